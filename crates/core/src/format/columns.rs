@@ -1,0 +1,155 @@
+//! The cells of the NumPy style: one notation and one width for every value shown.
+
+use super::limit_digits;
+use crate::dtype::FloatFormat;
+use crate::value::Decimal;
+use crate::{DType, Real, Result, Scalar};
+
+pub(super) struct Columns {
+    /// For floats: the real part, then the imaginary one.
+    floats: Option<[FloatColumn; 2]>,
+    /// For integers and truth values.
+    width: usize,
+}
+
+impl Columns {
+    /// Floats take two passes over `shown`: one for the notation, one for the widths.
+    pub fn fit<I: Iterator<Item = Result<Scalar>>>(
+        dtype: DType,
+        precision: usize,
+        shown: &dyn Fn() -> I,
+    ) -> Result<Self> {
+        let Some(format) = dtype.float_format() else {
+            let mut width = if dtype == DType::Bool { "False".len() } else { 0 };
+            for value in shown() {
+                if let Scalar::Int(value) = value? {
+                    width = width.max(value.to_string().len());
+                }
+            }
+            return Ok(Self { floats: None, width });
+        };
+        let mut floats = [false, true].map(|signed| FloatColumn::new(format, precision, signed));
+        for pass in [FloatColumn::observe_range, FloatColumn::observe_width] {
+            for value in shown() {
+                match value? {
+                    Scalar::Complex(re, im) => {
+                        pass(&mut floats[0], re);
+                        pass(&mut floats[1], im);
+                    }
+                    value => pass(&mut floats[0], value.to_ordered()),
+                }
+            }
+        }
+        Ok(Self { floats: Some(floats), width: 0 })
+    }
+
+    pub fn cell(&self, value: &Scalar) -> String {
+        let width = self.width;
+        match (value, &self.floats) {
+            (Scalar::Float(value), Some([column, _])) => column.cell(*value),
+            (Scalar::Complex(re, im), Some([real, imaginary])) => {
+                let im = imaginary.cell(*im);
+                let (digits, padding) = im.split_at(im.trim_end().len());
+                format!("{}{digits}j{padding}", real.cell(*re))
+            }
+            (Scalar::Bool(value), _) => {
+                format!("{:>width$}", if *value { "True" } else { "False" })
+            }
+            (Scalar::Text(text) | Scalar::Label(text), _) => format!("'{}'", text.escape_debug()),
+            _ => format!("{:>width$}", value.to_string()),
+        }
+    }
+}
+
+struct FloatColumn {
+    format: FloatFormat,
+    precision: usize,
+    always_signed: bool,
+    /// The smallest and largest magnitudes that are finite and not zero.
+    range: (f64, f64),
+    whole_width: usize,
+    fraction_width: usize,
+    exponent_width: usize,
+    special_width: usize,
+}
+
+impl FloatColumn {
+    fn new(format: FloatFormat, precision: usize, always_signed: bool) -> Self {
+        Self {
+            format,
+            precision,
+            always_signed,
+            range: (f64::INFINITY, 0.0),
+            whole_width: 0,
+            fraction_width: 0,
+            exponent_width: 2,
+            special_width: 0,
+        }
+    }
+
+    fn observe_range(&mut self, value: Real) {
+        let magnitude = value.to_f64().abs();
+        if magnitude.is_finite() && magnitude > 0.0 {
+            self.range = (self.range.0.min(magnitude), self.range.1.max(magnitude));
+        }
+    }
+
+    fn is_scientific(&self) -> bool {
+        let (smallest, largest) = self.range;
+        largest >= 1e8 || smallest < 1e-4 || largest / smallest > 1e3
+    }
+
+    fn observe_width(&mut self, value: Real) {
+        let Some(digits) = self.digits(value) else {
+            self.special_width = self.special_width.max(self.special(value).len());
+            return;
+        };
+        let (whole, fraction) = self.split(&digits);
+        self.whole_width = self.whole_width.max(whole.len());
+        self.fraction_width = self.fraction_width.max(fraction.len());
+        self.exponent_width = self.exponent_width.max(digits.exponent.abs().to_string().len());
+    }
+
+    fn digits(&self, value: Real) -> Option<Decimal> {
+        // Without an exponent, every digit before the point is shown, so it must be the true one.
+        let is_whole = !self.is_scientific() && value.to_f64().fract() == 0.0;
+        let shortest = if is_whole { value.expansion() } else { value.shortest_in(self.format) }?;
+        Some(limit_digits(value, shortest, self.precision, self.is_scientific()))
+    }
+
+    fn signed(&self, text: String) -> String {
+        if self.always_signed && !text.starts_with('-') { format!("+{text}") } else { text }
+    }
+
+    fn special(&self, value: Real) -> String {
+        self.signed(value.to_f64().to_string().to_lowercase())
+    }
+
+    fn split(&self, digits: &Decimal) -> (String, String) {
+        let (whole, fraction) =
+            if self.is_scientific() { digits.scientific() } else { digits.positional() };
+        (self.signed(whole), fraction)
+    }
+
+    fn cell(&self, value: Real) -> String {
+        let Self { fraction_width, exponent_width, .. } = *self;
+        let suffix_width = if self.is_scientific() { 2 + exponent_width } else { 0 };
+        let width = (self.whole_width + 1 + fraction_width + suffix_width).max(self.special_width);
+        let text = match self.digits(value) {
+            None => self.special(value),
+            Some(shortest) if self.is_scientific() => {
+                // Padding with zeros would show digits that the value does not have.
+                let exact = value.expansion().map(|all| all.rounded(fraction_width as i32 + 1));
+                let digits = exact.unwrap_or(shortest);
+                let (whole, fraction) = self.split(&digits);
+                let signed_width = exponent_width + 1;
+                format!("{whole}.{fraction:0<fraction_width$}e{:+0signed_width$}", digits.exponent)
+            }
+            Some(digits) => {
+                let (whole, fraction) = self.split(&digits);
+                format!("{whole}.{fraction:<fraction_width$}")
+            }
+        };
+        format!("{text:>width$}")
+    }
+}

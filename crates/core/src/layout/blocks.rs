@@ -1,0 +1,135 @@
+//! Cutting a layout into pieces that are cheap to read, and copying them.
+
+use std::ops::Range;
+
+use super::Layout;
+
+impl Layout {
+    /// The same elements in the same row-major order, on as few axes as possible.
+    pub(crate) fn coalesced(&self) -> Self {
+        let mut axes: Vec<(usize, isize)> = Vec::new();
+        for (len, stride) in self.axes().filter(|axis| axis.0 != 1) {
+            match axes.last_mut() {
+                Some(outer) if stride.checked_mul(len as isize) == Some(outer.1) => {
+                    *outer = (outer.0 * len, stride);
+                }
+                _ => axes.push((len, stride)),
+            }
+        }
+        let (shape, strides) = axes.into_iter().unzip();
+        Self { shape, strides, ..*self }
+    }
+
+    /// Keeps a range of one axis, which must lie within it.
+    pub(crate) fn narrowed(&self, axis: usize, range: Range<usize>) -> Self {
+        let mut shape = self.shape.clone();
+        shape[axis] = range.len();
+        let skipped = (range.start as isize).wrapping_mul(self.strides[axis]);
+        let offset = self.offset.wrapping_add_signed(skipped);
+        Self::derived(shape, self.strides.clone(), offset, self.item_size)
+    }
+
+    /// Rectangular blocks that hold the row-major positions in `range`, in order.
+    pub(crate) fn blocks(&self, range: Range<usize>) -> impl Iterator<Item = Self> + '_ {
+        let mut next = range.start;
+        std::iter::from_fn(move || {
+            let left = range.end.checked_sub(next).filter(|left| *left > 0)?;
+            let mut shape = vec![1; self.shape.len()];
+            let mut taken = 1;
+            for (axis, &len) in self.shape.iter().enumerate().rev() {
+                shape[axis] = (len - next / taken % len).min(left / taken);
+                taken *= shape[axis];
+                if shape[axis] < len {
+                    break;
+                }
+            }
+            let offset = self.offset_at(next);
+            next += taken;
+            Some(Self::derived(shape, self.strides.clone(), offset, self.item_size))
+        })
+    }
+
+    /// Calls `visit` with the offset, stride and length of each run along the last axis.
+    pub(crate) fn for_each_run(&self, mut visit: impl FnMut(usize, isize, usize)) {
+        let (len, stride) = self.axes().next_back().unwrap_or((1, 0));
+        let outer: Vec<_> = (0..self.shape.len().saturating_sub(1)).collect();
+        self.for_each_pair(self, &outer, |offset, _| visit(offset, stride, len));
+    }
+
+    /// Steps through the indices of `axes`, the last fastest, in two layouts of one shape.
+    #[inline]
+    fn for_each_pair(&self, other: &Self, axes: &[usize], mut visit: impl FnMut(usize, usize)) {
+        let mut index = vec![0; axes.len()];
+        let (mut here, mut there) = (self.offset, other.offset);
+        let mut more = self.len() > 0;
+        while more {
+            visit(here, there);
+            more = false;
+            for (i, &axis) in index.iter_mut().zip(axes).rev() {
+                more = *i + 1 < self.shape[axis];
+                let step = if more { 1 } else { -(*i as isize) };
+                *i = i.wrapping_add_signed(step);
+                here = here.wrapping_add_signed(step * self.strides[axis]);
+                there = there.wrapping_add_signed(step * other.strides[axis]);
+                if more {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Copies each element to its place in `target`, a layout of the same shape over `out`.
+    ///
+    /// `fetch` is asked only for the bytes of elements, never for the gaps between them.
+    #[inline]
+    pub(crate) fn copy_to<'a>(
+        &self,
+        target: &Self,
+        out: &mut [u8],
+        fetch: impl Fn(usize, usize) -> &'a [u8],
+    ) {
+        // A constant size turns each copy into one load and one store.
+        match self.item_size {
+            1 => self.copy_items(1, target, out, fetch),
+            2 => self.copy_items(2, target, out, fetch),
+            4 => self.copy_items(4, target, out, fetch),
+            8 => self.copy_items(8, target, out, fetch),
+            size => self.copy_items(size, target, out, fetch),
+        }
+    }
+
+    #[inline(always)]
+    fn copy_items<'a>(
+        &self,
+        size: usize,
+        target: &Self,
+        out: &mut [u8],
+        fetch: impl Fn(usize, usize) -> &'a [u8],
+    ) {
+        let mut axes = self.axes_by_stride();
+        let inner = axes.pop().map(|a| (self.shape[a], self.strides[a], target.strides[a]));
+        let (len, step, target_step) = inner.unwrap_or((1, 0, 0));
+        self.for_each_pair(
+            target,
+            &axes,
+            #[inline(always)]
+            |mut from, mut to| {
+                if step == size as isize && step == target_step {
+                    return out[to..to + len * size].copy_from_slice(fetch(from, len * size));
+                }
+                for _ in 0..len {
+                    out[to..to + size].copy_from_slice(fetch(from, size));
+                    from = from.wrapping_add_signed(step);
+                    to = to.wrapping_add_signed(target_step);
+                }
+            },
+        );
+    }
+
+    /// The axes from the widest stride to the narrowest, after those that do not move.
+    pub(crate) fn axes_by_stride(&self) -> Vec<usize> {
+        let mut axes: Vec<_> = (0..self.shape.len()).collect();
+        axes.sort_by_key(|&a| (self.strides[a] != 0, -self.strides[a].abs()));
+        axes
+    }
+}

@@ -1,0 +1,40 @@
+//! Tensor views, checks, statistics and formatters: the engine of tensor-tui.
+//!
+//! A [`Tensor`] is a view of any rank and strides over a [`Storage`]. This crate knows no file,
+//! terminal, socket or GPU; each of those is a storage, so everything here works on all of them.
+//!
+//! ```
+//! use tensor_tui_core::{Check, Tensor};
+//!
+//! let mut values = vec![0.5_f32; 2 * 3 * 4];
+//! values[17] = f32::NAN;
+//! let tensor = Tensor::from_slice(&values, &[2, 3, 4])?;
+//!
+//! let hits = tensor.check(Check::Abnormal)?;
+//! assert_eq!(hits.first(10)?, [[1, 1, 1]]);
+//! assert_eq!(tensor.slice(&"1, 1".parse()?)?.to_string(), "[0.5 nan 0.5 0.5]");
+//! assert_eq!(tensor.stats()?.std, Some(0.0));
+//! # Ok::<(), tensor_tui_core::Error>(())
+//! ```
+//!
+//! The default feature `ndarray` lets arrays in without a copy, and out as `ArrayD`.
+
+mod check;
+mod dtype;
+mod error;
+mod format;
+mod layout;
+mod scan;
+mod storage;
+mod tensor;
+mod value;
+
+pub use check::{Check, Expression, Matcher};
+pub use dtype::{ByteOrder, DType, TimeUnit};
+pub use error::{Error, Result};
+pub use format::{Compact, Formatted, Style};
+pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
+pub use scan::{Extreme, Hits, Stats};
+pub use storage::Storage;
+pub use tensor::{Shape, Tensor, Tolerance};
+pub use value::{Element, Real, Scalar, Values};

@@ -1,0 +1,15 @@
+//! Passes over a whole tensor, in storage order and on every core.
+
+mod first;
+mod hits;
+mod moments;
+mod pieces;
+mod stats;
+mod summary;
+mod tally;
+
+pub use hits::Hits;
+pub use stats::{Extreme, Stats};
+
+/// Hits are counted per chunk of this many positions, and found again by rescanning one chunk.
+const CHUNK: usize = 1 << 16;

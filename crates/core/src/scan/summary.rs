@@ -1,0 +1,182 @@
+//! The statistics of a range of positions, in a form that merges.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::moments::Moments;
+use super::tally::{Counts, Tally, tally_floats, tally_integers};
+use crate::layout::Walk;
+use crate::value::{decode_f32, decode_plain, decode_scalar};
+use crate::{DType, Real, Result, Scalar, Tensor};
+
+/// Short enough to stay in the first-level cache once decoded.
+const BATCH: usize = 4096;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Summary {
+    pub counts: Counts,
+    pub min: Option<Record>,
+    pub max: Option<Record>,
+    pub real: Moments,
+    pub imaginary: Moments,
+}
+
+/// The most extreme value so far, at its earliest place in row-major order.
+#[derive(Debug, Clone)]
+pub(super) struct Record {
+    pub value: Scalar,
+    pub position: usize,
+}
+
+impl Summary {
+    /// `tensor` is in the storage order that `walk` describes.
+    pub fn of(tensor: &Tensor<'_>, walk: &Walk, positions: Range<usize>) -> Result<Self> {
+        let dtype = tensor.dtype();
+        let mut summary = Self::default();
+        let mut buffers = Buffers::default();
+        tensor.stream(positions, BATCH, |start, bytes| {
+            summary.add_batch(&Batch { dtype, walk, start, bytes }, &mut buffers);
+        })?;
+        Ok(summary)
+    }
+
+    pub fn merge(&mut self, other: Self, walk: &Walk) {
+        self.counts.add(other.counts);
+        self.real.merge(other.real);
+        self.imaginary.merge(other.imaginary);
+        for (ours, theirs, better) in [
+            (&mut self.min, other.min, Ordering::Less),
+            (&mut self.max, other.max, Ordering::Greater),
+        ] {
+            let Some(theirs) = theirs else { continue };
+            let wins = |ours: &Record| match compare(&theirs.value, &ours.value) {
+                Ordering::Equal => walk.rank_at(theirs.position) < walk.rank_at(ours.position),
+                order => order == better,
+            };
+            if ours.as_ref().is_none_or(wins) {
+                *ours = Some(theirs);
+            }
+        }
+    }
+
+    fn add_batch(&mut self, batch: &Batch<'_>, buffers: &mut Buffers) {
+        let Batch { dtype, bytes, .. } = *batch;
+        let Buffers { singles, spare_singles, doubles, spare_doubles, signed, unsigned } = buffers;
+        match dtype {
+            DType::Int64 => {
+                decode_plain(bytes, signed, i64::from_ne_bytes);
+                self.add(batch, signed, tally_integers(signed), |x| Scalar::Int(x.into()));
+            }
+            DType::UInt64 => {
+                decode_plain(bytes, unsigned, u64::from_ne_bytes);
+                self.add(batch, unsigned, tally_integers(unsigned), |x| Scalar::Int(x.into()));
+            }
+            DType::Float64 | DType::Int32 | DType::UInt32 => {
+                match dtype {
+                    DType::Int32 => decode_plain(bytes, doubles, |b| i32::from_ne_bytes(b).into()),
+                    DType::UInt32 => decode_plain(bytes, doubles, |b| u32::from_ne_bytes(b).into()),
+                    _ => decode_plain(bytes, doubles, f64::from_ne_bytes),
+                }
+                let tally = tally_floats(doubles, spare_doubles);
+                self.add(batch, doubles, tally, |x| Scalar::Float(x.into()));
+            }
+            _ if dtype.widens_to(DType::Float32) => {
+                let singles = match bytemuck::try_cast_slice(bytes) {
+                    Ok(aligned) if dtype == DType::Float32 => aligned,
+                    _ => {
+                        decode_f32(dtype, bytes, singles);
+                        &singles[..]
+                    }
+                };
+                let tally = tally_floats(singles, spare_singles);
+                self.add(batch, singles, tally, |x| Scalar::Float(x.into()));
+            }
+            _ => self.add_scalars(batch, spare_doubles),
+        }
+    }
+
+    /// Complex numbers and long doubles, which no vector holds.
+    fn add_scalars(&mut self, batch: &Batch<'_>, spare: &mut Vec<f64>) {
+        let values = batch.bytes.chunks_exact(batch.dtype.size());
+        let values: Vec<_> = values.map(|bytes| decode_scalar(batch.dtype, bytes)).collect();
+        let keys: Vec<Real> = values.iter().map(Scalar::to_ordered).collect();
+        let near: Vec<f64> = keys.iter().map(|key| key.to_f64()).collect();
+        let finite = || (0..values.len()).filter(|&i| near[i].is_finite());
+        let (re, im): (Vec<_>, Vec<_>) = finite().filter_map(|i| values[i].parts()).unzip();
+        let extremes = finite().map(|i| (keys[i], keys[i])).reduce(|(min, max), (key, _)| {
+            (if key < min { key } else { min }, if key > max { key } else { max })
+        });
+        self.imaginary.merge(tally_floats(&im, spare).moments);
+        let counts = tally_floats(&near, spare).counts;
+        let moments = tally_floats(&re, spare).moments;
+        self.add(batch, &keys, Tally { counts, extremes, moments }, Scalar::Float);
+    }
+
+    /// `keys` are the batch's values in a type that orders them exactly.
+    fn add<T: Copy + PartialEq>(
+        &mut self,
+        batch: &Batch<'_>,
+        keys: &[T],
+        tally: Tally<T>,
+        to_scalar: impl Fn(T) -> Scalar,
+    ) {
+        self.counts.add(tally.counts);
+        self.real.merge(tally.moments);
+        let Some((min, max)) = tally.extremes else { return };
+        for (record, key, better) in
+            [(&mut self.min, min, Ordering::Less), (&mut self.max, max, Ordering::Greater)]
+        {
+            let standing = record.as_ref().map(|old| (compare(&to_scalar(key), &old.value), old));
+            let rank_limit = match standing {
+                Some((Ordering::Equal, _)) if batch.walk.is_row_major() => continue,
+                Some((Ordering::Equal, old)) => batch.walk.rank_at(old.position),
+                Some((order, _)) if order != better => continue,
+                _ => usize::MAX,
+            };
+            if let Some(earliest) = batch.earliest(keys, key, rank_limit) {
+                *record = Some(earliest);
+            }
+        }
+    }
+}
+
+fn compare(a: &Scalar, b: &Scalar) -> Ordering {
+    match a.to_int().zip(b.to_int()) {
+        Some((a, b)) => a.cmp(&b),
+        None => a.to_ordered().partial_cmp(&b.to_ordered()).unwrap_or(Ordering::Equal),
+    }
+}
+
+struct Batch<'a> {
+    dtype: DType,
+    walk: &'a Walk,
+    start: usize,
+    bytes: &'a [u8],
+}
+
+impl Batch<'_> {
+    /// The element with this key whose rank is lowest, if that is below `limit`.
+    fn earliest<T: PartialEq>(&self, keys: &[T], key: T, mut limit: usize) -> Option<Record> {
+        let mut found = None;
+        let positions = self.start..self.start + keys.len();
+        self.walk.for_each_ranked_below(positions, limit, |position, rank| {
+            if keys[position - self.start] == key {
+                (found, limit) = (Some(position), rank);
+            }
+            limit
+        });
+        let (position, size) = (found?, self.dtype.size());
+        let bytes = &self.bytes[(position - self.start) * size..][..size];
+        Some(Record { value: decode_scalar(self.dtype, bytes), position })
+    }
+}
+
+#[derive(Default)]
+struct Buffers {
+    singles: Vec<f32>,
+    spare_singles: Vec<f32>,
+    doubles: Vec<f64>,
+    spare_doubles: Vec<f64>,
+    signed: Vec<i64>,
+    unsigned: Vec<u64>,
+}

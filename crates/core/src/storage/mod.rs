@@ -1,0 +1,68 @@
+//! Where a tensor's bytes come from.
+
+mod derived;
+mod gather;
+mod memory;
+
+use std::ops::Range;
+
+pub(crate) use derived::{Mask, Packed};
+pub(crate) use memory::Memory;
+
+use crate::{Error, Layout, Result};
+
+/// A source of bytes: memory, a file, another process or a device.
+///
+/// Only [`size`](Self::size) and [`lend`](Self::lend) are required. A [`Tensor`](crate::Tensor)
+/// never asks for bytes past the size.
+pub trait Storage: Send + Sync {
+    /// The number of bytes.
+    fn size(&self) -> usize;
+
+    /// Calls `visit` once, with exactly the bytes in `range`.
+    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()>;
+
+    /// How many bytes to ask for at a time. The default suits a storage that copies, because the
+    /// copy stays in the processor's cache.
+    fn preferred_loan(&self) -> usize {
+        256 << 10
+    }
+
+    /// Fills `out` with the elements of `layout` in row-major order.
+    ///
+    /// The default borrows ranges that include small gaps between elements. Override it if gaps
+    /// must not be read, or if each loan is expensive.
+    fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
+        gather::through_loans(
+            self,
+            layout,
+            &Layout::packed(layout.shape(), layout.item_size()),
+            out,
+        )
+    }
+
+    /// Fails with [`Error::Changed`] if bytes lent so far may not be the ones first opened.
+    /// It is called before any result is reported.
+    fn confirm(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Where the bytes live, such as `cpu` or `cuda:0`.
+    fn device(&self) -> &str {
+        "cpu"
+    }
+}
+
+impl Storage for Vec<u8> {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        self.get(range.clone()).map(visit).ok_or_else(|| outside(range, self.len()))
+    }
+}
+
+fn outside(range: Range<usize>, size: usize) -> Error {
+    Error::Read(format!("bytes {range:?} are outside a storage of {size} bytes"))
+}

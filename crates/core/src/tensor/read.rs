@@ -1,0 +1,166 @@
+use std::ops::Range;
+
+use super::Tensor;
+use crate::value::{decode_elements, decode_scalar, require_lossless};
+use crate::{ByteOrder, Element, Error, Result, Scalar, Values};
+
+/// The most that one step of a stream copies.
+const COPY_BYTES: usize = 1 << 20;
+
+impl Tensor<'_> {
+    /// One element.
+    pub fn get(&self, index: &[usize]) -> Result<Scalar> {
+        let start = self.layout.offset_of(index)?;
+        let mut bytes = Vec::new();
+        self.storage.lend(start..start + self.dtype.size(), &mut |lent| bytes.extend(lent))?;
+        self.confirm()?;
+        self.make_native(&mut bytes);
+        Ok(decode_scalar(self.dtype, &bytes))
+    }
+
+    /// The only element of a tensor that has one, whatever its rank.
+    ///
+    /// ```
+    /// # use tensor_tui_core::Tensor;
+    /// assert_eq!(Tensor::from_slice(&[0.5_f32], &[1, 1])?.to_scalar::<f64>()?, 0.5);
+    /// # Ok::<(), tensor_tui_core::Error>(())
+    /// ```
+    pub fn to_scalar<T: Element>(&self) -> Result<T> {
+        match self.len() {
+            1 => Ok(self.to_vec()?[0]),
+            len => Err(Error::Shape(format!("shape {:?} holds {len} values, not 1", self.shape()))),
+        }
+    }
+
+    /// Copies every element, in row-major order.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        require_lossless::<T>(self.dtype)?;
+        let (mut all, mut batch) = (reserve(self.len())?, Vec::new());
+        self.stream(0..self.len(), 4096, |_, bytes| {
+            decode_elements(self.dtype, bytes, &mut batch);
+            all.append(&mut batch);
+        })?;
+        self.confirm().map(|()| all)
+    }
+
+    /// Copies the elements at a range of row-major positions, whatever their dtype.
+    pub fn read(&self, positions: Range<usize>) -> Result<Values> {
+        self.read_bytes(positions).map(|bytes| Values::new(self.dtype, bytes))
+    }
+
+    /// Copies the elements at a range of row-major positions, packed in this machine's byte order.
+    pub fn read_bytes(&self, positions: Range<usize>) -> Result<Vec<u8>> {
+        if positions.end > self.len() {
+            let len = self.len();
+            return Err(Error::Index(format!("positions {positions:?} are outside 0..{len}")));
+        }
+        let mut bytes = reserve(positions.len() * self.dtype.size())?;
+        self.gather_raw(positions, &mut bytes)?;
+        self.make_native(&mut bytes);
+        self.confirm().map(|()| bytes)
+    }
+
+    /// Every element in row-major order, read a batch at a time. It ends after an error.
+    pub fn values(&self) -> impl Iterator<Item = Result<Scalar>> + '_ {
+        let step = (COPY_BYTES / self.dtype.size()).max(1);
+        let (mut position, mut batch) = (0, Values::new(self.dtype, Vec::new()));
+        std::iter::from_fn(move || {
+            if position < self.len() && position % step == 0 {
+                match self.read(position..self.len().min(position + step)) {
+                    Ok(values) => batch = values,
+                    Err(error) => {
+                        position = self.len();
+                        return Some(Err(error));
+                    }
+                }
+            }
+            let value = batch.get(position % step).filter(|_| position < self.len())?;
+            position += 1;
+            Some(Ok(value))
+        })
+    }
+
+    pub(crate) fn confirm(&self) -> Result<()> {
+        self.storage.confirm()
+    }
+
+    /// Replaces `out` with the bytes of these row-major positions, as they are stored.
+    pub(crate) fn gather_raw(&self, positions: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
+        out.resize(positions.len() * self.dtype.size(), 0);
+        let mut filled = 0;
+        self.layout.coalesced().blocks(positions).try_for_each(|block| {
+            let start = filled;
+            filled += block.len() * block.item_size();
+            self.storage.gather(&block, &mut out[start..filled])
+        })
+    }
+
+    /// Calls `visit` with the first position and the native bytes of each batch, in order.
+    ///
+    /// A batch never crosses a multiple of `batch_len`. The caller confirms the result.
+    pub(crate) fn stream(
+        &self,
+        positions: Range<usize>,
+        batch_len: usize,
+        mut visit: impl FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        let size = self.dtype.size();
+        let mut in_batches = |mut position: usize, mut bytes: &[u8]| {
+            while !bytes.is_empty() {
+                let len = (batch_len - position % batch_len).min(bytes.len() / size);
+                visit(position, &bytes[..len * size]);
+                (position, bytes) = (position + len, &bytes[len * size..]);
+            }
+        };
+        let lendable = self.layout.is_row_major() && !self.needs_swap();
+        let step_bytes = if lendable { self.storage.preferred_loan() } else { COPY_BYTES };
+        let step = (step_bytes / size).clamp(1, positions.len().max(1));
+        let mut copy = Vec::new();
+        positions.clone().step_by(step).try_for_each(|start| {
+            let end = positions.end.min(start + step);
+            if lendable {
+                let base = self.layout.offset();
+                let range = base + start * size..base + end * size;
+                return self.storage.lend(range, &mut |bytes| in_batches(start, bytes));
+            }
+            self.gather_raw(start..end, &mut copy)?;
+            self.make_native(&mut copy);
+            in_batches(start, &copy);
+            Ok(())
+        })
+    }
+
+    fn needs_swap(&self) -> bool {
+        self.byte_order != ByteOrder::NATIVE && self.dtype.word_size() > 1
+    }
+
+    fn make_native(&self, bytes: &mut [u8]) {
+        if self.needs_swap() {
+            swap_bytes(bytes, self.dtype.word_size());
+        }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn swap_bytes(bytes: &mut [u8], word_size: usize) {
+    macro_rules! swap {
+        ($word:ty) => {
+            for word in bytes.as_chunks_mut().0 {
+                *word = <$word>::from_le_bytes(*word).to_be_bytes();
+            }
+        };
+    }
+    match word_size {
+        2 => swap!(u16),
+        4 => swap!(u32),
+        8 => swap!(u64),
+        _ => bytes.chunks_exact_mut(word_size).for_each(<[u8]>::reverse),
+    }
+}
+
+/// A tensor may be far larger than memory, and running out must not abort the program.
+fn reserve<T>(len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    let too_large = |_| Error::Read(format!("{len} values do not fit in memory"));
+    values.try_reserve_exact(len).map(|()| values).map_err(too_large)
+}

@@ -1,0 +1,8 @@
+//! Seeded property tests: the fast paths against naive twins.
+
+mod checks;
+mod formats;
+mod large;
+mod stats;
+mod twin;
+mod views;
