@@ -1,0 +1,28 @@
+//! Readers and writers of tensor files.
+//!
+//! ```
+//! use tensor_tui_core::Tensor;
+//! use tensor_tui_formats::{Existing, open, write_atomically, write_npy};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("bias.npy");
+//! let bias = Tensor::from_slice(&[0.5_f32, -1.0], &[2])?;
+//! write_atomically(&path, Existing::Keep, |out| write_npy(&bias, out))?;
+//!
+//! let entries = open(&[path])?;
+//! assert_eq!(entries[0].name(), "bias");
+//! assert_eq!(entries[0].tensor()?.to_vec::<f32>()?, [0.5, -1.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The readers are behind the default feature `read`.
+
+mod write;
+
+pub use write::{Existing, write_atomically, write_csv, write_npy};
+
+#[cfg(feature = "read")]
+mod read;
+
+#[cfg(feature = "read")]
+pub use read::{Entry, OpenError, Unreadable, Watch, map_files, open};

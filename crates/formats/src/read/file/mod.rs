@@ -1,0 +1,108 @@
+//! A file as a storage.
+
+#[cfg(unix)]
+mod mapped;
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use tensor_tui_core::{Error, Result, Storage};
+
+use super::watch::Stamp;
+
+/// Lets large reads use memory maps, which are faster than copying.
+///
+/// A mapped file that is cut short raises `SIGBUS`, so this installs a handler for the whole
+/// process that turns the fault into [`Error::Changed`]. Call it only from a program's `main`.
+/// Without it, and on systems other than Unix, files are read by copying.
+pub fn map_files() {
+    #[cfg(unix)]
+    mapped::enable();
+}
+
+pub(super) struct FileStorage {
+    file: File,
+    size: usize,
+    stamp: Stamp,
+}
+
+impl FileStorage {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        let describe = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => "no such file".into(),
+            io::ErrorKind::PermissionDenied => "permission to read it is denied".into(),
+            _ => error.to_string(),
+        };
+        // Asked first, because opening a named pipe would wait for a writer.
+        let kind = path.metadata().map_err(describe)?.file_type();
+        if kind.is_dir() {
+            return Err("this is a folder; name the .npy files in it".into());
+        }
+        if !kind.is_file() {
+            return Err("not a regular file; save the data to a file first".into());
+        }
+        let file = File::open(path).map_err(describe)?;
+        let metadata = file.metadata().map_err(describe)?;
+        Ok(Self {
+            file,
+            size: metadata.len().try_into().map_err(|_| "too large for this machine")?,
+            stamp: Stamp::of(&metadata),
+        })
+    }
+
+    /// Gives fewer than `len` bytes only at the end of the file.
+    pub fn read_up_to(&self, start: usize, len: usize) -> Result<Vec<u8>, String> {
+        self.copy(start..self.size.min(start.saturating_add(len))).map_err(|e| e.to_string())
+    }
+
+    fn copy(&self, range: Range<usize>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; range.len()];
+        match read_exact_at(&self.file, &mut bytes, range.start as u64) {
+            Ok(()) => Ok(bytes),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(Error::Changed),
+            Err(error) => Err(Error::Read(error.to_string())),
+        }
+    }
+}
+
+impl Storage for FileStorage {
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        #[cfg(unix)]
+        if let Some(lent) = mapped::lend(&self.file, range.clone(), visit) {
+            return lent.or_else(|error| self.confirm().and(Err(error)));
+        }
+        self.copy(range).map(|bytes| visit(&bytes))
+    }
+
+    #[cfg(unix)]
+    fn preferred_loan(&self) -> usize {
+        if mapped::is_enabled() { 8 << 20 } else { 256 << 10 }
+    }
+
+    fn confirm(&self) -> Result<()> {
+        let metadata = self.file.metadata().map_err(|error| Error::Read(error.to_string()))?;
+        (Stamp::of(&metadata) == self.stamp).then_some(()).ok_or(Error::Changed)
+    }
+}
+
+#[cfg(unix)]
+fn read_exact_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, bytes, offset)
+}
+
+#[cfg(windows)]
+fn read_exact_at(file: &File, mut bytes: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match std::os::windows::fs::FileExt::seek_read(file, bytes, offset)? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            read => (bytes, offset) = (&mut bytes[read..], offset + read as u64),
+        }
+    }
+    Ok(())
+}

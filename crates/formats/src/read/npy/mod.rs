@@ -1,0 +1,142 @@
+//! NumPy's `.npy`, as its many writers produce it.
+
+mod header;
+mod literal;
+mod long_double;
+mod record;
+mod type_code;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tensor_tui_core::{DType, Layout, Storage, Tensor};
+
+use super::file::FileStorage;
+use super::{Entry, Unreadable};
+use header::{Header, MAGIC};
+use record::Field;
+use type_code::Stored;
+
+/// Whether these bytes start an array, or as much of one as they have room for.
+pub(super) fn starts_here(bytes: &[u8]) -> bool {
+    !bytes.is_empty() && bytes.iter().zip(MAGIC).all(|(a, b)| a == b)
+}
+
+/// Lists every field of every array in the file.
+pub(super) fn read(file: &Arc<FileStorage>, path: &Path, stem: &str) -> Result<Vec<Entry>, String> {
+    let mut entries = Vec::new();
+    let mut start = 0;
+    for number in 1.. {
+        let name = if number == 1 { stem.to_owned() } else { format!("{stem}#{number}") };
+        let array = match Array::at(file, start) {
+            Ok(array) => array,
+            Err(cause) if number == 1 => return Err(cause),
+            Err(cause) => {
+                entries.push(Entry::missing(
+                    name,
+                    "unknown".into(),
+                    vec![],
+                    Unreadable::Damaged(cause),
+                ));
+                break;
+            }
+        };
+        entries.extend(array.header.record.fields.iter().map(|field| array.entry(&name, field)));
+        let Ok(end) = array.end else { break };
+        let next = file.read_up_to(end, MAGIC.len())?;
+        if !starts_here(&next) {
+            if let Some(last) = entries.last_mut().filter(|_| !next.is_empty()) {
+                last.add_note(&format!("the {} bytes after it are ignored", file.size() - end));
+            }
+            break;
+        }
+        start = end;
+    }
+    Ok(entries.into_iter().map(|entry| entry.in_file(path)).collect())
+}
+
+struct Array<'a> {
+    file: &'a Arc<FileStorage>,
+    header: Header,
+    /// Of whole records.
+    layout: Layout,
+    /// Where its values end, if they can be read.
+    end: Result<usize, Unreadable>,
+}
+
+impl<'a> Array<'a> {
+    fn at(file: &'a Arc<FileStorage>, start: usize) -> Result<Self, String> {
+        let header = Header::read(file, start)?;
+        let Header { record, shape, data_start, .. } = &header;
+        let arrange = if header.fortran_order { Layout::column_major } else { Layout::row_major };
+        let layout = arrange(shape, record.size.max(1))
+            .map_err(|error| format!("the header is not valid: {error}"))?;
+
+        let needed = if record.size == 0 { 0 } else { layout.span().end };
+        let present = file.size() - data_start;
+        let end = if record.fields.iter().any(|field| field.code.stored == Stored::Objects) {
+            Err(Unreadable::NotNumbers(
+                "it holds pickled Python objects, which are never loaded; save a numeric array"
+                    .into(),
+            ))
+        } else if present < needed {
+            Err(Unreadable::Damaged(format!(
+                "the file is truncated: {present} of its {needed} bytes of values are there; \
+                 write or copy it again"
+            )))
+        } else {
+            Ok(data_start + needed)
+        };
+        Ok(Self { file, header, layout, end })
+    }
+
+    fn entry(&self, array_name: &str, field: &Field) -> Entry {
+        let name = format!("{array_name}{}", field.path);
+        let inner_shape = field.axes.iter().map(|axis| axis.0);
+        let shape: Vec<_> = self.header.shape.iter().copied().chain(inner_shape).collect();
+        let (dtype, guess) = match field.code.stored {
+            Stored::Typed(dtype) => (dtype, None),
+            Stored::Raw(2) => (DType::BFloat16, Some("bfloat16 is a guess: the file says only V2")),
+            Stored::Raw(size) => (DType::Void(size), None),
+            Stored::Objects => (DType::Void(0), None),
+        };
+        match self.tensor(field, dtype, &shape) {
+            Ok(tensor) => {
+                let mut entry = Entry::new(name, tensor);
+                guess.into_iter().for_each(|guess| entry.add_note(guess));
+                entry
+            }
+            Err(why) if field.code.stored == Stored::Objects => {
+                Entry::missing(name, "object".into(), shape, why)
+            }
+            Err(why) => Entry::missing(name, dtype.to_string(), shape, why),
+        }
+    }
+
+    fn tensor(
+        &self,
+        field: &Field,
+        dtype: DType,
+        shape: &[usize],
+    ) -> Result<Tensor<'static>, Unreadable> {
+        match &self.end {
+            // Numbers that are pickled beside objects must not pass for checked.
+            Err(Unreadable::NotNumbers(_)) if dtype.is_numeric() => {
+                let why = "it is pickled together with Python objects, which are never loaded";
+                return Err(Unreadable::Damaged(why.into()));
+            }
+            Err(why) => return Err(why.clone()),
+            Ok(_) if dtype.size() == 0 => {
+                return Err(Unreadable::NotNumbers("its elements have no bytes".into()));
+            }
+            Ok(_) => {}
+        }
+        let inner_strides = field.axes.iter().map(|axis| axis.1 as isize);
+        let strides: Vec<_> = self.layout.strides().iter().copied().chain(inner_strides).collect();
+        let offset = self.header.data_start.saturating_add(field.offset);
+        Layout::new(shape, &strides, offset, dtype.size())
+            .and_then(|layout| Tensor::new(self.file.clone(), dtype, field.code.order, layout))
+            .and_then(|tensor| Ok(long_double::as_binary128(&tensor)?.unwrap_or(tensor)))
+            .map_err(|error| Unreadable::Damaged(error.to_string()))
+    }
+}
