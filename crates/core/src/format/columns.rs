@@ -8,7 +8,7 @@ use crate::{DType, Real, Result, Scalar};
 pub(super) struct Columns {
     /// For floats: the real part, then the imaginary one.
     floats: Option<[FloatColumn; 2]>,
-    /// For integers and truth values.
+    /// For integers, truth values and dates.
     width: usize,
 }
 
@@ -22,9 +22,11 @@ impl Columns {
         let Some(format) = dtype.float_format() else {
             let mut width = if dtype == DType::Bool { "False".len() } else { 0 };
             for value in shown() {
-                if let Scalar::Int(value) = value? {
-                    width = width.max(value.to_string().len());
-                }
+                width = width.max(match value? {
+                    Scalar::Int(value) => value.to_string().len(),
+                    Scalar::Label(text) => text.len() + 2,
+                    _ => 0,
+                });
             }
             return Ok(Self { floats: None, width });
         };
@@ -55,7 +57,9 @@ impl Columns {
             (Scalar::Bool(value), _) => {
                 format!("{:>width$}", if *value { "True" } else { "False" })
             }
-            (Scalar::Text(text) | Scalar::Label(text), _) => format!("'{}'", text.escape_debug()),
+            (Scalar::Text(text) | Scalar::Label(text), _) => {
+                format!("{:>width$}", format!("'{}'", text.escape_debug()))
+            }
             _ => format!("{:>width$}", value.to_string()),
         }
     }

@@ -15,6 +15,8 @@ use tensor_tui_core::{Error, Result};
 /// Below this, copying is cheaper than mapping pages in and out.
 const SMALLEST_MAPPED_LOAN: usize = 128 << 10;
 
+const LARGEST_PAGE: usize = 64 << 10;
+
 /// The handler that ours replaced. It is set once ours is in place.
 static PREVIOUS_HANDLER: OnceLock<Option<libc::sigaction>> = OnceLock::new();
 
@@ -71,12 +73,14 @@ pub(super) fn lend(
         return None;
     }
     let mut options = MmapOptions::new();
-    options.offset(range.start as u64).len(range.len()).populate();
+    // The handler replaces whole pages, so the map must start on one.
+    let start = range.start - range.start % LARGEST_PAGE;
+    options.offset(start as u64).len(range.end - start).populate();
     // SAFETY: another process may write to the file or cut it short. The bytes are read only as
     // plain numbers, a cut is caught by `on_bus_error`, and the result is discarded in both cases.
     let map = unsafe { options.map(file) }.ok()?;
     let Registration(loan, bytes) = &Registration::new(&map)?;
-    visit(bytes);
+    visit(&bytes[range.start - start..]);
     let failed = || Error::Read("the disk could not supply part of the file".into());
     Some(if loan.faulted.load(SeqCst) { Err(failed()) } else { Ok(()) })
 }
