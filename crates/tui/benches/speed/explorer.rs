@@ -1,0 +1,46 @@
+use std::path::Path;
+use std::time::Instant;
+
+use crate::data::create;
+use crate::pty::{self, Pty};
+use crate::{BINARY, median};
+
+const STARTS: usize = 41;
+const KEYS: usize = 500;
+
+pub fn run(folder: &Path) {
+    let [tiny, huge] = [("tiny", [32, 32]), ("huge", [163_840, 163_840])].map(|(name, shape)| {
+        let path = folder.join(name).with_extension("npy");
+        create(&path, "<f4", shape, false).set_len(128 + 4 * (shape[0] * shape[1]) as u64).unwrap();
+        path
+    });
+    let (small, large): (Vec<_>, Vec<_>) =
+        (0..STARTS).map(|_| (open(&tiny).1, open(&huge).1)).unzip();
+    let (small, large) = (median(small), median(large));
+
+    let (mut pty, _) = open(&huge);
+    // Each key turns a page, so each needs cells that have not been read.
+    let page = (0..).find(|row| !pty.text().contains(&format!(" {row} "))).unwrap();
+    let press = |pages: usize| {
+        let started = Instant::now();
+        pty.press("\x1b[6~").shows(&format!("huge[{}, 0] = 0.0", pages * page));
+        1e3 * started.elapsed().as_secs_f64()
+    };
+    let mut waits: Vec<_> = (1..=KEYS).map(press).collect();
+    assert!(pty.text().contains("scanning"), "the scan ended before the keys did");
+    waits.sort_by(f64::total_cmp);
+
+    println!("| explorer | time |\n|---|--:|");
+    println!("| first frame with values, 4 KiB file | {small:.1} ms |");
+    println!("| the same, sparse 100 GiB file | {large:.1} ms ({:.2} times) |", large / small);
+    println!("| key to frame during its scan, median | {:.1} ms |", waits[KEYS / 2]);
+    println!("| the same, 99th percentile | {:.1} ms |", waits[KEYS * 99 / 100]);
+}
+
+/// Also gives the milliseconds from starting the process to seeing the first value.
+fn open(path: &Path) -> (Pty, f64) {
+    let started = Instant::now();
+    let mut pty = Pty::start(pty::command(BINARY, &[path.to_str().unwrap()]));
+    pty.shows("[0, 0] = 0.0");
+    (pty, 1e3 * started.elapsed().as_secs_f64())
+}

@@ -1,0 +1,30 @@
+//! Times the real binary against `cat`, in one run. See `docs/performance.md`.
+//!
+//! Arguments choose sections by name: `cargo bench -p tensor-tui -- scans`.
+
+mod data;
+mod explorer;
+mod process;
+#[path = "../../../../tests/pty.rs"]
+mod pty;
+mod scans;
+
+use std::path::Path;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_tensor-tui");
+
+fn main() {
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let sections: [(_, fn(&Path)); _] = [("scans", scans::run), ("explorer", explorer::run)];
+    for (name, run) in sections {
+        if wanted.is_empty() || wanted.iter().any(|arg| arg == name) {
+            run(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().path());
+            println!();
+        }
+    }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

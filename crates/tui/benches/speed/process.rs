@@ -1,0 +1,29 @@
+#![allow(unsafe_code)]
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+pub struct Cost {
+    pub seconds: f64,
+    pub peak_mib: f64,
+}
+
+/// Runs a whole process with its output discarded.
+#[allow(clippy::zombie_processes, reason = "wait4 reaps it")]
+pub fn measure(command: &mut Command) -> Cost {
+    let started = Instant::now();
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut status = 0;
+    // SAFETY: all zeros is a valid `rusage`, and both pointers are to live values.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
+        usage
+    };
+    assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) < 2, "{command:?} failed");
+    let per_mib = if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 };
+    Cost {
+        seconds: started.elapsed().as_secs_f64(),
+        peak_mib: usage.ru_maxrss as f64 / f64::from(per_mib),
+    }
+}

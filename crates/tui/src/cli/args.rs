@@ -1,0 +1,130 @@
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
+use tensor_tui_core::{Check, DType, Shape, Slice};
+
+const EXAMPLES: &str = "\
+Examples:
+  tensor-tui scores.npy               explore; press n for the next NaN or Inf, ? for help
+  tensor-tui demo                     explore built-in tensors
+  tensor-tui check scores.npy         list NaN and Inf; the status is 1 if there are any
+  tensor-tui print scores.npy --slice '0, :4, :4'
+
+Exit status: 0, or 1 when `check` finds hits, or 2 on an error.";
+
+/// A terminal explorer for tensors: see where the bad values are.
+#[derive(Parser)]
+#[command(name = "tensor-tui", version, after_help = EXAMPLES, max_term_width = 100)]
+#[command(arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(override_usage = "tensor-tui [OPTIONS] <PATH>...\n       tensor-tui <COMMAND> ...")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub check: CheckArg,
+    /// Write JSON
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 901)]
+    pub color: ColorChoice,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Explore built-in tensors: attention with a mask and an overflow
+    Demo(CheckArg),
+    /// List names, dtypes and shapes, reading only headers
+    Info(Input),
+    /// Count NaN, Inf and zeros, and measure the finite values
+    Stats(Input),
+    /// Find NaN and Inf, or whatever --check asks for
+    Check(CheckCommand),
+    /// Print values
+    Print(PrintCommand),
+    /// Write a tensor or a slice as .npy or .csv
+    Export(ExportCommand),
+}
+
+/// Which tensors to open, and how to see them.
+#[derive(Args, Clone, Default)]
+pub struct Input {
+    /// The files to open
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Only the tensors with this name, or that match this glob; may be repeated
+    #[arg(short, long = "tensor", value_name = "NAME")]
+    pub tensors: Vec<String>,
+    /// Select by NumPy's rules, as in '0, :, 2:10:2, ..., -1'
+    #[arg(long, allow_hyphen_values = true)]
+    pub slice: Option<Slice>,
+    /// Read the same bits as this dtype, such as bf16 or float8_e4m3fn
+    #[arg(long)]
+    pub dtype: Option<DType>,
+    /// Reshape before slicing, as in 2,-1,4
+    #[arg(long, allow_hyphen_values = true)]
+    pub shape: Option<Shape>,
+}
+
+#[derive(Args)]
+pub struct CheckArg {
+    /// What counts as a hit: a name, or an expression such as 'finite and abs(x) > 1e4'
+    ///
+    /// The names are negative, positive, zero, nan, inf, pos-inf, neg-inf, finite, normal,
+    /// abnormal (NaN or Inf) and subnormal.
+    #[arg(long, default_value = "abnormal", allow_hyphen_values = true)]
+    pub check: Check,
+}
+
+#[derive(Args)]
+pub struct CheckCommand {
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    pub check: CheckArg,
+    /// List at most this many hits of each tensor; all are counted
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub limit: usize,
+    /// Leave out the tensors that match this glob; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub ignore: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct PrintCommand {
+    #[command(flatten)]
+    pub input: Input,
+    /// How to lay the values out
+    #[arg(long, value_enum, default_value = "numpy", ignore_case = true)]
+    pub style: PrintStyle,
+    /// The most digits after the point
+    #[arg(long, value_name = "N")]
+    pub precision: Option<usize>,
+    /// Leave no value out
+    #[arg(long)]
+    pub full: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PrintStyle {
+    /// Aligned and abridged
+    Numpy,
+    /// Brackets that a JSON loader reads, then the dtype and shape
+    Nested,
+    /// One line
+    Compact,
+}
+
+#[derive(Args)]
+pub struct ExportCommand {
+    #[command(flatten)]
+    pub input: Input,
+    /// The file to write; its extension chooses the format
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Replace OUT if it exists
+    #[arg(long)]
+    pub force: bool,
+}

@@ -1,0 +1,129 @@
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+use tensor_tui_core::Scalar;
+use tensor_tui_formats::Entry;
+use wildmatch::WildMatch;
+
+use super::Outcome;
+use super::args::CheckCommand;
+use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
+use super::survey::{LeftOut, Survey};
+use crate::text::{counted, grouped};
+
+struct Found {
+    count: usize,
+    /// The first hits in row-major order: at least one if there is any, whatever the limit.
+    first: Vec<Vec<usize>>,
+    /// The values of those that are listed as text.
+    values: Vec<Scalar>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    check: String,
+    count: usize,
+    first: Option<Place<'a>>,
+    tensors: Vec<Checked<'a>>,
+    #[serde(flatten)]
+    left_out: &'a LeftOut<'a>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    tensor: &'a str,
+    index: &'a [usize],
+}
+
+#[derive(Serialize)]
+struct Checked<'a> {
+    name: &'a str,
+    count: usize,
+    hits: &'a [Vec<usize>],
+    truncated: bool,
+}
+
+pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
+    let ignored: Vec<_> = command.ignore.iter().map(|glob| WildMatch::new(glob)).collect();
+    let mut entries = command.input.open_stored()?;
+    entries.retain(|entry| !ignored.iter().any(|glob| glob.matches(entry.name())));
+    let entries = command.input.view(&entries)?;
+
+    let survey = Survey::run(&entries, |tensor, progress| {
+        let hits =
+            tensor.check_in_steps(&command.check.check, |so_far| progress(so_far.scanned()))?;
+        let first = hits.first(command.limit.max(1))?;
+        let listed = first.iter().take(if output.json { 0 } else { command.limit });
+        let values = listed.map(|index| tensor.get(index)).collect::<Result<_, _>>()?;
+        Ok(Found { count: hits.count(), first, values })
+    })?;
+    let report = report(command, &survey);
+    if output.json {
+        output.write_json(&report)?;
+    } else {
+        output.write(|out| write_text(command, &report, &survey, output, out))?;
+    }
+    Ok(survey.outcome(if report.count > 0 { Outcome::Found } else { Outcome::Clean }))
+}
+
+fn report<'a>(command: &CheckCommand, survey: &'a Survey<'a, Found>) -> Report<'a> {
+    let results = || survey.results.iter();
+    let checked = |(entry, found): &'a (&Entry, Found)| Checked {
+        name: entry.name(),
+        count: found.count,
+        hits: &found.first[..found.first.len().min(command.limit)],
+        truncated: found.count > command.limit,
+    };
+    Report {
+        check: command.check.check.to_string(),
+        count: results().map(|(_, found)| found.count).sum(),
+        first: results().find_map(|(entry, found)| {
+            Some(Place { tensor: entry.name(), index: found.first.first()? })
+        }),
+        tensors: results().map(checked).collect(),
+        left_out: &survey.left_out,
+    }
+}
+
+fn write_text(
+    command: &CheckCommand,
+    report: &Report<'_>,
+    survey: &Survey<'_, Found>,
+    output: &Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let slice = command.input.slice.as_ref().map(ToString::to_string).unwrap_or_default();
+    let with_hits: Vec<_> = survey.results.iter().filter(|(_, found)| found.count > 0).collect();
+    for (entry, found) in &with_hits {
+        let name = output.paint(STRONG, &format!("{}{slice}", entry.name()));
+        let hits = output.paint(ALARM, &counted(found.count, "hit"));
+        writeln!(out, "{name}  {} {:?}  {hits}", entry.dtype_name(), entry.shape())?;
+        let row = |(index, value): (_, &Scalar)| {
+            vec![(PLAIN, format!("  {index:?}")), (PLAIN, value.to_string())]
+        };
+        output.table(
+            out,
+            1,
+            &found.first.iter().zip(&found.values).map(row).collect::<Vec<_>>(),
+        )?;
+        if found.count > command.limit && command.limit > 0 {
+            let more =
+                format!("and {} more; --limit lists them", grouped(found.count - command.limit));
+            writeln!(out, "  {}", output.paint(FAINT, &more))?;
+        }
+    }
+    let values = survey.results.iter().map(|(entry, _)| entry.shape().iter().product::<usize>());
+    let mut scope = counted(values.sum(), "value");
+    match (with_hits.len(), survey.results.len()) {
+        (_, 1) => {}
+        (0, all) => scope += &format!(", in {all} tensors"),
+        (some, all) => scope += &format!(", in {some} of {all} tensors"),
+    }
+    if !survey.left_out.unreadable.is_empty() {
+        scope +=
+            &format!("; {} could not be read", counted(survey.left_out.unreadable.len(), "tensor"));
+    }
+    let hits = if report.count == 0 { "no hits".into() } else { counted(report.count, "hit") };
+    writeln!(out, "{}: {hits} among {scope}", report.check)
+}

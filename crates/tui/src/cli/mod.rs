@@ -1,0 +1,58 @@
+//! The command line.
+
+mod args;
+mod check;
+mod explore;
+mod export;
+mod info;
+mod output;
+mod print;
+mod progress;
+mod select;
+mod stats;
+mod survey;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+
+use args::{Cli, Command};
+use output::Output;
+
+/// How a command that ran to its end came out. The number is the exit status.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Outcome {
+    Clean = 0,
+    Found = 1,
+    Incomplete = 2,
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    tensor_tui_formats::map_files();
+    let outcome = run(cli).unwrap_or_else(|error| {
+        output::warn(&format!("{error:#}"));
+        Outcome::Incomplete
+    });
+    ExitCode::from(outcome as u8)
+}
+
+fn run(cli: Cli) -> Result<Outcome> {
+    let output = Output::new(cli.json, cli.color);
+    let Some(command) = cli.command else {
+        return explore::files(cli.input, cli.check.check, &output);
+    };
+    if !cli.input.is_unset() || cli.check.check != Default::default() {
+        bail!("put the command first, as in `tensor-tui check FILE --check nan`");
+    }
+    match command {
+        Command::Demo(arg) => explore::demo(arg.check, &output),
+        Command::Info(input) => info::run(&input.open()?, &output),
+        Command::Stats(input) => stats::run(&input.open()?, &output),
+        Command::Check(command) => check::run(&command, &output),
+        Command::Print(command) => print::run(&command, &output),
+        Command::Export(command) => export::run(&command),
+    }
+}

@@ -1,0 +1,88 @@
+//! From paths and flags to the tensors that a command works on.
+
+use anyhow::{Context, Result, bail};
+use tensor_tui_core::Tensor;
+use tensor_tui_formats::Entry;
+use wildmatch::WildMatch;
+
+use super::args::Input;
+use crate::explorer::Lens;
+
+impl Input {
+    pub fn is_unset(&self) -> bool {
+        self.paths.is_empty() && self.tensors.is_empty() && self.lens() == Lens::default()
+    }
+
+    pub fn lens(&self) -> Lens {
+        Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone() }
+    }
+
+    /// The tensors named by `-t`, as they are stored.
+    pub fn open_stored(&self) -> Result<Vec<Entry>> {
+        let entries = tensor_tui_formats::open(&self.paths)?;
+        let mut chosen = vec![self.tensors.is_empty(); entries.len()];
+        for pattern in &self.tensors {
+            let found = matching(&entries, pattern);
+            if found.is_empty() {
+                let path = self.paths[0].display();
+                bail!("{path}: no tensor matches {pattern:?}; there is {}", some_names(&entries));
+            }
+            found.into_iter().for_each(|place| chosen[place] = true);
+        }
+        Ok(entries.into_iter().zip(chosen).filter(|pair| pair.1).map(|pair| pair.0).collect())
+    }
+
+    /// The tensors named by `-t`, as the other flags show them.
+    pub fn open(&self) -> Result<Vec<Entry>> {
+        self.view(&self.open_stored()?)
+    }
+
+    pub fn view(&self, entries: &[Entry]) -> Result<Vec<Entry>> {
+        let lens = self.lens();
+        let view = |entry| lens.apply(entry).with_context(|| place_of(entry));
+        entries.iter().map(view).collect()
+    }
+}
+
+/// A name wins over a glob, and a glob over the end of a dotted name.
+fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
+    let (glob, suffix) = (WildMatch::new(pattern), format!(".{pattern}"));
+    let rules: [&dyn Fn(&str) -> bool; 3] =
+        [&|name| name == pattern, &|name| glob.matches(name), &|name| name.ends_with(&suffix)];
+    let places = |rule: &dyn Fn(&str) -> bool| {
+        (0..entries.len()).filter(|&place| rule(entries[place].name())).collect::<Vec<_>>()
+    };
+    rules.into_iter().map(places).find(|found| !found.is_empty()).unwrap_or_default()
+}
+
+fn some_names(entries: &[Entry]) -> String {
+    const LISTED: usize = 6;
+    let names: Vec<_> = entries.iter().take(LISTED).map(Entry::name).collect();
+    match entries.len() {
+        0 => "none".into(),
+        1..=LISTED => names.join(", "),
+        all => format!("{} and {} more", names.join(", "), all - LISTED),
+    }
+}
+
+/// The file, and the tensor if the file's name does not already say it.
+pub fn place_of(entry: &Entry) -> String {
+    match entry.file() {
+        Some(file) if file.with_extension("").ends_with(entry.name()) => file.display().to_string(),
+        Some(file) => format!("{}: {}", file.display(), entry.name()),
+        None => entry.name().into(),
+    }
+}
+
+pub fn tensor_of(entry: &Entry) -> Result<&Tensor<'static>> {
+    entry.tensor().with_context(|| place_of(entry))
+}
+
+/// For a command that has room for one tensor.
+pub fn only(entries: &[Entry]) -> Result<&Entry> {
+    match entries {
+        [entry] => Ok(entry),
+        [] => bail!("there is no tensor"),
+        _ => bail!("choose one tensor with -t: there is {}", some_names(entries)),
+    }
+}

@@ -1,0 +1,131 @@
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::builder::styling::Style;
+use serde::Serialize;
+use tensor_tui_core::{Extreme, Scalar, Stats};
+use tensor_tui_formats::Entry;
+
+use super::Outcome;
+use super::output::{ALARM, Exact, FAINT, Output, PLAIN, STRONG};
+use super::survey::{LeftOut, Survey};
+use crate::text::{counted, fit, fit_f64, grouped, percent};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    tensors: Vec<Measured<'a>>,
+    #[serde(flatten)]
+    left_out: &'a LeftOut<'a>,
+}
+
+#[derive(Serialize)]
+struct Measured<'a> {
+    name: &'a str,
+    dtype: String,
+    shape: &'a [usize],
+    nan: usize,
+    pos_inf: usize,
+    neg_inf: usize,
+    zero: usize,
+    min: Option<Exact>,
+    max: Option<Exact>,
+    argmin: Option<&'a [usize]>,
+    argmax: Option<&'a [usize]>,
+    mean: Option<Exact>,
+    std: Option<Exact>,
+}
+
+pub fn run(entries: &[Entry], output: &Output) -> Result<Outcome> {
+    let survey = Survey::run(entries, |tensor, progress| {
+        tensor.stats_in_steps(|so_far| progress(so_far.scanned))
+    })?;
+    match &survey.results[..] {
+        results if output.json => {
+            let tensors = results.iter().map(|(entry, stats)| measured(entry, stats)).collect();
+            output.write_json(&Report { tensors, left_out: &survey.left_out })?;
+        }
+        [(entry, stats)] => output.write(|out| write_one(entry, stats, output, out))?,
+        results => output.write(|out| write_table(results, output, out))?,
+    }
+    Ok(survey.outcome(Outcome::Clean))
+}
+
+fn measured<'a>(entry: &'a Entry, stats: &'a Stats) -> Measured<'a> {
+    let value = |extreme: &Extreme| Exact(extreme.value.clone());
+    Measured {
+        name: entry.name(),
+        dtype: entry.dtype_name(),
+        shape: entry.shape(),
+        nan: stats.nan,
+        pos_inf: stats.pos_inf,
+        neg_inf: stats.neg_inf,
+        zero: stats.zero,
+        min: stats.min.as_ref().map(value),
+        max: stats.max.as_ref().map(value),
+        argmin: stats.min.as_ref().map(|extreme| &extreme.index[..]),
+        argmax: stats.max.as_ref().map(|extreme| &extreme.index[..]),
+        mean: stats.mean.clone().map(Exact),
+        std: stats.std.map(|std| Exact(Scalar::Float(std.into()))),
+    }
+}
+
+/// Each count's label, value and style.
+fn counts(stats: &Stats) -> [(&'static str, usize, Style); 4] {
+    let bad = |label, count| (label, count, if count > 0 { ALARM } else { PLAIN });
+    let Stats { nan, pos_inf, neg_inf, zero, .. } = *stats;
+    [bad("NaN", nan), bad("+Inf", pos_inf), bad("-Inf", neg_inf), ("zero", zero, PLAIN)]
+}
+
+fn brief(value: &Scalar, digits: usize) -> String {
+    match value {
+        Scalar::Float(real) if real.to_f64().abs() < f64::MAX => fit_f64(real.to_f64(), digits),
+        _ => fit(value, digits),
+    }
+}
+
+fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write) -> io::Result<()> {
+    let (name, values) = (output.paint(STRONG, entry.name()), counted(stats.scanned, "value"));
+    writeln!(out, "{name}  {} {:?}  {values}", entry.dtype_name(), entry.shape())?;
+    let mut rows = Vec::new();
+    let mut add = |label: &str, style, value, remark| {
+        rows.push(vec![(FAINT, format!("  {label}")), (style, value), (FAINT, remark)]);
+    };
+    for (label, count, style) in counts(stats) {
+        let share = if count > 0 { percent(count, stats.scanned) } else { String::new() };
+        add(label, style, grouped(count), share);
+    }
+    for (label, extreme) in [("min", &stats.min), ("max", &stats.max)] {
+        if let Some(Extreme { value, index, .. }) = extreme {
+            add(label, PLAIN, value.to_string(), format!("at {index:?}"));
+        }
+    }
+    if let Some((mean, std)) = stats.mean.as_ref().zip(stats.std) {
+        add("mean", PLAIN, brief(mean, 9), String::new());
+        add("std", PLAIN, fit_f64(std, 9), String::new());
+    }
+    output.table(out, usize::MAX, &rows)
+}
+
+fn write_table(
+    results: &[(&Entry, Stats)],
+    output: &Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let titles = "tensor dtype shape NaN +Inf -Inf zero min max mean std".split(' ');
+    let mut rows = vec![titles.map(|title| (FAINT, title.into())).collect()];
+    for (entry, stats) in results {
+        let shape = format!("{:?}", entry.shape());
+        let mut row =
+            vec![(STRONG, entry.name().into()), (PLAIN, entry.dtype_name()), (PLAIN, shape)];
+        row.extend(counts(stats).map(|(_, count, style)| (style, grouped(count))));
+        let [min, max] =
+            [&stats.min, &stats.max].map(|end| end.as_ref().map(|end| end.value.clone()));
+        let std = stats.std.map(|std| Scalar::Float(std.into()));
+        let measures = [min, max, stats.mean.clone(), std];
+        row.extend(
+            measures.map(|value| (PLAIN, value.map_or("-".into(), |value| brief(&value, 4)))),
+        );
+        rows.push(row);
+    }
+    output.table(out, 3, &rows)
+}

@@ -1,0 +1,94 @@
+//! Running one scan over many tensors, and accounting for those that it could not read.
+
+use std::ops::ControlFlow;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use tensor_tui_core::{Error, Tensor};
+use tensor_tui_formats::{Entry, Unreadable};
+
+use super::Outcome;
+use super::output::warn;
+use super::progress::Progress;
+use super::select::place_of;
+
+/// Takes the number of elements scanned so far.
+pub type OnProgress<'a> = &'a mut dyn FnMut(usize) -> ControlFlow<()>;
+
+pub struct Survey<'a, T> {
+    pub results: Vec<(&'a Entry, T)>,
+    pub left_out: LeftOut<'a>,
+}
+
+#[derive(Default, Serialize)]
+pub struct LeftOut<'a> {
+    /// Numbers that were asked for and not read.
+    pub unreadable: Vec<Omission<'a>>,
+    /// What is not numbers.
+    pub skipped: Vec<Omission<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Omission<'a> {
+    name: &'a str,
+    reason: String,
+    #[serde(skip)]
+    entry: &'a Entry,
+}
+
+impl Omission<'_> {
+    fn message(&self) -> String {
+        format!("{}: {}", place_of(self.entry), self.reason)
+    }
+}
+
+impl<'a, T> Survey<'a, T> {
+    /// Warns of each tensor that is left out, and fails if all are.
+    pub fn run(
+        entries: &'a [Entry],
+        scan: impl Fn(&Tensor<'static>, OnProgress<'_>) -> Result<T, Error>,
+    ) -> Result<Self> {
+        let len = |entry: &Entry| entry.tensor().map_or(0, Tensor::len);
+        let mut progress = Progress::new(entries.iter().map(len).fold(0, usize::saturating_add));
+        let (mut results, mut left_out, mut done) = (Vec::new(), LeftOut::default(), 0_usize);
+        for entry in entries {
+            let mut on_progress = |scanned: usize| {
+                progress.set(done.saturating_add(scanned));
+                ControlFlow::Continue(())
+            };
+            let omit = |reason: String| Omission { name: entry.name(), reason, entry };
+            match entry.tensor().map(|tensor| scan(tensor, &mut on_progress)) {
+                Ok(Ok(result)) => results.push((entry, result)),
+                Ok(Err(why @ Error::NotNumeric(_))) => left_out.skipped.push(omit(why.to_string())),
+                Err(Unreadable::NotNumbers(why)) => left_out.skipped.push(omit(why)),
+                Ok(Err(why)) => left_out.unreadable.push(omit(why.to_string())),
+                Err(why) => left_out.unreadable.push(omit(why.to_string())),
+            }
+            done = done.saturating_add(len(entry));
+        }
+        drop(progress);
+
+        let mut messages: Vec<_> = left_out.skipped.iter().map(Omission::message).collect();
+        if !results.is_empty() {
+            messages.iter_mut().for_each(|message| message.insert_str(0, "skipped "));
+        }
+        messages.extend(left_out.unreadable.iter().map(Omission::message));
+        let fatal = results.is_empty().then(|| messages.pop());
+        messages.iter().for_each(|message| warn(message));
+        if let Some(last) = fatal {
+            bail!(last.unwrap_or_else(|| "there is no tensor to read".into()));
+        }
+        results.iter().for_each(|(entry, _)| warn_of_note(entry));
+        Ok(Self { results, left_out })
+    }
+
+    pub fn outcome(&self, if_complete: Outcome) -> Outcome {
+        if self.left_out.unreadable.is_empty() { if_complete } else { Outcome::Incomplete }
+    }
+}
+
+pub fn warn_of_note(entry: &Entry) {
+    if let Some(note) = entry.note() {
+        warn(&format!("{}: {note}", place_of(entry)));
+    }
+}

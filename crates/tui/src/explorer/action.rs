@@ -1,0 +1,174 @@
+//! The one table of actions. It drives dispatch, commands by name, help, hints and `docs/keys.md`.
+
+use super::input::Key;
+
+/// Where a binding applies, and the heading under which it is listed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Hits,
+    Move,
+    Axes,
+    View,
+    General,
+    /// Applies only while the picker is open, and there it comes first.
+    Picker,
+}
+
+impl Group {
+    pub const ALL: [Self; 6] =
+        [Self::Hits, Self::Move, Self::Axes, Self::View, Self::General, Self::Picker];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Hits => "Hits",
+            Self::Move => "Moving",
+            Self::Axes => "Axes and tensors",
+            Self::View => "View",
+            Self::General => "General",
+            Self::Picker => "In the axis picker",
+        }
+    }
+}
+
+pub struct Binding {
+    pub action: Action,
+    pub group: Group,
+    pub name: &'static str,
+    /// Separated by spaces.
+    pub keys: &'static str,
+    pub description: &'static str,
+}
+
+macro_rules! actions {
+    ($($group:ident { $($action:ident $name:literal $keys:literal $description:literal;)+ })+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Action { $($($action,)+)+ }
+
+        /// In the order of [`Action`].
+        pub const BINDINGS: &[Binding] = &[$($(Binding {
+            action: Action::$action,
+            group: Group::$group,
+            name: $name,
+            keys: $keys,
+            description: $description,
+        },)+)+];
+    };
+}
+
+actions! {
+    Hits {
+        NextHit       "next-hit"        "n"           "next hit";
+        PreviousHit   "previous-hit"    "N"           "previous hit";
+        TypeCheck     "check"           "/"           "type what counts as a hit";
+        Focus         "focus"           "Tab"         "move in the hit list";
+        GoToMax       "max"             "M"           "go to the largest value";
+        GoToMin       "min"             ""            "go to the smallest value";
+    }
+    Move {
+        Left          "left"            "← h"         "left";
+        Down          "down"            "↓ j"         "down";
+        Up            "up"              "↑ k"         "up";
+        Right         "right"           "→ l"         "right";
+        PageDown      "page-down"       "PgDn"        "a screen down";
+        PageUp        "page-up"         "PgUp"        "a screen up";
+        HalfDown      "half-down"       "Ctrl-d"      "half a screen down";
+        HalfUp        "half-up"         "Ctrl-u"      "half a screen up";
+        PageLeft      "page-left"       "H"           "a screen left";
+        PageRight     "page-right"      "L"           "a screen right";
+        Top           "top"             "g"           "first row";
+        Bottom        "bottom"          "G"           "last row";
+        RowStart      "row-start"       "Home ^"      "first column";
+        RowEnd        "row-end"         "End $"       "last column";
+        TypeCommand   "go-to"           ":"           "go to, slice, or command";
+    }
+    Axes {
+        NextSlice     "next-slice"      "]"           "step the chosen axis up";
+        PreviousSlice "previous-slice"  "["           "step the chosen axis down";
+        NextAxis      "next-axis"       "}"           "choose the next fixed axis";
+        PreviousAxis  "previous-axis"   "{"           "choose the previous one";
+        PickAxes      "axes"            "d"           "pick rows and columns";
+        Transpose     "transpose"       "t"           "swap rows and columns";
+        NextTensor    "next-tensor"     ">"           "next tensor, same place";
+        PreviousTensor "previous-tensor" "<"          "previous tensor";
+    }
+    View {
+        Heatmap       "heatmap"         "m"           "numbers or heatmap";
+        MoreDigits    "more-digits"     "."           "more digits";
+        FewerDigits   "fewer-digits"    ","           "fewer digits";
+        Panel         "panel"           "p"           "show or hide the panel";
+    }
+    General {
+        Help          "help"            "?"           "help";
+        Accept        "accept"          "Enter"       "accept";
+        Close         "close"           "Esc"         "close, cancel, or go back";
+        Redraw        "redraw"          "Ctrl-l"      "redraw the screen";
+        Suspend       "suspend"         "Ctrl-z"      "suspend";
+        Quit          "quit"            "q Ctrl-c"    "quit";
+    }
+    Picker {
+        UseAsRows     "as-rows"         "r"           "show this axis down the rows";
+        UseAsColumns  "as-columns"      "c"           "show this axis across the columns";
+    }
+}
+
+impl Binding {
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        self.keys.split_whitespace().filter_map(|key| key.parse().ok())
+    }
+
+    /// Its keys, or how to run it if it has none.
+    pub fn trigger(&self) -> String {
+        if self.keys.is_empty() { format!(":{}", self.name) } else { self.keys.into() }
+    }
+}
+
+impl Action {
+    /// `special` is a group that applies only now, and wins over the rest.
+    pub fn for_key(key: Key, special: Option<Group>) -> Option<Self> {
+        let bound = || BINDINGS.iter().filter(|binding| binding.keys().any(|bound| bound == key));
+        let found = bound().find(|binding| Some(binding.group) == special);
+        found.or_else(|| bound().find(|b| b.group != Group::Picker)).map(|binding| binding.action)
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        let name = if name == "q" { "quit" } else { name };
+        BINDINGS.iter().find(|binding| binding.name == name).map(|binding| binding.action)
+    }
+
+    /// The key to show in a hint.
+    pub fn key(self) -> &'static str {
+        BINDINGS[self as usize].keys.split(' ').next().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_and_name_reaches_its_own_action() {
+        for binding in BINDINGS {
+            assert_eq!(Action::named(binding.name), Some(binding.action));
+            for key in binding.keys.split_whitespace() {
+                let action = Action::for_key(key.parse().unwrap(), Some(binding.group));
+                assert_eq!(action, Some(binding.action), "{key}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_key_reference_is_current() {
+        let mut page = String::from(
+            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list.\n",
+        );
+        for group in Group::ALL {
+            page += &format!("\n## {}\n\n| keys | name | action |\n|---|---|---|\n", group.title());
+            for binding in BINDINGS.iter().filter(|binding| binding.group == group) {
+                let keys: Vec<_> = binding.keys().map(|key| format!("`{key}`")).collect();
+                let Binding { name, description, .. } = binding;
+                page += &format!("| {} | `{name}` | {description} |\n", keys.join(" "));
+            }
+        }
+        crate::assert_generated("docs/keys.md", page.as_bytes());
+    }
+}

@@ -1,0 +1,193 @@
+//! The status line, and under it the hints, a notice or the prompt.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+use tensor_tui_core::{ByteOrder, DType};
+use unicode_width::UnicodeWidthStr;
+
+use super::cells::Cells;
+use super::widgets::{groups_that_fit, padded, put, two_ends};
+use crate::explorer::action::Action;
+use crate::explorer::geometry::Regions;
+use crate::explorer::query::Status;
+use crate::explorer::state::{Focus, Mode, Overlay, Prompt, Purpose, State};
+use crate::text::{clip_end, clip_start, counted, exact, grouped, percent, printable};
+
+pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
+    let (status, hints, theme) = (padded(regions.status), padded(regions.hints), &state.theme);
+    let prompt = match &state.overlay {
+        Some(Overlay::Prompt(prompt)) => Some(prompt),
+        _ => None,
+    };
+    let error = prompt.and_then(|prompt| prompt.error.as_ref());
+    let message = |text: &str, area: Rect| {
+        Line::styled(clip_end(&printable(text), area.width.into()), theme.warning())
+    };
+    match (prompt, error) {
+        (Some(prompt), _) if hints.is_empty() => return draw_prompt(state, prompt, status, screen),
+        (_, Some(error)) => message(error, status).render(status, screen),
+        _ => draw_status(state, cells, status, screen),
+    }
+    match (prompt, &state.notice) {
+        (Some(prompt), _) => draw_prompt(state, prompt, hints, screen),
+        (_, Some(notice)) => message(notice, hints).render(hints, screen),
+        _ if state.waits_for_scan() => {
+            message("waiting for the scan to reach the next hit; Esc cancels", hints)
+                .render(hints, screen);
+        }
+        _ => hint_line(state, hints.width.into()).render(hints, screen),
+    }
+}
+
+fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
+    let theme = &state.theme;
+    let Some(subject) = state.tensors.subject().filter(|subject| !subject.is_empty()) else {
+        return put(screen, area, [0, 0], &state.tensors.label(), theme.faint());
+    };
+    let (cell, room) = (state.view.cell(), usize::from(area.width));
+    let value = cells.tiles.value(cell);
+    let text = value.as_ref().map_or("…".into(), |value| exact(value, subject.dtype()));
+    let style = value.as_ref().map_or(theme.faint(), |value| theme.ink(cells.class(value)).bold());
+
+    // The value comes first, then the index, then the name.
+    let is_number = subject.dtype().is_numeric();
+    let text = if is_number && text.width() > room { "…".into() } else { text };
+    let place = format!("{}{:?} = ", state.tensors.label(), state.view.cursor);
+    let place = clip_start(
+        &place,
+        room.saturating_sub(text.width()).max(if is_number { 0 } else { room / 2 }),
+    );
+    let text = clip_end(&text, room - place.width());
+    let mut left = Line::from(vec![Span::raw(place), Span::styled(text, style)]);
+
+    let summary = hit_summary(state);
+    if let Some(bytes) = cells.tiles.bytes(cell).filter(|_| is_number) {
+        let bits = format!("   {}", raw_bits(bytes, subject.dtype()));
+        if left.width() + bits.len() + summary.width() < room {
+            left.push_span(Span::styled(bits, theme.faint()));
+        }
+    }
+    let has_hits = state.hits().so_far().is_some_and(|hits| hits.count() > 0);
+    two_ends(
+        screen,
+        area,
+        left,
+        Line::styled(summary, if has_hits { theme.warning() } else { theme.faint() }),
+    );
+}
+
+fn raw_bits(bytes: &[u8], dtype: DType) -> String {
+    let word = |bytes: &[u8]| {
+        let mut digits: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        if ByteOrder::NATIVE == ByteOrder::Little {
+            digits.reverse();
+        }
+        format!("0x{}", digits.concat())
+    };
+    bytes
+        .chunks(dtype.complex_part().unwrap_or(dtype).size())
+        .map(word)
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub fn scanned_share(state: &State, scanned: usize) -> String {
+    percent(scanned, state.numbers().map_or(0, |subject| subject.len()))
+}
+
+/// How the search stands. It says "no hits" only once everything has been read.
+pub fn hit_summary(state: &State) -> String {
+    let total = |count| match state.hit_number() {
+        Some(Ok(number)) => format!("hit {} of {}", grouped(number + 1), grouped(count)),
+        _ => counted(count, "hit"),
+    };
+    match state.hits() {
+        _ if state.search().is_none() => String::new(),
+        Status::Pending => "scanning…".into(),
+        Status::Failed(_) => "the scan failed".into(),
+        Status::Done(hits) if hits.count() == 0 => "no hits".into(),
+        Status::Done(hits) => total(hits.count()),
+        Status::Partial(hits) => match (hits.count(), scanned_share(state, hits.scanned())) {
+            (0, share) => format!("scanning {share}"),
+            (count, share) => format!("{} so far, scanning {share}", total(count)),
+        },
+    }
+}
+
+fn hint_line(state: &State, width: usize) -> Line<'static> {
+    use Action::*;
+    let other_mode = if state.mode == Mode::Numbers { "heatmap" } else { "numbers" };
+    let hints: Vec<(&[Action], &str)> = match state.overlay {
+        Some(Overlay::Help { .. }) => vec![(&[Up, Down], "scroll"), (&[Close], "close")],
+        Some(Overlay::Picker(_)) => vec![
+            (&[Up, Down], "axis"),
+            (&[UseAsRows], "as rows"),
+            (&[UseAsColumns], "as columns"),
+            (&[Left, Right], "or digits: index"),
+            (&[Transpose], "transpose"),
+            (&[Accept], "done"),
+        ],
+        _ if state.focus == self::Focus::Hits => {
+            vec![(&[Up, Down], "hits"), (&[Focus], "back to the cells")]
+        }
+        _ => [
+            (state.search().is_some(), &[NextHit][..], "next hit"),
+            (state.search().is_some(), &[Heatmap], other_mode),
+            (state.tensors.lens().slice.is_some(), &[Close], "whole tensor"),
+            (state.search().is_some(), &[TypeCheck], "check"),
+            (state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),
+            (state.tensors.place().1 > 1, &[PreviousTensor, NextTensor], "tensor"),
+            (!state.view.shape.is_empty(), &[PickAxes], "axes"),
+            (true, &[TypeCommand], "go to"),
+        ]
+        .into_iter()
+        .filter_map(|(applies, actions, label)| applies.then_some((actions, label)))
+        .collect(),
+    };
+    let spans = |(actions, label): (&[Action], &str)| {
+        let keys: Vec<_> = actions.iter().map(|action| action.key()).collect();
+        vec![
+            Span::styled(keys.join(" "), Style::new().bold()),
+            Span::styled(format!(" {label}"), state.theme.faint()),
+        ]
+    };
+    if state.overlay.is_some() {
+        return groups_that_fit(hints.into_iter().map(spans), "   ", width);
+    }
+    let always =
+        groups_that_fit([(&[Help][..], "help"), (&[Quit], "quit")].map(spans), "   ", width);
+    let line = groups_that_fit(
+        hints.into_iter().map(spans),
+        "   ",
+        width.saturating_sub(always.width() + 3),
+    );
+    groups_that_fit([line.spans, always.spans], "   ", width)
+}
+
+fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, screen: &mut Buffer) {
+    let (sign, example) = match prompt.purpose {
+        Purpose::Check => ("/", "nan, inf, zero, negative, subnormal, or abs(x) > 1e4 and finite"),
+        Purpose::Command => {
+            (":", "an index such as 1,3,6, a slice such as 0,2:10,::2, or a command")
+        }
+    };
+    let room = usize::from(area.width).saturating_sub(2);
+    let typed = prompt.line.value();
+    let (before, after) = typed
+        .split_at(typed.char_indices().nth(prompt.line.cursor()).map_or(typed.len(), |at| at.0));
+    let mut rest = after.chars();
+    let line = Line::from(vec![
+        Span::styled(sign, state.theme.accent()),
+        Span::raw(clip_start(before, room)),
+        Span::styled(rest.next().unwrap_or(' ').to_string(), Style::new().reversed()),
+        if typed.is_empty() {
+            Span::styled(format!(" {example}"), state.theme.faint())
+        } else {
+            Span::raw(rest.as_str())
+        },
+    ]);
+    line.render(area, screen);
+}

@@ -1,0 +1,28 @@
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::widgets::{groups_that_fit, padded, two_ends};
+use crate::explorer::state::State;
+use crate::text::{byte_size, clip_start, grouped, printable};
+
+pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
+    let (area, theme, entry) = (padded(area), &state.theme, state.tensors.current());
+    let place = match state.tensors.place() {
+        (_, 1) => String::new(),
+        (place, count) => format!("tensor {} of {}", grouped(place + 1), grouped(count)),
+    };
+    let room = usize::from(area.width).saturating_sub(place.len() + 1);
+    let kind = format!("{} {:?}", printable(&entry.dtype_name()), entry.shape());
+    let name =
+        clip_start(&state.tensors.label(), room.saturating_sub(kind.len() + 3).max(room / 2));
+
+    let mut parts = vec![Span::styled(name, theme.accent()), Span::styled(kind, Style::new())];
+    parts.extend(
+        entry.tensor().map(|tensor| Span::styled(byte_size(tensor.size_in_bytes()), theme.faint())),
+    );
+    parts.extend(entry.note().map(|note| Span::styled(printable(note), theme.faint())));
+    let left = groups_that_fit(parts.into_iter().map(|part| vec![part]), "   ", room);
+    two_ends(screen, area, left, Line::styled(place, theme.faint()));
+}

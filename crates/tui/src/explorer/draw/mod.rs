@@ -1,0 +1,63 @@
+//! The screen, as a function of the state.
+
+mod cells;
+mod dimensions;
+mod footer;
+mod grid;
+mod header;
+mod heatmap;
+mod help;
+mod legend;
+mod panel;
+mod picker;
+mod rulers;
+mod widgets;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::widgets::{Paragraph, Widget, Wrap};
+use tensor_tui_core::Error;
+
+use super::state::{Mode, Overlay, State};
+use crate::text::printable;
+use cells::Cells;
+pub use dimensions::axis_under;
+pub use help::help_scroll_limit;
+
+pub fn frame(state: &State) -> Buffer {
+    let mut screen = Buffer::empty(Rect::new(0, 0, state.size.width, state.size.height));
+    let (regions, cells) = (state.regions(), Cells::of(state));
+    header::draw(state, regions.header, &mut screen);
+    dimensions::draw(state, regions.dimensions, &mut screen);
+    if let Some(message) = instead_of_cells(state, &cells) {
+        let area = regions.body.inner(Margin::new(2, regions.body.height / 3));
+        Paragraph::new(printable(&message))
+            .centered()
+            .wrap(Wrap { trim: true })
+            .render(area, &mut screen);
+    } else {
+        rulers::draw(state, regions.body, &mut screen);
+        match state.mode {
+            Mode::Numbers => grid::draw(state, &cells, &mut screen),
+            Mode::Heatmap => heatmap::draw(state, &cells, &mut screen),
+        }
+        legend::draw(state, &cells, regions.legend, &mut screen);
+    }
+    panel::draw(state, &cells, &regions, &mut screen);
+    footer::draw(state, &cells, &regions, &mut screen);
+    match &state.overlay {
+        Some(Overlay::Help { scroll }) => help::draw(state, *scroll, &mut screen),
+        Some(Overlay::Picker(picker)) => picker::draw(state, picker, &mut screen),
+        Some(Overlay::Prompt(_)) | None => {}
+    }
+    screen
+}
+
+fn instead_of_cells(state: &State, cells: &Cells<'_>) -> Option<String> {
+    match (state.tensors.subject(), cells.tiles.failure) {
+        (None, _) => Some(state.tensors.problem().unwrap_or("the file is being reloaded").into()),
+        (Some(subject), _) if subject.is_empty() => Some("This tensor has no elements.".into()),
+        (_, Some(Error::Changed)) => Some("The file changed. Reloading…".into()),
+        (_, failure) => failure.map(|error| format!("These values could not be read: {error}")),
+    }
+}

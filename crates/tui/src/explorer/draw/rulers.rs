@@ -1,0 +1,53 @@
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::widgets::put;
+use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::explorer::state::{Mode, State};
+
+/// Labels every row and column that has room, and always the cursor's.
+pub fn draw(state: &State, body: Rect, screen: &mut Buffer) {
+    let (lattice, theme) = (state.lattice(), &state.theme);
+    let [rows, columns] = lattice.shown(state.view.origin);
+    let cursor = lattice.spot_of(state.view.cell());
+    let [height, width] = lattice.cell;
+    let style = |is_cursor| if is_cursor { theme.accent() } else { theme.faint() };
+
+    let gutter = Rect { x: body.x, width: lattice.area.x - body.x, ..lattice.area };
+    if state.view.axes[ROWS].is_some() || lattice.wrap.is_some() {
+        let every = if height >= 2 { 1 } else { 10 };
+        for row in rows.clone().filter(|row| row % every == 0).chain([cursor[ROWS]]) {
+            let room = usize::from(gutter.width.saturating_sub(1));
+            let label = format!("{:>room$}", row * lattice.wrap.unwrap_or(1));
+            let y = ((row - rows.start) * height + (height - 1) / 2) / 2;
+            put(screen, gutter, [y, 0], &label, style(row == cursor[ROWS]));
+        }
+    }
+
+    if state.view.axes[COLUMNS].is_none() {
+        return;
+    }
+    let ruler = Rect { y: body.y, height: lattice.area.y - body.y, ..lattice.area };
+    let label =
+        |column: usize| format!("{}{column}", if lattice.wrap.is_some() { "+" } else { "" });
+    let span = |column: usize| {
+        let (left, len) = ((column - columns.start) * width, label(column).len());
+        let start = match state.mode {
+            Mode::Numbers => (left + width).saturating_sub(len + 1),
+            Mode::Heatmap => left + width.saturating_sub(len) / 2,
+        };
+        start..start + len
+    };
+    let needed = label(columns.end).len() + if state.mode == Mode::Numbers { 0 } else { 3 };
+    let every = [1, 2, 5, 10, 20, 50].into_iter().find(|n| n * width >= needed).unwrap_or(100);
+    let own = span(cursor[COLUMNS]);
+    for column in columns.clone().filter(|column| column % every == 0) {
+        let span = span(column);
+        if span.end <= ruler.width.into() && (span.end < own.start || span.start > own.end) {
+            put(screen, ruler, [0, span.start], &label(column), style(false));
+        }
+    }
+    if let Some(last_start) = usize::from(ruler.width).checked_sub(own.len()) {
+        put(screen, ruler, [0, own.start.min(last_start)], &label(cursor[COLUMNS]), style(true));
+    }
+}

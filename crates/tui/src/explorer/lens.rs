@@ -1,0 +1,30 @@
+use tensor_tui_core::{DType, Result, Shape, Slice, Tensor};
+use tensor_tui_formats::Entry;
+
+/// The user's changes to how a stored tensor is seen, applied in this order.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Lens {
+    pub dtype: Option<DType>,
+    pub shape: Option<Shape>,
+    pub slice: Option<Slice>,
+}
+
+impl Lens {
+    pub fn apply(&self, entry: &Entry) -> Result<Entry> {
+        entry.map(|tensor| self.view(tensor.clone()))
+    }
+
+    fn view(&self, mut tensor: Tensor<'static>) -> Result<Tensor<'static>> {
+        if let Some(dtype) = self.dtype {
+            // With a new shape to follow, the old last axis need not hold whole elements.
+            if self.shape.is_some() && dtype.size() != tensor.dtype().size() {
+                tensor = tensor.reshape(&[tensor.len()])?;
+            }
+            tensor = tensor.reinterpret(dtype)?;
+        }
+        if let Some(shape) = &self.shape {
+            tensor = tensor.reshape(&shape.resolve(tensor.len())?)?;
+        }
+        self.slice.as_ref().map_or(Ok(tensor.clone()), |slice| tensor.slice(slice))
+    }
+}

@@ -1,0 +1,24 @@
+//! The full-screen explorer.
+//!
+//! Input becomes actions, which update the state. The state lists the queries it wants, workers
+//! answer them, and the screen is drawn from the state alone.
+
+mod action;
+mod colour;
+mod draw;
+mod geometry;
+mod input;
+mod lens;
+mod plane;
+mod query;
+mod reload;
+mod runtime;
+mod state;
+mod terminal;
+#[cfg(test)]
+mod tests;
+
+pub use lens::Lens;
+pub use reload::Reload;
+pub use runtime::run;
+pub use state::Start;

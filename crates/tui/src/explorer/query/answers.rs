@@ -1,0 +1,160 @@
+//! The answers so far, and the reconciler that decides which queries run.
+
+use std::any::Any;
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use tensor_tui_core::{Error, Result};
+
+use super::{Lane, Query, Status, proceed};
+
+/// Finished answers that are no longer wanted are kept for a while, for going back.
+const SPARE_ANSWERS: usize = 96;
+const PARTIAL_EVERY: Duration = Duration::from_millis(50);
+
+type Erased = Box<dyn Any + Send>;
+
+trait AnyQuery: Any + Send + Sync {
+    fn equals(&self, other: &dyn Any) -> bool;
+    fn any_lane(&self) -> Lane;
+    fn run_erased(&self, reporter: &mut Reporter<'_>) -> Result<Erased>;
+}
+
+impl<Q: Query> AnyQuery for Q {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn any_lane(&self) -> Lane {
+        self.lane()
+    }
+
+    fn run_erased(&self, reporter: &mut Reporter<'_>) -> Result<Erased> {
+        Ok(Box::new(self.run(reporter)?))
+    }
+}
+
+/// The queries that the state needs now, the most urgent first.
+#[derive(Default)]
+pub struct Wanted(Vec<Arc<dyn AnyQuery>>);
+
+impl Wanted {
+    pub fn add<Q: Query>(&mut self, queries: impl IntoIterator<Item = Q>) {
+        self.0.extend(queries.into_iter().map(|query| Arc::new(query) as Arc<dyn AnyQuery>));
+    }
+}
+
+enum Outcome {
+    Pending,
+    Partial(Erased),
+    Finished(Result<Erased>),
+}
+
+struct Slot {
+    query: Arc<dyn AnyQuery>,
+    outcome: Outcome,
+    /// Dropping it cancels the job.
+    ticket: Arc<()>,
+}
+
+/// The most recently wanted come first.
+#[derive(Default)]
+pub struct Answers(Vec<Slot>);
+
+impl Answers {
+    pub fn get<Q: Query>(&self, query: &Q) -> Status<'_, Q::Answer> {
+        let slot = self.0.iter().find(|slot| slot.query.equals(query));
+        let status = slot.and_then(|slot| match &slot.outcome {
+            Outcome::Pending => None,
+            Outcome::Partial(answer) => answer.downcast_ref().map(Status::Partial),
+            Outcome::Finished(Ok(answer)) => answer.downcast_ref().map(Status::Done),
+            Outcome::Finished(Err(error)) => Some(Status::Failed(error)),
+        });
+        status.unwrap_or(Status::Pending)
+    }
+
+    /// Cancels what is no longer wanted, and returns the jobs to start.
+    pub fn reconcile(&mut self, wanted: Wanted) -> Vec<Job> {
+        let mut others = std::mem::take(&mut self.0);
+        let mut jobs = Vec::new();
+        for query in wanted.0 {
+            let is_same = |slot: &Slot| slot.query.equals(&*query as &dyn Any);
+            if let Some(place) = others.iter().position(is_same) {
+                self.0.push(others.remove(place));
+            } else if !self.0.iter().any(is_same) {
+                let ticket = Arc::new(());
+                jobs.push(Job { query: query.clone(), ticket: Arc::downgrade(&ticket) });
+                self.0.push(Slot { query, outcome: Outcome::Pending, ticket });
+            }
+        }
+        others.retain(|slot| matches!(slot.outcome, Outcome::Finished(Ok(_))));
+        self.0.extend(others.into_iter().take(SPARE_ANSWERS));
+        jobs
+    }
+
+    pub fn accept(&mut self, reply: Reply) {
+        let is_for = |slot: &&mut Slot| Arc::as_ptr(&slot.ticket) == reply.ticket.as_ptr();
+        if let Some(slot) = self.0.iter_mut().find(is_for) {
+            slot.outcome = reply.outcome;
+        }
+    }
+
+    /// Whether an answer that should take only a moment is still to come.
+    pub fn awaits_quick_answer(&self) -> bool {
+        let unfinished = |slot: &&Slot| !matches!(slot.outcome, Outcome::Finished(_));
+        self.0.iter().filter(unfinished).any(|slot| slot.query.any_lane() != Lane::Scan)
+    }
+}
+
+pub struct Job {
+    query: Arc<dyn AnyQuery>,
+    ticket: Weak<()>,
+}
+
+pub struct Reply {
+    ticket: Weak<()>,
+    outcome: Outcome,
+}
+
+impl Job {
+    pub fn lane(&self) -> Lane {
+        self.query.any_lane()
+    }
+
+    pub fn run(&self, send: &mut dyn FnMut(Reply)) {
+        let mut reporter = Reporter { ticket: &self.ticket, send, last: None };
+        if reporter.is_wanted() {
+            let result = catch_unwind(AssertUnwindSafe(|| self.query.run_erased(&mut reporter)));
+            let crashed = |_| Err(Error::Read("an internal error stopped this work".into()));
+            reporter.send(Outcome::Finished(result.unwrap_or_else(crashed)));
+        }
+    }
+}
+
+/// A running query's line to the explorer.
+pub struct Reporter<'a> {
+    ticket: &'a Weak<()>,
+    send: &'a mut dyn FnMut(Reply),
+    last: Option<Instant>,
+}
+
+impl Reporter<'_> {
+    pub fn is_wanted(&self) -> bool {
+        self.ticket.strong_count() > 0
+    }
+
+    /// Offers the answer so far, which is built only if one is due. Breaks when cancelled.
+    pub fn partial<T: Any + Send>(&mut self, answer: impl FnOnce() -> T) -> ControlFlow<()> {
+        if self.last.is_none_or(|last| last.elapsed() >= PARTIAL_EVERY) {
+            self.send(Outcome::Partial(Box::new(answer())));
+            self.last = Some(Instant::now());
+        }
+        proceed(self.is_wanted())
+    }
+
+    fn send(&mut self, outcome: Outcome) {
+        (self.send)(Reply { ticket: self.ticket.clone(), outcome });
+    }
+}

@@ -1,0 +1,153 @@
+//! Walking and listing hits, also while they are still being counted.
+
+use std::ops::Range;
+
+use tensor_tui_core::{Check, Hits, Scalar};
+
+use super::{Focus, State};
+use crate::explorer::query::{HitNumber, HitPage, Search, Shared, Status, Wanted};
+
+/// A move to a hit whose place is not known yet.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Jump {
+    /// This many hits from the cursor, wrapping at the ends.
+    By(isize),
+    /// The hit with this number, or the last.
+    To(usize),
+}
+
+impl State {
+    pub fn search(&self) -> Option<Search> {
+        Some(Search { subject: self.numbers()?.clone(), check: self.check.clone() })
+    }
+
+    pub fn hits(&self) -> Status<'_, Shared<Hits<'static>>> {
+        self.search().map_or(Status::Pending, |search| self.answers.get(&search))
+    }
+
+    pub fn is_jumping(&self) -> bool {
+        self.jump.is_some()
+    }
+
+    fn number_query(&self) -> Option<HitNumber> {
+        HitNumber::at(&self.search()?, self.hits().so_far()?, &self.view.cursor)
+    }
+
+    /// The number of the hit under the cursor, or else of the next one.
+    pub fn hit_number(&self) -> Option<Result<usize, usize>> {
+        self.answers.get(&self.number_query()?).done().copied()
+    }
+
+    fn page_query(&self, number: usize) -> Option<HitPage> {
+        HitPage::holding(&self.search()?, self.hits().so_far()?, number)
+    }
+
+    pub fn hit(&self, number: usize) -> Option<&(Vec<usize>, Scalar)> {
+        let page = self.page_query(number)?;
+        self.answers.get(&page).done()?.get(number - page.numbers.start)
+    }
+
+    pub fn listed_hits(&self) -> Range<usize> {
+        let count = self.hits().so_far().map_or(0, |hits| hits.count());
+        self.hit_scroll..count.min(self.hit_scroll + usize::from(self.regions().hit_list.height))
+    }
+
+    pub(super) fn want_hits(&self, wanted: &mut Wanted) {
+        wanted.add(self.search());
+        wanted.add(self.number_query());
+        let target = self.jump_target().map(|target| target.0);
+        wanted.add(target.into_iter().chain(self.listed_hits()).filter_map(|n| self.page_query(n)));
+    }
+
+    pub(super) fn set_check(&mut self, check: Check) {
+        (self.check, self.jump, self.hit_scroll) = (check, None, 0);
+    }
+
+    pub(super) fn step_hits(&mut self, by: isize) {
+        if self.search().is_none() {
+            return self.notify("there are no numbers to check here");
+        }
+        self.jump = match self.jump {
+            // Presses while the scan has yet to reach the next hit are impatience, not a count.
+            Some(waiting @ Jump::By(steps)) if steps == by && self.waits_for_scan() => {
+                Some(waiting)
+            }
+            Some(Jump::By(steps)) => Some(Jump::By(steps + by)).filter(|_| steps + by != 0),
+            Some(Jump::To(number)) => Some(Jump::To(number.saturating_add_signed(by))),
+            None => Some(Jump::By(by)),
+        };
+    }
+
+    /// Moves through the list, stopping at its ends.
+    pub(super) fn move_in_hit_list(&mut self, by: isize) {
+        let from = match (self.jump, self.hit_number()) {
+            (Some(Jump::To(number)), _) | (_, Some(Ok(number))) => number,
+            (_, Some(Err(next))) if by > 0 => {
+                return self.go_to_hit(next.saturating_add_signed(by - 1));
+            }
+            (_, Some(Err(next))) => next,
+            (_, None) => self.hit_scroll,
+        };
+        self.go_to_hit(from.saturating_add_signed(by));
+    }
+
+    pub(super) fn go_to_hit(&mut self, number: usize) {
+        self.jump = self.search().map(|_| Jump::To(number));
+    }
+
+    pub fn waits_for_scan(&self) -> bool {
+        let is_long = self.hits().so_far().is_some() && self.hits().done().is_none();
+        let looks_up_cursor = self.number_query().is_some() && self.hit_number().is_none();
+        self.jump.is_some() && is_long && !looks_up_cursor && self.jump_target().is_none()
+    }
+
+    /// The number of the hit to land on, and whether getting there wraps around.
+    fn jump_target(&self) -> Option<(usize, bool)> {
+        let status = self.hits();
+        let hits = status.so_far()?;
+        let (count, last) = (hits.count() as isize, hits.count().checked_sub(1)?);
+        let steps = match self.jump? {
+            Jump::To(number) => return Some((number.min(last), false)),
+            Jump::By(steps) => steps,
+        };
+        let here = if hits.covers(&self.view.cursor) { self.hit_number()? } else { Err(last + 1) };
+        let target = match here {
+            Err(next) if steps > 0 => next as isize + steps - 1,
+            Ok(number) | Err(number) => number as isize + steps,
+        };
+        let known = target < count || status.done().is_some();
+        known.then(|| (target.rem_euclid(count) as usize, !(0..count).contains(&target)))
+    }
+
+    pub(super) fn land_jump(&mut self) {
+        if self.jump.is_none() {
+            return;
+        }
+        let message = match self.hits() {
+            Status::Failed(error) => Some(error.to_string()),
+            Status::Done(hits) if hits.count() == 0 => {
+                Some(format!("no hits for {}; press / to look for something else", self.check))
+            }
+            _ => {
+                let Some((number, wraps)) = self.jump_target() else { return };
+                let Some((index, _)) = self.hit(number) else { return };
+                let stays = *index == self.view.cursor;
+                self.view.cursor = index.clone();
+                wraps.then(|| if stays { "this is the only hit" } else { "wrapped around" }.into())
+            }
+        };
+        self.jump = None;
+        self.notice = message.or(self.notice.take());
+    }
+
+    pub(super) fn scroll_hit_list(&mut self) {
+        let rows = usize::from(self.regions().hit_list.height);
+        if rows == 0 {
+            self.focus = Focus::Cells;
+        } else if let Some(Ok(number) | Err(number)) = self.hit_number() {
+            let count = self.hits().so_far().map_or(0, |hits| hits.count());
+            let scroll = self.hit_scroll.clamp((number + 1).saturating_sub(rows), number);
+            self.hit_scroll = scroll.min(count.saturating_sub(rows));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The line at the bottom in which checks and commands are typed.
+
+use tui_input::InputRequest;
+
+use super::{Effect, Overlay, State};
+use crate::explorer::input::Key;
+
+const MAX_PASTE: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Check,
+    Command,
+}
+
+#[derive(Debug, Clone)]
+pub struct Prompt {
+    pub purpose: Purpose,
+    pub line: tui_input::Input,
+    /// Why the line was not accepted.
+    pub error: Option<String>,
+    /// How many entries back in the history the line came from.
+    recalled: usize,
+}
+
+impl State {
+    pub(super) fn open_prompt(&mut self, purpose: Purpose) {
+        let prompt = Prompt { purpose, line: Default::default(), error: None, recalled: 0 };
+        self.overlay = Some(Overlay::Prompt(prompt));
+    }
+
+    pub(super) fn paste(&mut self, text: &str) {
+        if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
+            for c in text.trim().chars().take(MAX_PASTE) {
+                prompt.line.handle(InputRequest::InsertChar(if c.is_control() { ' ' } else { c }));
+            }
+        }
+    }
+
+    pub(super) fn edit(&mut self, mut prompt: Prompt, key: Key) -> Option<Effect> {
+        prompt.error = None;
+        match key {
+            Key::Esc => return None,
+            Key::Backspace if prompt.line.value().is_empty() => return None,
+            Key::Enter => match self.submit(prompt.purpose, prompt.line.value().trim()) {
+                Ok(effect) => return effect,
+                Err(error) => prompt.error = Some(error),
+            },
+            Key::Up => self.recall(&mut prompt, 1),
+            Key::Down => self.recall(&mut prompt, -1),
+            _ => drop(edit_request(key).map(|request| prompt.line.handle(request))),
+        }
+        self.overlay = Some(Overlay::Prompt(prompt));
+        None
+    }
+
+    fn submit(&mut self, purpose: Purpose, line: &str) -> Result<Option<Effect>, String> {
+        let effect = match purpose {
+            Purpose::Check => self.run_check(line).map(|()| None)?,
+            Purpose::Command => self.run_command(line)?,
+        };
+        if !line.is_empty() {
+            self.history.retain(|old| (old.0, old.1.as_str()) != (purpose, line));
+            self.history.push((purpose, line.into()));
+        }
+        Ok(effect)
+    }
+
+    fn recall(&self, prompt: &mut Prompt, by: isize) {
+        let earlier = self.history.iter().rev().filter(|entry| entry.0 == prompt.purpose);
+        let mut lines = [""].into_iter().chain(earlier.map(|entry| entry.1.as_str()));
+        let wanted = prompt.recalled.saturating_add_signed(by);
+        if let Some(line) = lines.nth(wanted) {
+            (prompt.line, prompt.recalled) = (line.into(), wanted);
+        }
+    }
+}
+
+fn edit_request(key: Key) -> Option<InputRequest> {
+    Some(match key {
+        Key::Char(c) if !c.is_control() => InputRequest::InsertChar(c),
+        Key::Backspace => InputRequest::DeletePrevChar,
+        Key::Delete | Key::Ctrl('d') => InputRequest::DeleteNextChar,
+        Key::Left | Key::Ctrl('b') => InputRequest::GoToPrevChar,
+        Key::Right | Key::Ctrl('f') => InputRequest::GoToNextChar,
+        Key::Home | Key::Ctrl('a') => InputRequest::GoToStart,
+        Key::End | Key::Ctrl('e') => InputRequest::GoToEnd,
+        Key::Ctrl('w') => InputRequest::DeletePrevWord,
+        Key::Ctrl('u') => InputRequest::DeleteFromStart,
+        Key::Ctrl('k') => InputRequest::DeleteTillEnd,
+        _ => return None,
+    })
+}

@@ -1,0 +1,145 @@
+//! From input to actions, and what each action does.
+
+use super::movement::distance;
+use super::{Effect, Focus, Mode, Overlay, Picker, Purpose, State};
+use crate::explorer::action::{Action, Group};
+use crate::explorer::draw::help_scroll_limit;
+use crate::explorer::input::{Input, Key};
+use crate::explorer::lens::Lens;
+use crate::explorer::plane::{COLUMNS, ROWS};
+
+impl State {
+    pub fn handle(&mut self, input: Input) -> Option<Effect> {
+        self.notice = None;
+        let before = self.view.cursor.clone();
+        let mut effect = None;
+        match input {
+            Input::Key(key) => effect = self.press(key),
+            Input::Mouse(mouse, position) => self.point(mouse, position),
+            Input::Paste(text) => self.paste(&text),
+        }
+        if self.view.cursor != before {
+            self.jump = None;
+        }
+        self.tidy();
+        effect
+    }
+
+    fn press(&mut self, key: Key) -> Option<Effect> {
+        let special = matches!(self.overlay, Some(Overlay::Picker(_))).then_some(Group::Picker);
+        let action = Action::for_key(key, special);
+        let is_urgent = matches!(key, Key::Ctrl(_))
+            && matches!(action, Some(Action::Quit | Action::Suspend | Action::Redraw));
+        if is_urgent {
+            return self.act(action?);
+        }
+        match self.overlay.take() {
+            None => return self.act(action?),
+            Some(Overlay::Prompt(prompt)) => return self.edit(prompt, key),
+            Some(Overlay::Help { .. } | Overlay::Picker(_)) if action == Some(Action::Quit) => {
+                return Some(Effect::Quit);
+            }
+            Some(Overlay::Picker(picker)) => self.pick(picker, key, action),
+            Some(Overlay::Help { scroll }) => {
+                // Any key but a movement closes the help.
+                let page = usize::from(self.size.height.saturating_sub(4));
+                self.scroll_help(scroll, distance(action?, [page, 0])?[ROWS]);
+            }
+        }
+        None
+    }
+
+    pub(super) fn scroll_help(&mut self, from: usize, by: isize) {
+        let scroll = from.saturating_add_signed(by).min(help_scroll_limit(self));
+        self.overlay = Some(Overlay::Help { scroll });
+    }
+
+    pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
+        match action {
+            Action::Quit => return Some(Effect::Quit),
+            Action::Suspend => return Some(Effect::Suspend),
+            Action::Redraw => return Some(Effect::Redraw),
+            Action::NextHit => self.step_hits(1),
+            Action::PreviousHit => self.step_hits(-1),
+            Action::TypeCheck => self.open_prompt(Purpose::Check),
+            Action::TypeCommand => self.open_prompt(Purpose::Command),
+            Action::Focus => self.switch_focus(),
+            Action::GoToMax | Action::GoToMin => self.go_to_extreme(action == Action::GoToMax),
+            Action::NextSlice => self.step_slice(1),
+            Action::PreviousSlice => self.step_slice(-1),
+            Action::NextAxis => self.view.choose_next(1),
+            Action::PreviousAxis => self.view.choose_next(-1),
+            Action::PickAxes if self.view.shape.is_empty() => self.notify("a scalar has no axes"),
+            Action::PickAxes => self.overlay = Some(Overlay::Picker(Picker::on(&self.view))),
+            Action::Transpose => self.view.transpose(),
+            Action::NextTensor => self.step_tensor(1),
+            Action::PreviousTensor => self.step_tensor(-1),
+            Action::Heatmap if self.mode == Mode::Heatmap => self.mode = Mode::Numbers,
+            Action::Heatmap if self.numbers().is_some() => self.mode = Mode::Heatmap,
+            Action::Heatmap => self.notify("there are no numbers to colour here"),
+            Action::MoreDigits => self.set_digits(self.digits + 1),
+            Action::FewerDigits => self.set_digits(self.digits - 1),
+            Action::Panel => self.wants_panel = Some(self.regions().panel.is_empty()),
+            Action::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
+            Action::Accept if self.focus == Focus::Hits => self.focus = Focus::Cells,
+            Action::Accept => self.mode = Mode::Numbers,
+            Action::Close => self.close(),
+            _ => self.travel(action),
+        }
+        None
+    }
+
+    fn travel(&mut self, action: Action) {
+        let page = match self.focus {
+            Focus::Cells => self.lattice().capacity(),
+            Focus::Hits => [self.regions().hit_list.height.into(), 1],
+        };
+        let Some(by) = distance(action, page) else { return };
+        match by.map(isize::abs) {
+            _ if self.focus == Focus::Hits && by[COLUMNS] == 0 => self.move_in_hit_list(by[ROWS]),
+            [0, 1] | [1, 0] => self.move_cursor(by),
+            _ => self.scroll(by),
+        }
+    }
+
+    fn switch_focus(&mut self) {
+        if self.focus == Focus::Hits {
+            self.focus = Focus::Cells;
+        } else if self.hits().so_far().is_some_and(|hits| hits.count() > 0) {
+            (self.focus, self.wants_panel) = (Focus::Hits, Some(true));
+            self.move_in_hit_list(0);
+        } else {
+            self.notify("there are no hits to list");
+        }
+    }
+
+    fn go_to_extreme(&mut self, largest: bool) {
+        let stats = self.stats().done();
+        match stats.map(|stats| if largest { stats.max.clone() } else { stats.min.clone() }) {
+            Some(Some(extreme)) => self.view.cursor = extreme.index,
+            None if self.numbers().is_some() => self.notify("the statistics are not finished"),
+            _ => self.notify("there is no finite value"),
+        }
+    }
+
+    fn step_slice(&mut self, by: isize) {
+        match self.view.chosen {
+            Some(axis) => self.view.step(axis, by),
+            None => self.notify("every axis is already on screen"),
+        }
+    }
+
+    fn set_digits(&mut self, digits: usize) {
+        self.digits = digits.clamp(2, 17);
+        self.notify(format!("{} significant digits", self.digits));
+    }
+
+    fn close(&mut self) {
+        if self.jump.take().is_some() || self.focus == Focus::Hits {
+            self.focus = Focus::Cells;
+        } else if self.tensors.lens().slice.is_some() {
+            let whole = Lens { slice: None, ..self.tensors.lens().clone() };
+            self.notice = self.set_lens(whole).err();
+        }
+    }
+}

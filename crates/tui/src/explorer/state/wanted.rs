@@ -1,0 +1,64 @@
+//! The queries that the present screen needs.
+
+use tensor_tui_core::{Scalar, Stats};
+use unicode_width::UnicodeWidthStr;
+
+use super::{Mode, State};
+use crate::explorer::colour::Spread;
+use crate::explorer::query::{Job, Sample, Statistics, Status, Subject, Tile, Tiles, Wanted};
+
+impl State {
+    /// Cancels the queries that are no longer needed, and returns those to start.
+    pub fn reconcile(&mut self) -> Vec<Job> {
+        let mut wanted = Wanted::default();
+        wanted.add(self.tile_queries());
+        wanted.add(self.sample_query());
+        self.want_hits(&mut wanted);
+        wanted.add(self.numbers().cloned().map(Statistics));
+        self.answers.reconcile(wanted)
+    }
+
+    /// The tensor, if it holds numbers.
+    pub fn numbers(&self) -> Option<&Subject> {
+        self.tensors.subject().filter(|subject| subject.dtype().is_numeric() && !subject.is_empty())
+    }
+
+    fn tile_queries(&self) -> Vec<Tile> {
+        let Some(subject) = self.tensors.subject().filter(|subject| !subject.is_empty()) else {
+            return Vec::new();
+        };
+        Tile::covering(subject, &self.view.plane(), self.lattice().shown_cells(self.view.origin))
+    }
+
+    pub fn tiles(&self) -> Tiles<'_> {
+        Tiles::look_up(self.tile_queries(), &self.answers)
+    }
+
+    fn sample_query(&self) -> Option<Sample> {
+        Some(Sample { subject: self.numbers()?.clone(), plane: self.view.plane() })
+    }
+
+    pub fn spread(&self) -> Option<&Spread> {
+        self.answers.get(&self.sample_query()?).done()
+    }
+
+    pub fn stats(&self) -> Status<'_, Stats> {
+        self.numbers()
+            .map_or(Status::Pending, |subject| self.answers.get(&Statistics(subject.clone())))
+    }
+
+    /// Floats have a fixed width. Anything else gets room for the widest value known.
+    pub(super) fn widen_columns(&mut self) {
+        let has_own_width = |subject: &Subject| {
+            !subject.dtype().is_float() && subject.dtype().complex_part().is_none()
+        };
+        if self.mode != Mode::Numbers || !self.tensors.subject().is_some_and(has_own_width) {
+            return;
+        }
+        let extremes = self.stats().so_far().into_iter().flat_map(|stats| [&stats.min, &stats.max]);
+        let extremes = extremes.flatten().map(|extreme| extreme.value.clone());
+        let width = |value: Scalar| value.to_string().width();
+        let widest = self.tiles().values().chain(extremes).map(width).max();
+        self.widest_value = self.widest_value.max(widest.unwrap_or(0));
+    }
+}

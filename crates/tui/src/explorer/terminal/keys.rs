@@ -1,0 +1,122 @@
+//! From a terminal's bytes to events.
+//!
+//! Only termina's parser is used. A library's event loop would keep the terminal and `SIGWINCH`
+//! for the life of the process.
+
+use std::time::{Duration, Instant};
+
+use ratatui::layout::Position;
+use termina::escape::osc::{ColorOrQuery, Osc};
+use termina::event::{KeyCode, KeyEvent, Modifiers, MouseButton, MouseEvent, MouseEventKind};
+
+use super::Event;
+use crate::explorer::input::{Input, Key, Mouse};
+
+/// How long a lone ESC may wait for the rest of a sequence.
+const ESCAPE_PATIENCE: Duration = Duration::from_millis(25);
+const REPLY_PATIENCE: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub struct Decoder {
+    parser: termina::Parser,
+    lone_escape_since: Option<Instant>,
+    reply_due: Option<Instant>,
+}
+
+impl Decoder {
+    /// The bytes to send. They also ask for the terminal's attributes, which every terminal
+    /// answers, and answers last.
+    pub fn ask_for_background(&mut self) -> &'static [u8] {
+        self.reply_due = Some(Instant::now() + REPLY_PATIENCE);
+        b"\x1b]11;?\x1b\\\x1b[c"
+    }
+
+    pub fn reply_due(&self) -> Option<Instant> {
+        self.reply_due
+    }
+
+    /// How soon [`idle`](Self::idle) must be called if no more bytes come.
+    pub fn patience(&self) -> Option<Duration> {
+        self.lone_escape_since.map(|since| ESCAPE_PATIENCE.saturating_sub(since.elapsed()))
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) -> Vec<Event> {
+        self.lone_escape_since = bytes.ends_with(b"\x1b").then(Instant::now);
+        self.parser.parse(bytes, true);
+        self.drain()
+    }
+
+    pub fn idle(&mut self) -> Vec<Event> {
+        if self.patience() == Some(Duration::ZERO) {
+            self.lone_escape_since = None;
+            self.parser.parse(&[], false);
+        }
+        self.drain()
+    }
+
+    fn drain(&mut self) -> Vec<Event> {
+        let mut events = Vec::new();
+        while let Some(event) = self.parser.pop() {
+            match event {
+                termina::Event::Key(event) => {
+                    // Nothing is bound to Alt, so this was Esc and a key in quick succession.
+                    let escape = event.modifiers.contains(Modifiers::ALT).then_some(Key::Esc);
+                    let keys = escape.into_iter().chain(key(event));
+                    events.extend(keys.map(|key| Event::Input(Input::Key(key))));
+                }
+                termina::Event::Mouse(event) => events.extend(mouse(event).map(Event::Input)),
+                termina::Event::Paste(text) => events.push(Event::Input(Input::Paste(text))),
+                termina::Event::Osc(Osc::ChangeDynamicColors(_, colours)) => {
+                    if let [ColorOrQuery::Color(colour)] = colours[..] {
+                        let [r, g, b] = [colour.red, colour.green, colour.blue].map(u32::from);
+                        events.push(Event::Background(3 * r + 6 * g + b > 10 * 128));
+                    }
+                }
+                termina::Event::Csi(_) => self.reply_due = None,
+                _ => {}
+            }
+        }
+        events
+    }
+}
+
+fn key(event: KeyEvent) -> Option<Key> {
+    Some(match event.code {
+        KeyCode::Char(c) if event.modifiers.contains(Modifiers::CONTROL) => match c {
+            'h' => Key::Backspace,
+            'j' => Key::Enter,
+            _ => Key::Ctrl(c),
+        },
+        KeyCode::Char(c) => Key::Char(c),
+        KeyCode::Up => Key::Up,
+        KeyCode::Down => Key::Down,
+        KeyCode::Left => Key::Left,
+        KeyCode::Right => Key::Right,
+        KeyCode::PageUp => Key::PageUp,
+        KeyCode::PageDown => Key::PageDown,
+        KeyCode::Home => Key::Home,
+        KeyCode::End => Key::End,
+        KeyCode::Enter => Key::Enter,
+        KeyCode::Escape => Key::Esc,
+        KeyCode::Tab | KeyCode::BackTab => Key::Tab,
+        KeyCode::Backspace => Key::Backspace,
+        KeyCode::Delete => Key::Delete,
+        _ => return None,
+    })
+}
+
+fn mouse(event: MouseEvent) -> Option<Input> {
+    let sideways = event.modifiers.contains(Modifiers::SHIFT);
+    let wheel =
+        |notches| if sideways { Mouse::Wheel(0, notches) } else { Mouse::Wheel(notches, 0) };
+    let mouse = match event.kind {
+        MouseEventKind::Down(MouseButton::Left) => Mouse::Press,
+        MouseEventKind::Drag(MouseButton::Left) => Mouse::Drag,
+        MouseEventKind::ScrollDown => wheel(1),
+        MouseEventKind::ScrollUp => wheel(-1),
+        MouseEventKind::ScrollRight => Mouse::Wheel(0, 1),
+        MouseEventKind::ScrollLeft => Mouse::Wheel(0, -1),
+        _ => return None,
+    };
+    Some(Input::Mouse(mouse, Position::new(event.column, event.row)))
+}

@@ -1,0 +1,164 @@
+//! The terminal, borrowed for as long as the explorer runs.
+
+mod keys;
+mod mode;
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
+
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Rect, Size};
+use rustix::event::{PollFd, PollFlags, poll};
+
+use super::input::Input;
+use crate::signals::{self, Caught};
+use keys::Decoder;
+use mode::FullScreen;
+
+pub enum Event {
+    Input(Input),
+    /// The screen was resized or lost, and must be drawn afresh.
+    Resized(Size),
+    /// Whether the background is light.
+    Background(bool),
+    /// The terminal hung up, or a signal asked the process to end.
+    Ended,
+}
+
+/// Dropping it restores the terminal, the signal handlers and the panic hook.
+pub struct Terminal {
+    input: File,
+    output: File,
+    decoder: Decoder,
+    shown: Buffer,
+    screen: Option<FullScreen>,
+    signals: Option<Caught>,
+    fatal_signal: Option<i32>,
+}
+
+impl Terminal {
+    pub fn open() -> io::Result<Self> {
+        let (input, output) = if io::stdin().is_terminal() && io::stdout().is_terminal() {
+            let own = |stream: &dyn AsFd| stream.as_fd().try_clone_to_owned().map(File::from);
+            (own(&io::stdin())?, own(&io::stdout())?)
+        } else {
+            let tty = File::options().read(true).write(true).open("/dev/tty")?;
+            (tty.try_clone()?, tty)
+        };
+        let handled =
+            [&signals::FATAL[..], &[libc::SIGWINCH, libc::SIGTSTP, libc::SIGCONT]].concat();
+        let signals = Some(Caught::new(&handled)?);
+        let screen = Some(FullScreen::enter(&output)?);
+        let (decoder, shown) = Default::default();
+        let mut terminal =
+            Self { input, output, decoder, shown, screen, signals, fatal_signal: None };
+        terminal.output.write_all(terminal.decoder.ask_for_background())?;
+        Ok(terminal)
+    }
+
+    pub fn size(&self) -> Size {
+        match rustix::termios::tcgetwinsize(&self.output) {
+            Ok(size) if size.ws_col > 0 && size.ws_row > 0 => {
+                Size::new(size.ws_col.min(1000), size.ws_row.min(500))
+            }
+            _ => Size::new(80, 24),
+        }
+    }
+
+    /// Sends what differs from the last frame, in one write.
+    pub fn show(&mut self, frame: Buffer) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        if self.shown.area != frame.area {
+            bytes.extend(b"\x1b[0m\x1b[2J");
+            self.shown = Buffer::empty(frame.area);
+        }
+        let changes = self.shown.diff(&frame);
+        if !changes.is_empty() {
+            // Colour was already decided; crossterm would decide again from NO_COLOR.
+            crossterm::style::force_color_output(true);
+            CrosstermBackend::new(&mut bytes).draw(changes.into_iter())?;
+        }
+        self.shown = frame;
+        self.output.write_all(&bytes)
+    }
+
+    pub fn forget_screen(&mut self) -> Event {
+        self.shown = Buffer::empty(Rect::ZERO);
+        Event::Resized(self.size())
+    }
+
+    /// Blocks until there is input, a signal or a [`signals::wake`], or until `timeout`.
+    pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<Vec<Event>> {
+        let timeout = [timeout, self.decoder.patience()].into_iter().flatten().min();
+        let mut events = self.read_input(timeout)?;
+        for signal in self.signals.as_ref().map(Caught::take).unwrap_or_default() {
+            events.push(match signal {
+                libc::SIGWINCH => self.forget_screen(),
+                libc::SIGCONT => self.retake()?,
+                libc::SIGTSTP => self.suspend()?,
+                _ => {
+                    self.fatal_signal = Some(signal);
+                    Event::Ended
+                }
+            });
+        }
+        if mode::was_left_by_a_panic() {
+            events.push(self.retake()?);
+        }
+        Ok(events)
+    }
+
+    fn read_input(&mut self, timeout: Option<Duration>) -> io::Result<Vec<Event>> {
+        let mut watched = vec![PollFd::new(&self.input, PollFlags::IN)];
+        watched.extend(self.signals.iter().map(|signals| PollFd::new(signals, PollFlags::IN)));
+        match poll(&mut watched, timeout.and_then(|timeout| timeout.try_into().ok()).as_ref()) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        if watched[0].revents().is_empty() {
+            return Ok(self.decoder.idle());
+        }
+        let mut bytes = [0; 4096];
+        Ok(match self.input.read(&mut bytes) {
+            Ok(len @ 1..) => self.decoder.feed(&bytes[..len]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => Vec::new(),
+            _ => vec![Event::Ended],
+        })
+    }
+
+    pub fn suspend(&mut self) -> io::Result<Event> {
+        self.screen = None;
+        if let Some(signals) = &self.signals {
+            signals.send_to_job(libc::SIGTSTP);
+        }
+        self.retake()
+    }
+
+    fn retake(&mut self) -> io::Result<Event> {
+        self.screen = None;
+        self.screen = Some(FullScreen::enter(&self.output)?);
+        Ok(self.forget_screen())
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        // An answer that came after we left would be typed into the shell.
+        while let Some(left) =
+            self.decoder.reply_due().and_then(|due| due.checked_duration_since(Instant::now()))
+        {
+            self.signals.iter().for_each(|signals| drop(signals.take()));
+            match self.read_input(Some(left)) {
+                Ok(events) if !matches!(events[..], [Event::Ended]) => {}
+                _ => break,
+            }
+        }
+        self.screen = None;
+        if let Some((signals, signal)) = self.signals.take().zip(self.fatal_signal) {
+            signals.pass_on(signal);
+        }
+    }
+}

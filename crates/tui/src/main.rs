@@ -1,0 +1,5 @@
+//! The `tensor-tui` command.
+
+fn main() -> std::process::ExitCode {
+    tensor_tui::main()
+}

@@ -1,0 +1,96 @@
+//! Text for people, shared by the commands and the explorer.
+
+mod number;
+
+pub use number::{exact, fit, fit_f64};
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Text from a file, with anything that a terminal would act on written as an escape.
+pub fn printable(text: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || reorders(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown
+}
+
+/// Cuts the end off text that is wider than `width` columns.
+pub fn clip_end(text: &str, width: usize) -> String {
+    match width {
+        _ if text.width() <= width => text.into(),
+        0 => String::new(),
+        _ => format!("{}…", within(text.chars(), width - 1).collect::<String>()),
+    }
+}
+
+/// Cuts the start off text that is wider than `width` columns. A name's end says the most.
+pub fn clip_start(text: &str, width: usize) -> String {
+    clip_end(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
+}
+
+fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {
+    chars.take_while(move |c| {
+        room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some()
+    })
+}
+
+/// `1,234,567`; up to four digits have no comma.
+pub fn grouped(count: usize) -> String {
+    let mut digits = count.to_string();
+    if digits.len() > 4 {
+        for at in (1..digits.len()).rev().skip(2).step_by(3) {
+            digits.insert(at, ',');
+        }
+    }
+    digits
+}
+
+/// `1 hit`, `2 hits`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn byte_size(bytes: usize) -> String {
+    let power = (bytes.max(1).ilog2() / 10) as usize;
+    let amount = bytes as f64 / (1_u64 << (10 * power)) as f64;
+    let decimals = usize::from(amount < 10.0 && amount.fract() != 0.0);
+    format!("{amount:.decimals$} {}", ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"][power])
+}
+
+/// A share that reads as 0% or 100% only when it is.
+pub fn percent(part: usize, whole: usize) -> String {
+    match 100.0 * part as f64 / whole as f64 {
+        _ if part == 0 => "0%".into(),
+        _ if part >= whole => "100%".into(),
+        ..0.1 => "<0.1%".into(),
+        share @ ..9.95 => format!("{share:.1}%"),
+        share => format!("{:.0}%", share.min(99.0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_never_reach_the_terminal() {
+        assert_eq!(printable("温\x1b[2J\n\u{9b}"), "温\\u{1b}[2J\\n\\u{9b}");
+    }
+
+    #[test]
+    fn clipping_counts_columns() {
+        assert_eq!(
+            (clip_end("温度温度", 6), clip_start("layer.7.q", 5)),
+            ("温度…".into(), "….7.q".into())
+        );
+    }
+
+    #[test]
+    fn amounts_read_well() {
+        assert_eq!([9999, 10_000, 123_456_789].map(grouped), ["9999", "10,000", "123,456,789"]);
+        assert_eq!([0, 1536, 22_528].map(byte_size), ["0 B", "1.5 KiB", "22 KiB"]);
+        assert_eq!([1, 250, 9999].map(|part| percent(part, 10_000)), ["<0.1%", "2.5%", "99%"]);
+    }
+}

@@ -1,0 +1,104 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::process::Stdio;
+
+use ndarray::{Array2, array};
+use serde_json::json;
+
+use crate::support::{command, fixtures, run, save};
+
+#[test]
+fn print_matches_numpy_character_for_character() {
+    let printed = fs::read_to_string(fixtures().join("printed.json")).unwrap();
+    for (name, expected) in serde_json::from_str::<BTreeMap<String, String>>(&printed).unwrap() {
+        assert_eq!(run(&["print", &format!("{name}.npy")]).stdout, expected + "\n", "{name}");
+    }
+}
+
+#[test]
+fn print_gives_strict_json_and_one_line() {
+    let values = run(&["print", "specials.npy", "--slice", "-1", "--json"]).json(0);
+    assert_eq!(values, json!(["inf", "-inf", 1e-40, -2.5]));
+    assert_eq!(run(&["print", "ids.npy", "--json"]).json(0)[0], json!(u64::MAX));
+    let line = run(&["print", "records.npy", "-t", "id", "--style", "compact"]).stdout;
+    assert_eq!(line, "Tensor([2], uint8, cpu, [1, 2])\n");
+    run(&["print", "records.npy", "--json"]).fails_saying("-t");
+}
+
+#[test]
+fn check_counts_everything_and_lists_up_to_the_limit() {
+    let report = run(&["check", "specials.npy", "--limit", "2", "--json"]).json(1);
+    assert_eq!((&report["schema"], &report["count"]), (&json!(1), &json!(3)));
+    assert_eq!(report["first"], json!({"tensor": "specials", "index": [0, 3]}));
+    assert_eq!(report["tensors"][0]["hits"], json!([[0, 3], [1, 0]]));
+    assert_eq!(report["tensors"][0]["truncated"], true);
+    assert_eq!(run(&["check", "half.npy", "--json"]).json(0)["first"], json!(null));
+    insta::assert_snapshot!(run(&["check", "specials.npy", "half.npy", "appended.npy"]).stdout);
+}
+
+#[test]
+fn first_and_argmin_are_row_major_in_a_fortran_file() {
+    let report = run(&["check", "fortran_big_endian.npy", "--check", "x > 0.5", "--json"]).json(1);
+    assert_eq!(report["first"]["index"], json!([0, 2, 0]));
+    let stats = &run(&["stats", "fortran_big_endian.npy", "--json"]).json(0)["tensors"][0];
+    assert_eq!((&stats["argmax"], &stats["mean"]), (&json!([1, 2, 3]), &json!(1.625)));
+}
+
+#[test]
+fn summaries_read_well_and_a_pipe_gets_one() {
+    assert_eq!(run(&["specials.npy"]).stdout, run(&["stats", "specials.npy"]).stdout);
+    let runs = [["info", "records.npy"], ["stats", "specials.npy"], ["stats", "records.npy"]];
+    insta::assert_snapshot!(runs.map(|args| run(&args).stdout).join("\n"));
+}
+
+#[test]
+fn unread_numbers_never_get_a_clean_verdict() {
+    run(&["check", "half.npy", "float8.npy"]).fails_saying("--dtype");
+    assert_eq!(run(&["check", "float8.npy", "--dtype", "E4M3FN", "--json"]).json(1)["count"], 1);
+    run(&["check", "strings.npy"]).fails_saying("not numbers");
+    run(&["stats", "objects.npy"]).fails_saying("never loaded");
+    let mixed = run(&["check", "half.npy", "strings.npy", "objects.npy"]);
+    assert!(mixed.status == 0 && mixed.stderr.contains("skipped strings.npy"));
+    let listed = run(&["info", "objects.npy", "--json"]).json(0);
+    assert!(listed["tensors"][0]["unreadable"].as_str().unwrap().contains("pickled"));
+}
+
+#[test]
+fn mistakes_name_the_file_and_the_cause() {
+    run(&["check", "absent.npy"]).fails_saying("absent.npy: no such file");
+    run(&["print", "half.npy", "--slice", "5"]).fails_saying("half.npy: index 5 is outside axis 0");
+    run(&["info", "records.npy", "-t", "z*"]).fails_saying("there is records.id, records.at.xy");
+    run(&["info", "ids.npy", "--dtype", "complex128"]).fails_saying("not a multiple of 16");
+}
+
+#[test]
+fn export_writes_what_other_readers_load_and_destroys_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let [npy, csv] = ["a.npy", "a.CSV"].map(|name| folder.path().join(name).display().to_string());
+    let export = ["export", "fortran_big_endian.npy", "--slice", "0, :2, ::-2", "-o"];
+    for out in [&npy, &csv] {
+        assert_eq!(run(&[&export[..], &[out]].concat()).status, 0);
+    }
+    let loaded: Array2<f64> = ndarray_npy::read_npy(&npy).unwrap();
+    assert_eq!(loaded, array![[-0.5, -1.0], [0.5, 0.0]]);
+    assert_eq!(fs::read_to_string(&csv).unwrap(), "-0.5,-1.0\n0.5,0.0\n");
+
+    run(&["export", "strings.npy", "-o", &csv]).fails_saying("--force");
+    assert_eq!(run(&["export", "strings.npy", "-o", &csv, "--force"]).status, 0);
+    assert_eq!(fs::read_to_string(&csv).unwrap(), "\"naïve\"\n\"'=1+1\"\n\"\"\n");
+    run(&["export", &npy, "-o", &npy, "--force"]).fails_saying("never modified");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_closed_pipe_draws_no_complaint() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("x.npy");
+    save(&path, &vec![0.25; 200_000], &[200_000]);
+    let mut command = command(&["print", path.to_str().unwrap(), "--json"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}

@@ -1,0 +1,58 @@
+use rustix::process::Signal;
+
+use crate::pty::{self, Pty};
+use crate::support::{BINARY, save};
+
+fn demo() -> Pty {
+    let mut pty = Pty::start(pty::command(BINARY, &["demo"]));
+    pty.shows("scores[0, 0, 0, 0] =");
+    assert!(!pty.is_restored());
+    pty
+}
+
+#[test]
+fn one_key_finds_the_overflow() {
+    let mut pty = demo();
+    pty.press("n").shows("scores[1, 2, 41, 7] = +Inf");
+    pty.press("n\x1b[C").shows("scores[1, 2, 41, 20] =");
+    pty.resize(4, 40).press("N").shows("scores[1, 2, 41, 19] = +Inf");
+    assert!(pty.press("q").ends().success() && pty.is_restored());
+}
+
+#[test]
+fn the_terminal_is_restored_after_ctrl_c_in_a_prompt() {
+    let mut pty = demo();
+    assert!(pty.press("/na\x03").ends().success() && pty.is_restored());
+}
+
+#[test]
+fn the_terminal_is_restored_before_a_signal_ends_the_process() {
+    for signal in [Signal::TERM, Signal::HUP, Signal::INT] {
+        let mut pty = demo();
+        assert!(pty.signal(signal).ends().signal().is_some() && pty.is_restored());
+    }
+}
+
+#[test]
+fn ctrl_z_gives_the_terminal_back_until_fg() {
+    let script = r#"set -m; "$0" demo; echo "stopped $?"; read line; fg"#;
+    let mut pty = Pty::start(pty::command("sh", &["-c", script, BINARY]));
+    pty.shows("scores[0, 0, 0, 0] =").press("n").shows("= +Inf");
+    assert!(pty.press("\x1a").shows("stopped").is_restored());
+    pty.press("\n").shows("scores[1, 2, 41, 7] = +Inf");
+    assert!(pty.press("q").ends().success() && pty.is_restored());
+}
+
+#[test]
+fn a_file_rewritten_in_place_is_reloaded_at_the_same_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("x.npy");
+    save(&path, &vec![1.0; 4_000_000], &[2000, 2000]);
+    let mut pty = Pty::start(pty::command(BINARY, &[path.to_str().unwrap()]));
+    pty.shows("x[0, 0] = 1.0").press(":7,9\r").shows("x[7, 9] = 1.0");
+    std::fs::write(&path, "").unwrap();
+    pty.press("/zero\r").shows("the file is empty");
+    save(&path, &[2.0; 200], &[10, 20]);
+    pty.shows("x[7, 9] = 2.0");
+    assert!(pty.press("q").ends().success());
+}

@@ -1,0 +1,55 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tensor_tui_core::Tensor;
+use tensor_tui_formats::write_npy;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_tensor-tui");
+
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures")
+}
+
+/// Writes in place, as `np.save` does.
+pub fn save(path: &Path, values: &[f32], shape: &[usize]) {
+    let tensor = Tensor::from_slice(values, shape).unwrap();
+    write_npy(&tensor, &mut std::fs::File::create(path).unwrap()).unwrap();
+}
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// The binary, among the fixtures.
+pub fn command(args: &[&str]) -> Command {
+    let mut command = Command::new(BINARY);
+    command.args(args).current_dir(fixtures()).stdin(Stdio::null());
+    command
+}
+
+pub fn run(args: &[&str]) -> Ran {
+    let output = command(args).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+    Ran { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn json(&self, status: i32) -> Value {
+        assert_eq!(self.status, status, "{}", self.stderr);
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails_saying(&self, words: &str) {
+        assert!(
+            self.status == 2 && self.stderr.contains(words),
+            "{}: {}",
+            self.status,
+            self.stderr
+        );
+    }
+}
