@@ -26,6 +26,8 @@ mod format;
 mod layout;
 mod scan;
 mod storage;
+#[doc(hidden)]
+pub mod task;
 mod tensor;
 mod value;
 

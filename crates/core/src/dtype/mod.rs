@@ -68,7 +68,8 @@ pub enum DType {
 }
 
 /// The order of the bytes within an element.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ByteOrder {
     /// The least significant byte comes first.
     Little,

@@ -53,7 +53,17 @@ impl FromStr for DType {
 
     /// Parses the name of a numeric type, in any letter case.
     fn from_str(text: &str) -> Result<Self, Error> {
-        let typed = squeeze(text);
+        // After a byte order, it is NumPy's code, in which the number counts bytes.
+        let code =
+            text.trim().strip_prefix(['<', '=', '|']).and_then(|code| code.split_at_checked(1));
+        let typed = match code
+            .and_then(|(kind, size)| Some((kind, 8 * u32::from(size.parse::<u8>().ok()?))))
+        {
+            Some((kind @ ("i" | "u" | "f" | "c"), bits)) if (kind, bits) != ("f", 128) => {
+                format!("{kind}{bits}")
+            }
+            _ => squeeze(text),
+        };
         let unqualified = typed.rsplit('.').next().unwrap_or_default();
         let variant = ["float8", "fp8", "f8"].iter().find_map(|p| unqualified.strip_prefix(p));
         let is_typed = |name: &&str| {
@@ -63,8 +73,27 @@ impl FromStr for DType {
         let found = NAMES.iter().find(|(_, names)| names.iter().any(is_typed));
         found.map(|row| row.0).ok_or_else(|| {
             let known: Vec<_> = NAMES.iter().map(|row| row.1[0]).collect();
-            Error::Syntax(format!("unknown dtype {text:?}; use one of {}", known.join(", ")))
+            Error::Syntax(format!(
+                "unknown dtype {text:?}; sizes are in bits, as in {}",
+                known.join(", ")
+            ))
         })
+    }
+}
+
+impl DType {
+    /// Reads back any name that `Display` prints, those of strings and dates included.
+    pub(crate) fn from_printed_name(name: &str) -> Result<Self, Error> {
+        let sized =
+            name.split_at_checked(1).and_then(|(kind, len)| Some((kind, len.parse().ok()?)));
+        match (sized, name.strip_prefix("datetime64"), name.strip_prefix("timedelta64")) {
+            (Some(("S", len)), ..) => Ok(Self::Bytes(len)),
+            (Some(("U", len)), ..) => Ok(Self::Unicode(len)),
+            (Some(("V", len)), ..) => Ok(Self::Void(len)),
+            (_, Some(unit), _) => unit.parse().map(Self::DateTime),
+            (_, _, Some(unit)) => unit.parse().map(Self::TimeDelta),
+            _ => name.parse(),
+        }
     }
 }
 
@@ -85,6 +114,7 @@ mod tests {
             }
         }
         assert_eq!(" torch.float16 ".parse(), Ok(DType::Float16));
+        assert_eq!(["<f8", "|u1"].map(str::parse), [Ok(DType::Float64), Ok(DType::UInt8)]);
         assert_eq!("F8_E4M3".parse(), Ok(DType::Float8E4M3Fn));
     }
 

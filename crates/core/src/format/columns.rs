@@ -58,11 +58,26 @@ impl Columns {
                 format!("{:>width$}", if *value { "True" } else { "False" })
             }
             (Scalar::Text(text) | Scalar::Label(text), _) => {
-                format!("{:>width$}", format!("'{}'", text.escape_debug()))
+                format!("{:>width$}", quoted(text.chars(), false))
+            }
+            (Scalar::Bytes(bytes), _) => {
+                format!("b{}", quoted(bytes.iter().map(|byte| char::from(*byte)), true))
             }
             _ => format!("{:>width$}", value.to_string()),
         }
     }
+}
+
+/// As Python's `repr`.
+fn quoted(chars: impl Iterator<Item = char> + Clone, only_ascii: bool) -> String {
+    let has = |wanted| chars.clone().any(|c| c == wanted);
+    let quote = if has('\'') && !has('"') { '"' } else { '\'' };
+    let escaped = chars.map(|c| match c {
+        _ if c == quote || "\\\n\r\t".contains(c) => c.escape_default().to_string(),
+        _ if c.is_control() || (only_ascii && !c.is_ascii()) => format!("\\x{:02x}", u32::from(c)),
+        _ => c.into(),
+    });
+    format!("{quote}{}{quote}", escaped.collect::<String>())
 }
 
 struct FloatColumn {
@@ -100,7 +115,13 @@ impl FloatColumn {
 
     fn is_scientific(&self) -> bool {
         let (smallest, largest) = self.range;
-        largest >= 1e8 || smallest < 1e-4 || largest / smallest > 1e3
+        // Beyond these, the digits before the point outrun the type's precision.
+        let limit = match self.format.mantissa_bits {
+            10 => 1e3,
+            bits if bits <= 23 => 1e6,
+            _ => 1e8,
+        };
+        largest >= limit || smallest < 1e-4 || largest / smallest > 1e3
     }
 
     fn observe_width(&mut self, value: Real) {

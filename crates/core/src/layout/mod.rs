@@ -28,12 +28,29 @@ pub const MAX_RANK: usize = 64;
 /// assert!(Layout::new(&[2, 3], &[-12, 4], 0, 4).is_err());
 /// # Ok::<(), tensor_tui_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "Unproved")]
 pub struct Layout {
     shape: Vec<usize>,
     strides: Vec<isize>,
     offset: usize,
     item_size: usize,
+}
+
+#[derive(serde::Deserialize)]
+struct Unproved {
+    shape: Vec<usize>,
+    strides: Vec<isize>,
+    offset: usize,
+    item_size: usize,
+}
+
+impl TryFrom<Unproved> for Layout {
+    type Error = Error;
+
+    fn try_from(layout: Unproved) -> Result<Self> {
+        Self::new(&layout.shape, &layout.strides, layout.offset, layout.item_size)
+    }
 }
 
 impl Layout {

@@ -2,12 +2,10 @@ use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use super::CHUNK;
-use super::pieces::for_each_piece;
-use crate::layout::Walk;
+use super::{CHUNK, Count, Find, Ordered, Span};
 use crate::storage::Mask;
 use crate::value::require_lossless;
-use crate::{ByteOrder, Check, DType, Element, Matcher, Result, Tensor};
+use crate::{ByteOrder, Check, DType, Element, Result, Tensor};
 
 /// The elements that passed a check: counted exactly, and located on demand.
 ///
@@ -25,10 +23,8 @@ use crate::{ByteOrder, Check, DType, Element, Matcher, Result, Tensor};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Hits<'a> {
-    /// In storage order.
-    pub(super) tensor: Tensor<'a>,
-    pub(super) walk: Walk,
-    pub(super) matcher: Matcher,
+    pub(super) ordered: Ordered<'a>,
+    pub(super) check: Check,
     /// How many hits precede each scanned chunk, and then their total.
     pub(super) before_chunk: Vec<usize>,
 }
@@ -57,7 +53,7 @@ impl<'a> Tensor<'a> {
     /// A bool tensor that is true where a closure holds. It is computed as it is read.
     pub fn mask<T: Element>(&self, test: impl Fn(T) -> bool + Send + Sync + 'a) -> Result<Self> {
         require_lossless::<T>(self.dtype())?;
-        let (source, walk) = self.in_storage_order();
+        let Ordered { tensor: source, walk, .. } = self.in_storage_order();
         let mask = Mask { source, test, element: PhantomData };
         Self::new(Arc::new(mask), DType::Bool, ByteOrder::NATIVE, walk.packed_layout(1)?)
     }
@@ -69,14 +65,14 @@ impl<'a> Tensor<'a> {
         check: &Check,
         mut progress: impl FnMut(&Hits<'a>) -> ControlFlow<()>,
     ) -> Result<Hits<'a>> {
-        let matcher = Matcher::new(check, self.dtype())?;
-        let (tensor, walk) = self.in_storage_order();
+        let ordered = self.in_storage_order();
         let mut hits =
-            Hits { tensor: tensor.clone(), walk, matcher: matcher.clone(), before_chunk: vec![0] };
-        let count_piece = |positions| count_chunks(&tensor, &matcher, positions);
-        for_each_piece(&tensor, count_piece, |_, counts| {
+            Hits { ordered: ordered.clone(), check: check.clone(), before_chunk: vec![0] };
+        ordered.scan(&Count { check: check.clone() }, |positions, mut counts| {
+            // The counts may come from another process, and must not break the numbering.
+            counts.resize(positions.len().div_ceil(CHUNK), 0);
             for count in counts {
-                hits.before_chunk.push(hits.count() + count);
+                hits.before_chunk.push(hits.count() + CHUNK.min(count as usize));
             }
             progress(&hits)
         })?;
@@ -98,12 +94,12 @@ impl Hits<'_> {
 
     /// How many elements have been looked at: all, except during [`Tensor::check_in_steps`].
     pub fn scanned(&self) -> usize {
-        self.tensor.len().min((self.before_chunk.len() - 1) * CHUNK)
+        self.ordered.tensor.len().min((self.before_chunk.len() - 1) * CHUNK)
     }
 
     /// Whether the element at `index` has been looked at.
     pub fn covers(&self, index: &[usize]) -> bool {
-        self.walk.position_of(index).is_ok_and(|position| position < self.scanned())
+        self.ordered.walk.position_of(index).is_ok_and(|position| position < self.scanned())
     }
 
     /// The index of every hit, found as the iterator advances.
@@ -120,23 +116,28 @@ impl Hits<'_> {
     /// The indices of the hits with these numbers. Numbers past the last hit are left out.
     pub fn range(&self, numbers: Range<usize>) -> Result<Vec<Vec<usize>>> {
         let (mut next, end) = (numbers.start, numbers.end.min(self.count()));
-        let mut indices = Vec::new();
+        let mut wanted = Vec::new();
         while next < end {
             let chunk = self.before_chunk.partition_point(|before| *before <= next) - 1;
             let (before, stop) = (self.before_chunk[chunk], end.min(self.before_chunk[chunk + 1]));
-            let found =
-                find(&self.tensor, &self.matcher, self.chunk(chunk), next - before..stop - before)?;
-            indices.extend(found.into_iter().map(|position| self.walk.index_at(position)));
+            wanted.push((chunk, next - before..stop - before));
             next = stop;
         }
-        self.tensor.confirm().map(|()| indices)
+        let Ordered { source, walk, .. } = &self.ordered;
+        let mut indices = Vec::new();
+        for wanted in wanted.chunks(Find::MAX_CHUNKS) {
+            let found =
+                source.perform(&Find { check: self.check.clone(), wanted: wanted.to_vec() })?;
+            indices.extend(found.into_iter().map(|position| walk.index_at(position)));
+        }
+        source.confirm().map(|()| indices)
     }
 
     /// The number of the hit at `index`. If that is no hit, `Err` holds the number of the next one.
     ///
     /// Hits in what has not been scanned yet are not counted.
     pub fn number_of(&self, index: &[usize]) -> Result<Result<usize, usize>> {
-        let position = self.walk.position_of(index)?;
+        let position = self.ordered.walk.position_of(index)?;
         if position >= self.scanned() {
             return Ok(Err(self.count()));
         }
@@ -145,49 +146,19 @@ impl Hits<'_> {
         if self.before_chunk[chunk + 1] == before {
             return Ok(Err(before));
         }
-        let count = |positions| count_chunks(&self.tensor, &self.matcher, positions);
-        let number = before + count(chunk * CHUNK..position)?.iter().sum::<usize>();
-        let is_hit = count(position..position + 1)? == [1];
-        self.tensor.confirm().map(|()| if is_hit { Ok(number) } else { Err(number) })
+        let count = |positions| {
+            let span = Span { fold: Count { check: self.check.clone() }, positions };
+            self.ordered
+                .source
+                .perform(&span)
+                .map(|counts| counts.first().map_or(0, |n| *n as usize))
+        };
+        let number = before + count(chunk * CHUNK..position)?;
+        let is_hit = count(position..position + 1)? == 1;
+        self.ordered.tensor.confirm().map(|()| if is_hit { Ok(number) } else { Err(number) })
     }
 
     pub(super) fn chunk(&self, chunk: usize) -> Range<usize> {
-        chunk * CHUNK..self.tensor.len().min((chunk + 1) * CHUNK)
+        chunk * CHUNK..self.ordered.tensor.len().min((chunk + 1) * CHUNK)
     }
-}
-
-/// The number of hits in each chunk that `positions` touches.
-fn count_chunks(
-    tensor: &Tensor<'_>,
-    matcher: &Matcher,
-    positions: Range<usize>,
-) -> Result<Vec<usize>> {
-    let first = positions.start / CHUNK;
-    let mut counts = vec![0; positions.end.div_ceil(CHUNK) - first];
-    tensor.stream(positions, CHUNK, |start, bytes| {
-        counts[start / CHUNK - first] += matcher.count(bytes);
-    })?;
-    Ok(counts)
-}
-
-/// The positions of the hits with these numbers, counting from the start of `positions`.
-fn find(
-    tensor: &Tensor<'_>,
-    matcher: &Matcher,
-    positions: Range<usize>,
-    numbers: Range<usize>,
-) -> Result<Vec<usize>> {
-    const SKIPPED_AT_ONCE: usize = 1024;
-    let (mut seen, mut found) = (0, Vec::new());
-    tensor.stream(positions, SKIPPED_AT_ONCE, |start, bytes| {
-        let here = seen..seen + matcher.count(bytes);
-        if here.start.max(numbers.start) < here.end.min(numbers.end) {
-            let elements = (start..).zip(bytes.chunks_exact(tensor.dtype().size()));
-            let hits = elements.filter(|(_, element)| matcher.matches_bytes(element));
-            let wanted = hits.zip(here.clone()).filter(|(_, number)| numbers.contains(number));
-            found.extend(wanted.map(|((position, _), _)| position));
-        }
-        seen = here.end;
-    })?;
-    Ok(found)
 }

@@ -2,7 +2,7 @@
 ///
 /// The mean is `origin + shift`, where the origin is near the data. Keeping the two apart keeps
 /// the differences between large means exact.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Moments {
     pub count: usize,
     origin: f64,

@@ -5,32 +5,116 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
 use super::CHUNK;
+use crate::layout::Walk;
+use crate::task::{Task, garbled};
 use crate::{Error, Result, Tensor};
 
 const PIECE_BYTES: usize = 8 << 20;
+/// Large enough to hide a round trip, and small enough not to hold up a request for cells.
+const PIECES_PER_REMOTE_TASK: usize = 8;
 /// Memory bandwidth runs out before this many threads, and each keeps one piece resident.
 const MAX_THREADS: usize = 8;
 
-/// Runs `work` on each piece of the tensor's positions, and hands the results to `merge` in order
-/// on the calling thread, so that the outcome does not depend on the number of threads.
+/// A tensor, and a view of it whose row-major order is its storage order.
+#[derive(Debug, Clone)]
+pub(crate) struct Ordered<'a> {
+    pub source: Tensor<'a>,
+    pub tensor: Tensor<'a>,
+    pub walk: Walk,
+}
+
+/// A scan whose results for neighbouring ranges of positions can be joined.
+pub(crate) trait Fold: Clone + Sync + Serialize + DeserializeOwned {
+    const NAME: &'static str;
+    type Part: Send + Serialize + DeserializeOwned;
+
+    fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part>;
+
+    /// `next` starts where `part` ends, at a multiple of [`CHUNK`].
+    fn join(&self, ordered: &Ordered<'_>, part: &mut Self::Part, next: Self::Part);
+}
+
+/// A fold over some positions, as one task.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Span<F> {
+    #[serde(flatten)]
+    pub fold: F,
+    pub positions: Range<usize>,
+}
+
+impl<F: Fold> Task for Span<F> {
+    const NAME: &'static str = F::NAME;
+    type Reply = F::Part;
+
+    fn run(&self, tensor: &Tensor<'_>) -> Result<F::Part> {
+        let (ordered, Self { fold, positions }) = (tensor.in_storage_order(), self);
+        let piece_len = ordered.piece_len();
+        tensor.require_numeric()?;
+        if positions.end > tensor.len() || positions.len() > PIECES_PER_REMOTE_TASK * piece_len {
+            return Err(garbled(format!("positions {positions:?} are out of bounds")));
+        }
+        let mut whole = None;
+        let work = |positions| fold.part(&ordered, positions);
+        in_parallel(positions.clone(), piece_len, work, |_, next| {
+            match &mut whole {
+                Some(whole) => fold.join(&ordered, whole, next),
+                None => whole = Some(next),
+            }
+            ControlFlow::Continue(())
+        })?;
+        whole.map_or_else(|| fold.part(&ordered, 0..0), Ok)
+    }
+}
+
+impl Ordered<'_> {
+    fn piece_len(&self) -> usize {
+        (PIECE_BYTES / self.tensor.dtype().size()).max(1).next_multiple_of(CHUNK)
+    }
+
+    /// Folds every piece of the tensor, wherever its bytes are, and hands `take` the parts in order.
+    pub fn scan<F: Fold>(
+        &self,
+        fold: &F,
+        take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.source.require_numeric()?;
+        let is_remote = self.source.is_remote();
+        let work = |positions| {
+            let part = match is_remote {
+                true => self.source.perform(&Span { fold: fold.clone(), positions }),
+                false => fold.part(self, positions),
+            };
+            // A change explains a failed read better than the failure does.
+            self.source.confirm().and(part)
+        };
+        let piece_len = self.piece_len() * if is_remote { PIECES_PER_REMOTE_TASK } else { 1 };
+        in_parallel(0..self.source.len(), piece_len, work, take)
+    }
+}
+
+/// Runs `work` on each piece, and hands the results to `take` in order on the calling thread, so
+/// that the outcome does not depend on the number of threads.
 ///
 /// The threads are its own. A shared pool would deadlock when called from inside that pool's work.
-pub(super) fn for_each_piece<T: Send>(
-    tensor: &Tensor<'_>,
+fn in_parallel<T: Send>(
+    all: Range<usize>,
+    piece_len: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
-    mut merge: impl FnMut(Range<usize>, T) -> ControlFlow<()>,
+    mut take: impl FnMut(Range<usize>, T) -> ControlFlow<()>,
 ) -> Result<()> {
-    let len = tensor.len();
-    let piece_len = (PIECE_BYTES / tensor.dtype().size()).next_multiple_of(CHUNK);
-    let count = len.div_ceil(piece_len);
-    let positions = |piece: usize| piece * piece_len..len.min((piece + 1) * piece_len);
+    let count = all.len().div_ceil(piece_len);
+    let positions = |piece: usize| {
+        let start = all.start + piece * piece_len;
+        start..all.end.min(start + piece_len)
+    };
     let next = AtomicUsize::new(0);
     let work_on_next = || {
         let piece = next.fetch_add(1, Ordering::Relaxed);
-        // A change explains a failed read better than the failure does.
-        let confirmed = |result: Result<T>| tensor.confirm().and(result);
-        (piece < count).then(|| (piece, confirmed(work(positions(piece)))))
+        (piece < count).then(|| (piece, work(positions(piece))))
     };
 
     thread::scope(|scope| {
@@ -55,7 +139,7 @@ pub(super) fn for_each_piece<T: Send>(
                 let done = work_on_next().or_else(|| receiver.recv().ok());
                 early.extend([done.ok_or(Error::Cancelled)?]);
             };
-            if merge(positions(piece), result?).is_break() {
+            if take(positions(piece), result?).is_break() {
                 return Err(Error::Cancelled);
             }
         }

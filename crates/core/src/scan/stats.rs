@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
-use super::pieces::for_each_piece;
 use super::summary::{Record, Summary};
+use super::{Fold, Summarise};
 use crate::layout::Walk;
 use crate::{DType, Result, Scalar, Tensor};
 
@@ -36,7 +36,7 @@ pub struct Stats {
     pub min: Option<Extreme>,
     /// The largest finite value.
     pub max: Option<Extreme>,
-    /// The mean: a float, or a complex number.
+    /// The mean: a float, or a complex number. `None` for long doubles beyond the range of `f64`.
     pub mean: Option<Scalar>,
     /// The population standard deviation.
     pub std: Option<f64>,
@@ -64,28 +64,28 @@ impl Tensor<'_> {
         &self,
         mut progress: impl FnMut(&Stats) -> ControlFlow<()>,
     ) -> Result<Stats> {
-        self.require_numeric()?;
-        let (tensor, walk) = self.in_storage_order();
+        let ordered = self.in_storage_order();
         let mut summary = Summary::default();
-        let summarise = |positions| Summary::of(&tensor, &walk, positions);
-        for_each_piece(&tensor, summarise, |positions, piece| {
-            summary.merge(piece, &walk);
-            progress(&report(&summary, &walk, self.dtype(), positions.end))
+        ordered.scan(&Summarise {}, |positions, piece| {
+            Summarise {}.join(&ordered, &mut summary, piece);
+            progress(&report(&summary, &ordered.walk, self.dtype(), positions.end))
         })?;
-        Ok(report(&summary, &walk, self.dtype(), self.len()))
+        Ok(report(&summary, &ordered.walk, self.dtype(), self.len()))
     }
 }
 
 fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usize) -> Stats {
     let Summary { counts, real, imaginary, .. } = summary;
     let extreme = |record: &Record| Extreme {
-        value: record.value.clone(),
+        value: record.value(dtype),
         index: walk.index_at(record.position),
     };
     let mean = match dtype.complex_part() {
         Some(_) => Scalar::Complex(real.mean().into(), imaginary.mean().into()),
         None => Scalar::Float(real.mean().into()),
     };
+    let is_beyond_f64 = |record: &Record| matches!(record.value(dtype), Scalar::Float(value) if value.abs() > f64::MAX.into());
+    let has_moments = real.count > 0 && !summary.min.iter().chain(&summary.max).any(is_beyond_f64);
     Stats {
         scanned,
         nan: counts.nan,
@@ -94,7 +94,7 @@ fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usize) -> Stats
         zero: counts.zero,
         min: summary.min.as_ref().map(extreme),
         max: summary.max.as_ref().map(extreme),
-        mean: (real.count > 0).then_some(mean),
-        std: (real.count > 0).then(|| real.std.hypot(imaginary.std)),
+        mean: has_moments.then_some(mean),
+        std: has_moments.then(|| real.std.hypot(imaginary.std)),
     }
 }

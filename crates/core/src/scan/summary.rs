@@ -3,44 +3,65 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::moments::Moments;
 use super::tally::{Counts, Tally, tally_floats, tally_integers};
+use super::{Fold, Ordered};
 use crate::layout::Walk;
 use crate::value::{decode_f32, decode_plain, decode_scalar};
-use crate::{DType, Real, Result, Scalar, Tensor};
+use crate::{DType, Real, Result, Scalar};
 
 /// Short enough to stay in the first-level cache once decoded.
 const BATCH: usize = 4096;
 
-#[derive(Debug, Clone, Default)]
-pub(super) struct Summary {
-    pub counts: Counts,
-    pub min: Option<Record>,
-    pub max: Option<Record>,
-    pub real: Moments,
-    pub imaginary: Moments,
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub(super) counts: Counts,
+    pub(super) min: Option<Record>,
+    pub(super) max: Option<Record>,
+    pub(super) real: Moments,
+    pub(super) imaginary: Moments,
 }
 
 /// The most extreme value so far, at its earliest place in row-major order.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Record {
-    pub value: Scalar,
+    /// The element, padded with zeros.
+    bytes: [u8; 32],
     pub position: usize,
 }
 
-impl Summary {
-    /// `tensor` is in the storage order that `walk` describes.
-    pub fn of(tensor: &Tensor<'_>, walk: &Walk, positions: Range<usize>) -> Result<Self> {
-        let dtype = tensor.dtype();
-        let mut summary = Self::default();
+impl Record {
+    pub fn value(&self, dtype: DType) -> Scalar {
+        decode_scalar(dtype, &self.bytes[..dtype.size()])
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Summarise {}
+
+impl Fold for Summarise {
+    const NAME: &'static str = "summarise";
+    type Part = Summary;
+
+    fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
+        let (dtype, walk) = (ordered.tensor.dtype(), &ordered.walk);
+        let mut summary = Summary::default();
         let mut buffers = Buffers::default();
-        tensor.stream(positions, BATCH, |start, bytes| {
+        ordered.tensor.stream(positions, BATCH, |start, bytes| {
             summary.add_batch(&Batch { dtype, walk, start, bytes }, &mut buffers);
         })?;
         Ok(summary)
     }
 
-    pub fn merge(&mut self, other: Self, walk: &Walk) {
+    fn join(&self, ordered: &Ordered<'_>, part: &mut Summary, next: Summary) {
+        part.merge(next, ordered.tensor.dtype(), &ordered.walk);
+    }
+}
+
+impl Summary {
+    fn merge(&mut self, other: Self, dtype: DType, walk: &Walk) {
         self.counts.add(other.counts);
         self.real.merge(other.real);
         self.imaginary.merge(other.imaginary);
@@ -49,7 +70,7 @@ impl Summary {
             (&mut self.max, other.max, Ordering::Greater),
         ] {
             let Some(theirs) = theirs else { continue };
-            let wins = |ours: &Record| match compare(&theirs.value, &ours.value) {
+            let wins = |ours: &Record| match compare(&theirs.value(dtype), &ours.value(dtype)) {
                 Ordering::Equal => walk.rank_at(theirs.position) < walk.rank_at(ours.position),
                 order => order == better,
             };
@@ -126,7 +147,8 @@ impl Summary {
         for (record, key, better) in
             [(&mut self.min, min, Ordering::Less), (&mut self.max, max, Ordering::Greater)]
         {
-            let standing = record.as_ref().map(|old| (compare(&to_scalar(key), &old.value), old));
+            let standing =
+                record.as_ref().map(|old| (compare(&to_scalar(key), &old.value(batch.dtype)), old));
             let rank_limit = match standing {
                 Some((Ordering::Equal, _)) if batch.walk.is_row_major() => continue,
                 Some((Ordering::Equal, old)) => batch.walk.rank_at(old.position),
@@ -166,8 +188,9 @@ impl Batch<'_> {
             limit
         });
         let (position, size) = (found?, self.dtype.size());
-        let bytes = &self.bytes[(position - self.start) * size..][..size];
-        Some(Record { value: decode_scalar(self.dtype, bytes), position })
+        let mut bytes = [0; 32];
+        bytes[..size].copy_from_slice(&self.bytes[(position - self.start) * size..][..size]);
+        Some(Record { bytes, position })
     }
 }
 

@@ -9,7 +9,7 @@ pub(super) struct Tally<T> {
     pub moments: Moments,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Counts {
     pub nan: usize,
     pub pos_inf: usize,

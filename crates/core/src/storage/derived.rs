@@ -3,12 +3,20 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::Storage;
+use super::{Storage, outside};
 use crate::value::decode_elements;
 use crate::{Element, Result, Tensor};
 
 /// A tensor's elements as if packed in row-major order, in the tensor's own byte order.
 pub(crate) struct Packed<'a>(pub Tensor<'a>);
+
+impl Packed<'_> {
+    /// Where the tensor starts, if it is packed already and has at least `len` bytes.
+    fn gapless_start(&self, len: usize) -> Option<usize> {
+        let layout = self.0.layout();
+        (layout.is_row_major() && len <= self.size()).then_some(layout.offset())
+    }
+}
 
 impl Storage for Packed<'_> {
     fn size(&self) -> usize {
@@ -16,6 +24,12 @@ impl Storage for Packed<'_> {
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        if let Some(start) = self.gapless_start(range.end) {
+            return self.0.storage().lend(start + range.start..start + range.end, visit);
+        }
+        if range.end > self.size() {
+            return Err(outside(range, self.size()));
+        }
         let size = self.0.dtype().size();
         let mut bytes = Vec::new();
         self.0.gather_raw(range.start / size..range.end.div_ceil(size), &mut bytes)?;

@@ -51,6 +51,11 @@ pub trait Storage: Send + Sync {
     fn device(&self) -> &str {
         "cpu"
     }
+
+    #[doc(hidden)]
+    fn delegate(&self) -> Option<&dyn crate::task::Delegate> {
+        None
+    }
 }
 
 impl Storage for Vec<u8> {

@@ -10,9 +10,11 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use compare::Tolerance;
+pub(crate) use read::ReadRuns;
 pub use reshape::Shape;
 
 use crate::layout::Walk;
+use crate::scan::Ordered;
 use crate::storage::Memory;
 use crate::{ByteOrder, DType, Element, Error, Layout, Result, Slice, Storage};
 
@@ -140,10 +142,14 @@ impl<'a> Tensor<'a> {
         Self { storage: self.storage.clone(), layout, ..*self }
     }
 
-    /// A view whose row-major order is this tensor's storage order, and the map between the two.
-    pub(crate) fn in_storage_order(&self) -> (Self, Walk) {
+    pub(crate) fn in_storage_order(&self) -> Ordered<'a> {
         let walk = Walk::new(&self.layout);
-        (self.view(walk.bytes.clone()), walk)
+        Ordered { source: self.clone(), tensor: self.view(walk.bytes.clone()), walk }
+    }
+
+    /// Never hand this out: it may reach memory between the elements.
+    pub(crate) fn storage(&self) -> &dyn Storage {
+        &*self.storage
     }
 
     pub(crate) fn require_numeric(&self) -> Result<()> {

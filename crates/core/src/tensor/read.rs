@@ -1,11 +1,31 @@
 use std::ops::Range;
 
 use super::Tensor;
+use crate::task::Task;
 use crate::value::{decode_elements, decode_scalar, require_lossless};
 use crate::{ByteOrder, Element, Error, Result, Scalar, Values};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct ReadRuns {
+    runs: Vec<Range<usize>>,
+}
+
+impl Task for ReadRuns {
+    const NAME: &'static str = "read_runs";
+    type Reply = Vec<u8>;
+
+    fn run(&self, tensor: &Tensor<'_>) -> Result<Vec<u8>> {
+        let len = self.runs.iter().map(Range::len).fold(0, usize::saturating_add);
+        if len > COPY_BYTES / tensor.dtype.size() {
+            return Err(Error::Index(format!("{len} values are too many for one request")));
+        }
+        let runs = self.runs.iter().map(|run| tensor.read_bytes(run.clone()));
+        Ok(runs.collect::<Result<Vec<_>>>()?.concat())
+    }
+}
 
 impl Tensor<'_> {
     /// One element.
@@ -58,6 +78,11 @@ impl Tensor<'_> {
         self.gather_raw(positions, &mut bytes)?;
         self.make_native(&mut bytes);
         self.confirm().map(|()| bytes)
+    }
+
+    /// Copies several short ranges of row-major positions, up to 1 MiB in all, in one request.
+    pub fn read_runs(&self, runs: Vec<Range<usize>>) -> Result<Values> {
+        self.perform(&ReadRuns { runs }).map(|bytes| Values::new(self.dtype, bytes))
     }
 
     /// Every element in row-major order, read a batch at a time. It ends after an error.

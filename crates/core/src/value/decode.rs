@@ -55,10 +55,8 @@ fn decode_text(dtype: DType, bytes: &[u8]) -> Scalar {
             unpadded(&chars.collect::<String>())
         }
         DType::Bytes(_) => {
-            let parts = bytes.utf8_chunks();
-            let parts =
-                parts.map(|part| format!("{}{}", part.valid(), part.invalid().escape_ascii()));
-            unpadded(&parts.collect::<String>())
+            let len = bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+            Scalar::Bytes(bytes[..len].to_vec())
         }
         _ => Scalar::Label(bytes.iter().map(|byte| format!("{byte:02x}")).collect()),
     }

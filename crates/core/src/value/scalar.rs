@@ -18,6 +18,8 @@ pub enum Scalar {
     Complex(Real, Real),
     /// A string. It comes from the data, so it may hold control characters.
     Text(String),
+    /// A byte string.
+    Bytes(Vec<u8>),
     /// A date, a duration or raw bytes, written out.
     Label(String),
 }
@@ -32,7 +34,7 @@ impl Scalar {
             Self::Int(value) => Some(*value as f64),
             Self::Float(value) => Some(value.to_f64()),
             Self::Complex(re, im) => Some(magnitude(re.to_f64(), im.to_f64())),
-            Self::Text(_) | Self::Label(_) => None,
+            Self::Text(_) | Self::Bytes(_) | Self::Label(_) => None,
         }
     }
 
@@ -76,7 +78,16 @@ impl Scalar {
             Self::Float(value) => real(value),
             Self::Complex(re, im) => format!("[{}, {}]", real(re), real(im)),
             Self::Text(text) | Self::Label(text) => json_string(text),
+            Self::Bytes(bytes) => {
+                json_string(&bytes.iter().copied().map(char::from).collect::<String>())
+            }
         }
+    }
+}
+
+impl From<f64> for Scalar {
+    fn from(value: f64) -> Self {
+        Self::Float(value.into())
     }
 }
 
@@ -107,6 +118,7 @@ impl fmt::Display for Scalar {
                 write!(f, "{re}{}{im}j", if im.starts_with(['+', '-']) { "" } else { "+" })
             }
             Self::Text(text) => write!(f, "{text:?}"),
+            Self::Bytes(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
             Self::Label(text) => f.write_str(text),
         }
     }

@@ -1,0 +1,77 @@
+//! Counting and finding hits within ranges of positions.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CHUNK, Fold, Ordered};
+use crate::task::{Task, garbled};
+use crate::{Check, Matcher, Result, Tensor};
+
+/// The number of hits in each chunk that the positions touch.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Count {
+    pub check: Check,
+}
+
+impl Fold for Count {
+    const NAME: &'static str = "count";
+    type Part = Vec<u32>;
+
+    fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Vec<u32>> {
+        let matcher = Matcher::new(&self.check, ordered.tensor.dtype())?;
+        let first = positions.start / CHUNK;
+        let mut counts = vec![0; positions.end.div_ceil(CHUNK) - first];
+        ordered.tensor.stream(positions, CHUNK, |start, bytes| {
+            counts[start / CHUNK - first] += matcher.count(bytes) as u32;
+        })?;
+        Ok(counts)
+    }
+
+    fn join(&self, _: &Ordered<'_>, part: &mut Vec<u32>, next: Vec<u32>) {
+        part.extend(next);
+    }
+}
+
+/// The positions of some hits: for each chunk, those with these numbers within it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Find {
+    pub check: Check,
+    pub wanted: Vec<(usize, Range<usize>)>,
+}
+
+impl Find {
+    pub const MAX_CHUNKS: usize = 32;
+}
+
+impl Task for Find {
+    const NAME: &'static str = "find";
+    type Reply = Vec<usize>;
+
+    fn run(&self, tensor: &Tensor<'_>) -> Result<Vec<usize>> {
+        const SKIPPED_AT_ONCE: usize = 1024;
+        let chunks = tensor.len().div_ceil(CHUNK);
+        if self.wanted.len() > Self::MAX_CHUNKS || self.wanted.iter().any(|want| want.0 >= chunks) {
+            return Err(garbled("the chunks are out of bounds"));
+        }
+        let matcher = Matcher::new(&self.check, tensor.dtype())?;
+        let ordered = tensor.in_storage_order().tensor;
+        let mut found = Vec::new();
+        for (chunk, numbers) in &self.wanted {
+            let mut seen = 0;
+            let positions = chunk * CHUNK..tensor.len().min((chunk + 1) * CHUNK);
+            ordered.stream(positions, SKIPPED_AT_ONCE, |start, bytes| {
+                let here = seen..seen + matcher.count(bytes);
+                if here.start.max(numbers.start) < here.end.min(numbers.end) {
+                    let elements = (start..).zip(bytes.chunks_exact(tensor.dtype().size()));
+                    let hits = elements.filter(|(_, element)| matcher.matches_bytes(element));
+                    let wanted =
+                        hits.zip(here.clone()).filter(|(_, number)| numbers.contains(number));
+                    found.extend(wanted.map(|((position, _), _)| position));
+                }
+                seen = here.end;
+            })?;
+        }
+        Ok(found)
+    }
+}
