@@ -1,0 +1,97 @@
+//! Writing tensors to this process's folder of dumps.
+
+mod folder;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::{env, io, process};
+
+use crate::settings::settings;
+use crate::{Tensor, lock};
+use folder::{Folder, Line};
+
+const MAX_TAG_BYTES: usize = 100;
+
+struct Dumps {
+    /// With the id of the process that claimed it, which a fork does not share.
+    folder: Option<(u32, Folder)>,
+    counts: BTreeMap<String, u64>,
+}
+
+/// Held while a file is written, so that the index is in the order of execution.
+static DUMPS: Mutex<Dumps> = Mutex::new(Dumps { folder: None, counts: BTreeMap::new() });
+
+/// Numbers the dump after the earlier ones under this tag.
+pub fn dump_next(tag: &str, tensor: &Tensor<'_>) -> io::Result<PathBuf> {
+    let mut dumps = lock(&DUMPS);
+    let count = dumps.counts.entry(file_safe(tag)).or_default();
+    *count += 1;
+    let visit = *count;
+    dumps.write(file_safe(tag), tag, visit, tensor)
+}
+
+/// One tensor of a stop. It has a name if the stop has several.
+pub fn dump_visit(
+    tag: &str,
+    name: Option<&str>,
+    visit: u64,
+    tensor: &Tensor<'_>,
+) -> io::Result<PathBuf> {
+    let stem = [Some(tag), name].into_iter().flatten().map(file_safe).collect::<Vec<_>>().join(".");
+    lock(&DUMPS).write(stem, tag, visit, tensor)
+}
+
+impl Dumps {
+    fn write(
+        &mut self,
+        stem: String,
+        tag: &str,
+        visit: u64,
+        tensor: &Tensor<'_>,
+    ) -> io::Result<PathBuf> {
+        let mut path = PathBuf::from(env::var_os("TENSOR_TUI_DIR").unwrap_or_default());
+        path.extend(settings().rank.map(|rank| format!("rank-{rank}")));
+        let path =
+            std::path::absolute(if path.as_os_str().is_empty() { ".".into() } else { path })?;
+        let name = format!("{stem}_{visit}");
+        let explain = |error: io::Error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot dump {name} in {}: {error}", path.display()),
+            )
+        };
+        let folder = match self.folder.take() {
+            Some((pid, folder)) if pid == process::id() && folder.is_current() => folder,
+            _ => Folder::claim(&path).map_err(explain)?,
+        };
+        let (_, folder) = self.folder.insert((process::id(), folder));
+        let line =
+            Line { name: name.clone(), file: String::new(), tag, visit, dtype: tensor.dtype() };
+        folder.add(line, tensor).map_err(explain)
+    }
+}
+
+/// One visible file name, whatever the text.
+fn file_safe(text: &str) -> String {
+    let is_safe = |c: char| c.is_alphanumeric() || "-_.=+@,".contains(c);
+    let words: Vec<_> =
+        text.split(|c| !is_safe(c)).filter(|word| !word.trim_matches('.').is_empty()).collect();
+    let mut name = words.join("_").trim_start_matches(['.', '-']).to_owned();
+    while name.len() > MAX_TAG_BYTES {
+        name.pop();
+    }
+    if name.is_empty() { "tensor".into() } else { name }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_tag_cannot_leave_the_folder() {
+        let tags = ["layer.3/q", "../../etc/x", "/", "..", "a\\b\0c", "&x.t()", "温度"];
+        assert_eq!(
+            tags.map(super::file_safe),
+            ["layer.3_q", "etc_x", "tensor", "tensor", "a_b_c", "x.t", "温度"]
+        );
+    }
+}

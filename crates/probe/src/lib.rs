@@ -1,0 +1,51 @@
+//! Print, check, dump and break on the tensors of a running program.
+//!
+//! ```
+//! use ndarray::array;
+//! use tensor_tui_probe::{Check, Inspect, break_if};
+//!
+//! let scores = array![[0.5_f32, 1.0], [2.0, 3.0]];
+//! assert_eq!(scores.inspect().to_string(), "[[0.5 1. ]\n [2.  3. ]]");
+//! assert_eq!(scores.inspect().check_with(|x: f32| x > 2.5)?.first(10)?, [[1, 1]]);
+//!
+//! break_if!(Check::Abnormal, "scores", scores); // opens the explorer only on a NaN or Inf
+//! # Ok::<(), tensor_tui_probe::Error>(())
+//! ```
+//!
+//! A stop shows the installed `tensor-tui` on the program's own terminal, or waits for
+//! `tensor-tui attach`. The `tensor-tui` crate has the same macros with the explorer linked in.
+//!
+//! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors.
+
+mod dump;
+mod inspect;
+mod macros;
+#[doc(hidden)]
+pub mod protocol;
+mod session;
+mod settings;
+mod stop;
+
+pub use inspect::{Inspect, Inspector};
+pub use stop::Condition;
+pub use tensor_tui_core::{
+    Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Storage, Style, Tensor,
+};
+
+/// What the macros expand to. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::session::Explorer;
+    pub use crate::stop::{CONDITIONAL, PLAIN, Site, Visit};
+}
+
+/// A line on standard error that `cargo test` does not capture, and that cannot panic.
+fn say(message: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = std::io::stderr().write_all(format!("tensor-tui: {message}\n").as_bytes());
+}
+
+/// A panic in the program must not disable its breakpoints.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

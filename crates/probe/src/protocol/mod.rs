@@ -1,0 +1,144 @@
+//! What a paused program and a viewer say to each other. `docs/protocol.md` describes it.
+//!
+//! The messages are stable. These Rust items are not.
+#![allow(missing_docs)]
+
+mod frame;
+pub mod sockets;
+
+use serde::{Deserialize, Serialize};
+use tensor_tui_core::task::TaskRequest;
+use tensor_tui_core::{ByteOrder, Check, DType, Layout};
+
+pub use frame::{MAX_READ_BYTES, receive, send};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromProgram {
+    Hello(Hello),
+    Attached,
+    Refused {
+        reason: String,
+    },
+    Stop(Box<Stop>),
+    /// How many more threads are queued to stop.
+    Waiting {
+        count: usize,
+    },
+    /// Its payload is the result.
+    Reply {
+        id: u64,
+    },
+    Failure {
+        id: u64,
+        reason: String,
+    },
+    Unsupported {
+        id: u64,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The protocol versions that the program speaks.
+    pub versions: Vec<u32>,
+    #[serde(flatten)]
+    pub program: Program,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Program {
+    pub pid: u32,
+    pub name: String,
+    pub rank: Option<u32>,
+    pub paused: bool,
+    pub tag: Option<String>,
+    pub visit: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    pub id: u64,
+    pub tag: String,
+    pub visit: u64,
+    pub file: String,
+    pub line: u32,
+    pub thread: String,
+    pub waiting: usize,
+    pub tensors: Vec<Named>,
+    /// Why a conditional stop stopped.
+    pub hit: Option<Hit>,
+    /// What the last viewer asked to have kept.
+    pub memory: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Named {
+    pub name: String,
+    pub values: Option<Buffer>,
+    /// Truth values that say where the stop's closure holds.
+    pub mask: Option<Buffer>,
+    /// Why there are no values.
+    pub unreadable: Option<String>,
+}
+
+/// A tensor packed without gaps. Requests name it by its number within the stop.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Buffer {
+    pub number: usize,
+    pub dtype: DType,
+    pub byte_order: ByteOrder,
+    pub layout: Layout,
+    pub device: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hit {
+    /// A position in the stop's tensors.
+    pub tensor: usize,
+    pub index: Vec<usize>,
+    pub count: usize,
+    /// `None` for a closure.
+    pub check: Option<Check>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum FromViewer {
+    Attach { version: u32 },
+    Request { id: u64, stop: u64, buffer: usize, ask: Ask },
+    Resume { stop: u64, how: Resume, memory: Option<String> },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Ask {
+    /// The elements of a layout over the buffer, packed in row-major order.
+    Read {
+        layout: Layout,
+    },
+    Task(TaskRequest),
+    /// Answered with the path written.
+    Dump {
+        tag: String,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Resume {
+    Continue,
+    SkipTag,
+    SkipAll,
+    SkipPlain,
+    SkipConditional,
+    ToVisit { visit: u64 },
+    UntilHit { check: Check },
+}

@@ -1,0 +1,140 @@
+//! Where programs listen, and who may talk to them.
+#![allow(unsafe_code)]
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, process};
+
+use rustix::process::geteuid;
+
+/// The socket to remove at exit, and the process that made it.
+static OWN_SOCKET: Mutex<Option<(u32, PathBuf)>> = Mutex::new(None);
+
+/// A folder that only this user can enter.
+///
+/// The default is under `/tmp` itself, because `TMPDIR` and `XDG_RUNTIME_DIR` often differ between
+/// a job and a login. A chosen folder that others can enter is left alone, and gets one inside it.
+pub fn folder() -> io::Result<PathBuf> {
+    let is_private = |path: &Path| {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let found = path.symlink_metadata()?;
+        io::Result::Ok(
+            found.is_dir() && found.uid() == geteuid().as_raw() && found.mode() & 0o077 == 0,
+        )
+    };
+    let chosen = env::var_os("TENSOR_TUI_SOCKET_DIR").filter(|path| !path.is_empty());
+    let outer = std::path::absolute(chosen.unwrap_or_else(|| "/tmp".into()))?;
+    let inner = outer.join(format!("tensor-tui-{}", geteuid().as_raw()));
+    let explain = |cause: &dyn std::fmt::Display| {
+        io::Error::other(format!("{}: {cause}; set TENSOR_TUI_SOCKET_DIR", inner.display()))
+    };
+    for path in [outer, inner.clone()] {
+        if is_private(&path).map_err(|error| explain(&error))? {
+            return Ok(path);
+        }
+    }
+    Err(explain(&"other users can enter or own this folder"))
+}
+
+/// Connects to every program in `folder`, and removes the sockets of those that have ended.
+/// Connecting is the only test of life that works across containers.
+pub fn connect_to_all(folder: &Path) -> io::Result<Vec<(PathBuf, UnixStream)>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder)?.flatten() {
+        let path = entry.path();
+        if path.extension().is_some_and(|end| end == "sock") && entry.file_type()?.is_socket() {
+            match connect(&path) {
+                Ok(stream) => found.push((path, stream)),
+                Err(error) if error.kind() == io::ErrorKind::ConnectionRefused => {
+                    drop(fs::remove_file(path))
+                }
+                Err(_) => {}
+            }
+        }
+    }
+    Ok(found)
+}
+
+pub fn connect(path: &Path) -> io::Result<UnixStream> {
+    let stream = by_short_path(path, |path| UnixStream::connect(path))?;
+    let foreign = || io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user");
+    is_own_user(&stream).then_some(stream).ok_or_else(foreign)
+}
+
+/// Listens on a new socket, which is removed when the process exits.
+pub fn listen() -> io::Result<(PathBuf, UnixListener)> {
+    let (folder, pid) = (folder()?, process::id());
+    connect_to_all(&folder)?;
+    // It gets its public name only once it listens, or it could be taken for stale.
+    let unnamed = folder.join(format!("{pid}.new"));
+    let _ = fs::remove_file(&unnamed);
+    let listener = by_short_path(&unnamed, |path| UnixListener::bind(path))?;
+    let names =
+        (1..100).map(|copy| if copy == 1 { pid.to_string() } else { format!("{pid}-{copy}") });
+    let mut paths = names.map(|name| folder.join(name + ".sock"));
+    let path = paths.find(|path| fs::hard_link(&unnamed, path).is_ok());
+    fs::remove_file(&unnamed)?;
+    let path = path
+        .ok_or_else(|| io::Error::other(format!("cannot make a socket in {}", folder.display())))?;
+
+    *crate::lock(&OWN_SOCKET) = Some((pid, path.clone()));
+    // SAFETY: the function takes nothing, cannot unwind, and may run any number of times.
+    unsafe { libc::atexit(remove_own_socket) };
+    Ok((path, listener))
+}
+
+extern "C" fn remove_own_socket() {
+    let own = OWN_SOCKET.try_lock().ok().and_then(|mut own| own.take());
+    if let Some((_, path)) = own.filter(|(pid, _)| *pid == process::id()) {
+        let _ = fs::remove_file(path);
+    }
+}
+
+/// A socket's address holds about 100 bytes. On Linux a longer one is reached through its folder.
+fn by_short_path<T>(path: &Path, open: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) if cfg!(target_os = "linux") && path.as_os_str().len() > 100 => {
+            let folder = File::open(folder)?;
+            open(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
+        }
+        _ => open(path),
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub fn is_own_user(stream: &UnixStream) -> bool {
+    rustix::net::sockopt::socket_peercred(stream).is_ok_and(|peer| peer.uid == geteuid())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_own_user(stream: &UnixStream) -> bool {
+    let (mut uid, mut gid) = (0, 0);
+    // SAFETY: the descriptor is open, and both pointers are to live values.
+    unsafe {
+        libc::getpeereid(stream.as_raw_fd(), &mut uid, &mut gid) == 0 && uid == geteuid().as_raw()
+    }
+}
+
+/// Writes without `SIGPIPE`, which would end a program that has not ignored it.
+pub struct Quiet<'a>(pub &'a UnixStream);
+
+impl Write for Quiet<'_> {
+    #[cfg(target_os = "linux")]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Ok(rustix::net::send(self.0, bytes, rustix::net::SendFlags::NOSIGNAL)?)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! The ways to look at a stop, and the choice among them.
+
+mod hub;
+mod prompt;
+mod serve;
+mod terminal;
+mod viewer;
+
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub use hub::announce_waiting;
+
+use crate::dump::dump_visit;
+use crate::protocol::Resume;
+use crate::say;
+use crate::settings::{Mode, settings};
+use crate::stop::Pause;
+use terminal::OwnTerminal;
+
+/// An explorer that is linked into the program. It shows one stop, through this connection.
+pub type Explorer = fn(UnixStream) -> Result<(), String>;
+
+/// Set once a wait has run out. Waiting again at each pass of a loop would be waiting for ever.
+static NOBODY_CAME: AtomicBool = AtomicBool::new(false);
+
+fn mode() -> Mode {
+    match settings().mode {
+        Mode::Prompt if NOBODY_CAME.load(Relaxed) => Mode::Off,
+        _ if NOBODY_CAME.load(Relaxed) => Mode::Attached,
+        mode => mode,
+    }
+}
+
+/// False when a stop would be passed anyway, so that its tensors need not be checked.
+pub fn may_stop() -> bool {
+    match mode() {
+        Mode::Attached => hub::socket().is_ok() && hub::viewer().is_some(),
+        mode => mode != Mode::Off,
+    }
+}
+
+/// Shows a stop, and returns when the program is to go on.
+pub fn hold(pause: &Pause<'_>) -> Resume {
+    let how = match (mode(), hub::viewer()) {
+        (Mode::Record, _) => record(pause),
+        (_, Some(viewer)) => serve::serve(&viewer, pause),
+        (Mode::Off | Mode::Attached, _) => None,
+        (Mode::Prompt, _) => prompt::run(pause, OwnTerminal::claim().as_ref()),
+        (Mode::Wait, _) => wait_for_viewer(pause),
+        (Mode::Auto, _) if settings().under_ci => {
+            say(format!("not stopping under CI: {}", pause.summary()));
+            None
+        }
+        (Mode::Auto, _) => match OwnTerminal::claim() {
+            Some(terminal) => terminal.show(pause),
+            None => wait_for_viewer(pause),
+        },
+    };
+    how.unwrap_or(Resume::Continue)
+}
+
+fn record(pause: &Pause<'_>) -> Option<Resume> {
+    for shown in &pause.tensors {
+        let name = Some(shown.name).filter(|_| pause.tensors.len() > 1);
+        let tensor = shown.tensor.clone().map_err(std::io::Error::from);
+        if let Err(error) =
+            tensor.and_then(|t| dump_visit(&pause.visit.tag, name, pause.visit.number, &t))
+        {
+            say(format!("{} was not recorded: {error}", shown.name));
+        }
+    }
+    None
+}
+
+fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {
+    let _listed = hub::list_as_paused(pause);
+    let viewer = hub::socket().ok().and_then(|socket| {
+        // The folder is found unaided only if it is the default one.
+        let is_default = std::env::var_os("TENSOR_TUI_SOCKET_DIR").is_none();
+        let target =
+            if is_default { std::process::id().to_string() } else { socket.display().to_string() };
+        say(format!("paused at {}\nTo look, run: tensor-tui attach {target}", pause.summary()));
+        hub::wait_for_viewer(settings().timeout)
+    });
+    viewer.or_else(give_up).and_then(|viewer| serve::serve(&viewer, pause))
+}
+
+fn give_up<T>() -> Option<T> {
+    say("nobody came; going on, and not waiting at later stops");
+    NOBODY_CAME.store(true, Relaxed);
+    None
+}

@@ -1,0 +1,110 @@
+//! Answering a viewer from the paused thread, whose borrows keep the tensors alive.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use tensor_tui_core::task::expose;
+
+use super::hub;
+use super::viewer::Viewer;
+use crate::dump::dump_next;
+use crate::protocol::{Ask, Buffer, FromProgram, FromViewer, MAX_READ_BYTES, Named, Resume, Stop};
+use crate::stop::{Pause, waiting};
+use crate::{Error, Result, Storage, Tensor, lock};
+
+static STOPS: AtomicU64 = AtomicU64::new(0);
+/// The viewer's place, kept for it from one stop to the next.
+static MEMORY: Mutex<Option<String>> = Mutex::new(None);
+
+/// A tensor, and the gapless storage that is all a viewer can reach of it.
+struct Exposed<'a>(Tensor<'a>, Arc<dyn Storage + 'a>);
+
+/// `None` if the viewer went away without saying how to go on.
+pub fn serve(viewer: &Viewer, pause: &Pause<'_>) -> Option<Resume> {
+    let _listed = hub::list_as_paused(pause);
+    let (stop, exposed) = describe(pause);
+    let (current, told) = (stop.id, stop.waiting);
+    let inbox = viewer.open_inbox();
+    viewer.send(&FromProgram::Stop(Box::new(stop)), &[]);
+    if waiting() != told {
+        hub::announce_waiting();
+    }
+    for message in inbox {
+        match message {
+            FromViewer::Resume { stop, how, memory } if stop == current => {
+                *lock(&MEMORY) = memory;
+                return Some(how);
+            }
+            FromViewer::Request { id, stop, buffer, ask } => {
+                let buffer = exposed.get(buffer).filter(|_| stop == current);
+                // A panic here is ours or a closure's, and must not take the program down.
+                let answer = catch_unwind(AssertUnwindSafe(|| answer(buffer, ask)));
+                match answer
+                    .unwrap_or_else(|_| Err(Error::Read("the request caused a panic".into())))
+                {
+                    Ok(Some(bytes)) => viewer.send(&FromProgram::Reply { id }, &bytes),
+                    Ok(None) => viewer.send(&FromProgram::Unsupported { id }, &[]),
+                    Err(error) => {
+                        viewer.send(&FromProgram::Failure { id, reason: error.to_string() }, &[])
+                    }
+                }
+            }
+            FromViewer::Resume { .. } | FromViewer::Attach { .. } => {}
+        }
+    }
+    None
+}
+
+fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
+    let mut exposed = Vec::new();
+    let mut add = |tensor: &Tensor<'a>| {
+        let (storage, layout) = expose(tensor)?;
+        exposed.push(Exposed(tensor.clone(), storage));
+        let (dtype, byte_order, device) =
+            (tensor.dtype(), tensor.byte_order(), tensor.device().into());
+        Ok(Buffer { number: exposed.len() - 1, dtype, byte_order, layout, device })
+    };
+    let tensors = pause.tensors.iter().map(|shown| {
+        let values = shown.tensor.clone().and_then(|tensor| add(&tensor));
+        let mask = shown.mask.as_ref().and_then(|mask| add(mask).ok());
+        let unreadable = values.as_ref().err().map(Error::to_string);
+        Named { name: shown.name.into(), values: values.ok(), mask, unreadable }
+    });
+    let (visit, thread) = (pause.visit, std::thread::current());
+    let unnamed = || format!("{:?}", thread.id()).replace(|c: char| !c.is_ascii_digit(), "");
+    let stop = Stop {
+        id: STOPS.fetch_add(1, Relaxed) + 1,
+        tag: visit.tag.clone(),
+        visit: visit.number,
+        file: visit.site.file.into(),
+        line: visit.site.line,
+        thread: thread.name().map_or_else(unnamed, String::from),
+        waiting: waiting(),
+        tensors: tensors.collect(),
+        hit: pause.hit.clone(),
+        memory: lock(&MEMORY).clone(),
+    };
+    (stop, exposed)
+}
+
+fn answer(buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<Option<Vec<u8>>> {
+    let Exposed(tensor, storage) =
+        buffer.ok_or(Error::Read("there is no such stop or buffer".into()))?;
+    match ask {
+        Ask::Read { layout } => {
+            let len = layout.shape().iter().product::<usize>() * layout.item_size();
+            if len > MAX_READ_BYTES || layout.span().end > storage.size() {
+                return Err(Error::Read("the read is out of bounds".into()));
+            }
+            let mut bytes = vec![0; len];
+            storage.gather(&layout, &mut bytes).map(|()| Some(bytes))
+        }
+        Ask::Task(request) => request.serve(storage.clone()),
+        Ask::Dump { tag } => match dump_next(&tag, tensor) {
+            Ok(path) => Ok(Some(path.display().to_string().into())),
+            Err(error) => Err(Error::Read(error.to_string())),
+        },
+        Ask::Unknown => Ok(None),
+    }
+}

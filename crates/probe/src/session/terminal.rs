@@ -1,0 +1,95 @@
+//! Showing a stop on the program's own terminal.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+use std::{env, thread};
+
+use rustix::termios::{OptionalActions, tcgetattr, tcgetpgrp, tcsetattr, ttyname};
+
+use super::viewer::Viewer;
+use super::{hub, prompt, serve};
+use crate::protocol::Resume;
+use crate::say;
+use crate::stop::Pause;
+
+/// Undoes what an explorer that was killed could not.
+const RESET: &[u8] =
+    b"\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
+
+pub struct OwnTerminal {
+    pub tty: File,
+    /// A lock by which processes that share the terminal take turns.
+    _turn: Option<File>,
+}
+
+impl OwnTerminal {
+    /// `None` with no terminal, or in the background, where no key would arrive.
+    pub fn claim() -> Option<Self> {
+        let tty = File::options().read(true).write(true).open("/dev/tty").ok()?;
+        if tcgetpgrp(&tty).ok()? != rustix::process::getpgrp() {
+            return None;
+        }
+        // `/dev/tty` is one file for all terminals, so the lock needs this one's own name.
+        let streams: [&dyn AsFd; 3] = [&io::stderr(), &io::stdout(), &io::stdin()];
+        let name = streams
+            .into_iter()
+            .find_map(|stream| ttyname(stream, Vec::new()).ok()?.into_string().ok());
+        let turn = name.and_then(|name| File::open(name).ok()).filter(|file| file.lock().is_ok());
+        Some(Self { tty, _turn: turn })
+    }
+
+    /// In the explorer if there is one, and otherwise at the line prompt.
+    pub fn show(&self, pause: &Pause<'_>) -> Option<Resume> {
+        if env::var_os("TERM").is_some_and(|term| term == "dumb") {
+            return prompt::run(pause, Some(self));
+        }
+        self.explore(pause).unwrap_or_else(|error| {
+            match error.kind() {
+                io::ErrorKind::NotFound => {
+                    say("`tensor-tui` is not installed, so this is the line prompt")
+                }
+                _ => say(format!("the explorer failed, so this is the line prompt: {error}")),
+            }
+            prompt::run(pause, Some(self))
+        })
+    }
+
+    /// Returns only when the explorer has given the terminal back.
+    fn explore(&self, pause: &Pause<'_>) -> io::Result<Option<Resume>> {
+        let (ours, theirs) = UnixStream::pair()?;
+        if let Some(explorer) = pause.visit.site.explorer {
+            let running =
+                thread::Builder::new().name("tensor-tui".into()).spawn(move || explorer(theirs))?;
+            let how = serve_one(ours, pause);
+            return running.join().unwrap_or(Ok(())).map_err(io::Error::other).and(how);
+        }
+
+        let settings = tcgetattr(&self.tty)?;
+        let mut child = Command::new("tensor-tui")
+            .args(["attach", "--stdio"])
+            .stdin(OwnedFd::from(theirs))
+            .stdout(self.tty.try_clone()?)
+            .stderr(Stdio::from(self.tty.try_clone()?))
+            .spawn()?;
+        let how = serve_one(ours, pause);
+        if child.wait().is_ok_and(|status| status.code().is_none()) {
+            let _ = (&self.tty).write_all(RESET);
+            let _ = tcsetattr(&self.tty, OptionalActions::Now, &settings);
+        }
+        how
+    }
+}
+
+fn serve_one(stream: UnixStream, pause: &Pause<'_>) -> io::Result<Option<Resume>> {
+    let (viewer, messages) = Viewer::greet(stream, hub::describe())
+        .ok_or_else(|| io::Error::other("it did not attach"))?;
+    let how = hub::admit(&viewer).map_err(io::Error::other).and_then(|()| {
+        thread::Builder::new().name("tensor-tui-viewer".into()).spawn(|| messages.forward())?;
+        Ok(serve::serve(&viewer, pause))
+    });
+    viewer.disconnect();
+    how
+}

@@ -1,0 +1,144 @@
+//! The environment, read once.
+
+use std::env;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use wildmatch::WildMatch;
+
+use crate::say;
+
+const TIMEOUT_UNDER_CI: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mode {
+    Auto,
+    Wait,
+    Attached,
+    Prompt,
+    Record,
+    Off,
+}
+
+pub struct Settings {
+    pub mode: Mode,
+    pub timeout: Option<Duration>,
+    pub under_ci: bool,
+    /// Set in one process of a distributed job.
+    pub rank: Option<u32>,
+    tags: Vec<WildMatch>,
+}
+
+pub fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(Settings::read)
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// A value that makes no sense is reported and then ignored.
+fn parsed<T>(name: &str, expected: &str, parse: fn(&str) -> Option<T>) -> Option<T> {
+    let text = variable(name)?;
+    let value = parse(&text.to_lowercase());
+    if value.is_none() {
+        say(format!("{name}={text:?} is ignored: it should be {expected}"));
+    }
+    value
+}
+
+impl Settings {
+    fn read() -> Self {
+        let modes = "auto, wait, attached, prompt, record or off";
+        let mode = parsed("TENSOR_TUI", modes, parse_mode).unwrap_or(Mode::Auto);
+        let rank = rank();
+        let ranks = parsed("TENSOR_TUI_RANKS", "ranks such as 0,4-7", parse_ranks);
+        let is_chosen = |ranks: Vec<(u32, u32)>| {
+            ranks.into_iter().any(|(first, last)| (first..=last).contains(&rank.unwrap_or(0)))
+        };
+        let under_ci =
+            variable("CI").is_some_and(|ci| !["0", "false"].contains(&&*ci.to_lowercase()));
+        let timeout =
+            parsed("TENSOR_TUI_TIMEOUT", "a time such as 30, 500ms or 5m", parse_duration);
+        let tags = variable("TENSOR_TUI_TAGS").unwrap_or_default();
+        Self {
+            mode: if ranks.is_none_or(is_chosen) { mode } else { Mode::Off },
+            timeout: timeout.or(under_ci.then_some(TIMEOUT_UNDER_CI)),
+            under_ci,
+            rank,
+            tags: tags
+                .split(',')
+                .map(str::trim)
+                .filter(|tag| !tag.is_empty())
+                .map(WildMatch::new)
+                .collect(),
+        }
+    }
+
+    pub fn allows(&self, tag: &str) -> bool {
+        self.tags.is_empty() || self.tags.iter().any(|glob| glob.matches(tag))
+    }
+}
+
+/// Slurm numbers the only task of a job too, and that is no rank.
+fn rank() -> Option<u32> {
+    let is_slurm_group = variable("SLURM_NTASKS").is_some_and(|tasks| tasks != "1");
+    let names = ["RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"].into_iter();
+    names
+        .chain(is_slurm_group.then_some("SLURM_PROCID"))
+        .find_map(|name| variable(name)?.parse().ok())
+}
+
+fn parse_mode(text: &str) -> Option<Mode> {
+    Some(match text {
+        "auto" | "on" | "1" | "true" => Mode::Auto,
+        "wait" => Mode::Wait,
+        "attached" => Mode::Attached,
+        "prompt" => Mode::Prompt,
+        "record" => Mode::Record,
+        "off" | "0" | "false" | "no" => Mode::Off,
+        _ => return None,
+    })
+}
+
+fn parse_ranks(text: &str) -> Option<Vec<(u32, u32)>> {
+    let range = |term: &str| {
+        let (first, last) = if term == "all" {
+            ("0", "4294967295")
+        } else {
+            term.split_once('-').unwrap_or((term, term))
+        };
+        Some((first.parse().ok()?, last.parse().ok()?))
+    };
+    text.split([',', ' ']).filter(|term| !term.is_empty()).map(range).collect()
+}
+
+fn parse_duration(text: &str) -> Option<Duration> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = match &text[number.len()..] {
+        "ms" => 1e-3,
+        "" | "s" => 1.0,
+        "m" | "min" => 60.0,
+        "h" => 3600.0,
+        _ => return None,
+    };
+    // Capped at a few years, so that adding it to an `Instant` cannot overflow.
+    Duration::try_from_secs_f64((number.trim().parse::<f64>().ok()? * unit).min(1e8)).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_and_ranks_are_read_as_people_write_them() {
+        let millis = |text| parse_duration(text).map(|time| time.as_millis());
+        assert_eq!(
+            ["1.5", "250ms", "2 m", "-1", "soon"].map(millis),
+            [Some(1500), Some(250), Some(120_000), None, None]
+        );
+        assert_eq!(parse_ranks("0, 4-7"), Some(vec![(0, 0), (4, 7)]));
+        assert_eq!(parse_ranks("first"), None);
+    }
+}

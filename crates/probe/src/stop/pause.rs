@@ -1,0 +1,66 @@
+use super::condition::Test;
+use super::{Named, Visit};
+use crate::protocol::Hit;
+use crate::{Check, Result, Tensor};
+
+/// A stop that is happening: what there is to look at, and why.
+pub struct Pause<'a> {
+    pub visit: &'a Visit,
+    pub tensors: Vec<Shown<'a>>,
+    pub hit: Option<Hit>,
+}
+
+pub struct Shown<'a> {
+    pub name: &'static str,
+    pub tensor: Result<Tensor<'a>>,
+    /// Where the closure that caused the stop holds.
+    pub mask: Option<Tensor<'a>>,
+}
+
+impl<'a> Pause<'a> {
+    pub(super) fn new(
+        visit: &'a Visit,
+        tensors: &'a [Named<'a>],
+        test: Option<&'a Test<'a>>,
+        hit: Option<Hit>,
+    ) -> Self {
+        let closure = match test {
+            Some(Test::Closure(closure)) if hit.as_ref().is_some_and(|hit| hit.check.is_none()) => {
+                Some(closure)
+            }
+            _ => None,
+        };
+        let shown = |(name, inspector): &'a Named<'a>| {
+            let tensor = inspector.tensor();
+            let mask =
+                closure.zip(tensor.as_ref().ok()).and_then(|(closure, t)| closure.mask(t).ok());
+            Shown { name: name.trim_start_matches('&').trim_start(), tensor, mask }
+        };
+        Self { visit, tensors: tensors.iter().map(shown).collect(), hit }
+    }
+
+    /// The check whose hits are of interest, unless a closure's are.
+    pub fn check(&self) -> Check {
+        self.hit.as_ref().and_then(|hit| hit.check.clone()).unwrap_or_default()
+    }
+
+    /// One line: where the stop is, what it holds, and its first hit.
+    pub fn summary(&self) -> String {
+        let Visit { site, tag, number } = self.visit;
+        let tensors = self.tensors.iter().map(|shown| match &shown.tensor {
+            Ok(tensor) => format!("{} {} {:?}", shown.name, tensor.dtype(), tensor.shape()),
+            Err(error) => format!("{} ({error})", shown.name),
+        });
+        let tensors = tensors.collect::<Vec<_>>().join(", ");
+        let mut line = format!("{tag:?} visit {number} at {}:{}: {tensors}", site.file, site.line);
+        if let Some(Hit { tensor, index, count, check }) = &self.hit {
+            let shown = &self.tensors[*tensor];
+            let value = shown.tensor.clone().and_then(|tensor| tensor.get(index));
+            let value = value.map_or_else(|error| error.to_string(), |value| value.to_string());
+            let test = check.as_ref().map_or("the closure".into(), Check::to_string);
+            let hits = if *count == 1 { "hit" } else { "hits" };
+            line += &format!("; {count} {hits} of {test}, first {}{index:?} = {value}", shown.name);
+        }
+        line.replace('\n', " ")
+    }
+}

@@ -1,0 +1,72 @@
+use std::collections::BTreeMap;
+
+use crate::Check;
+use crate::protocol::Resume;
+
+/// What the user has asked of later stops.
+pub struct Rules {
+    tags: BTreeMap<String, Tag>,
+    goal: Option<Goal>,
+}
+
+#[derive(Default)]
+struct Tag {
+    visits: u64,
+    skipped: bool,
+    complained: bool,
+}
+
+/// Until it is met, plain stops are passed. A conditional stop that hits ends the run early.
+enum Goal {
+    Visit { tag: String, visit: u64 },
+    Hit(Check),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Pass,
+    /// Subject to the stop's own condition, if it has one.
+    Stop,
+    /// If this check or the stop's own condition hits.
+    StopOnHit(Check),
+}
+
+impl Rules {
+    pub const fn new() -> Self {
+        Self { tags: BTreeMap::new(), goal: None }
+    }
+
+    /// The visit's number, counting from 1. `None` if the tag is skipped.
+    pub fn count_visit(&mut self, tag: &str) -> Option<u64> {
+        let tag = match self.tags.get_mut(tag) {
+            Some(known) => known,
+            None => self.tags.entry(tag.into()).or_default(),
+        };
+        tag.visits += 1;
+        (!tag.skipped).then_some(tag.visits)
+    }
+
+    pub fn verdict(&self, tag: &str, visit: u64, is_conditional: bool) -> Verdict {
+        let stops = match &self.goal {
+            _ if self.tags.get(tag).is_some_and(|tag| tag.skipped) => false,
+            Some(Goal::Hit(check)) => return Verdict::StopOnHit(check.clone()),
+            Some(Goal::Visit { tag: wanted, visit: first }) if wanted == tag => visit >= *first,
+            Some(Goal::Visit { .. }) => is_conditional,
+            None => true,
+        };
+        if stops { Verdict::Stop } else { Verdict::Pass }
+    }
+
+    pub fn resume(&mut self, tag: &str, how: Resume) {
+        self.tags.entry(tag.into()).or_default().skipped = how == Resume::SkipTag;
+        self.goal = match how {
+            Resume::ToVisit { visit } => Some(Goal::Visit { tag: tag.into(), visit }),
+            Resume::UntilHit { check } => Some(Goal::Hit(check)),
+            _ => None,
+        };
+    }
+
+    pub fn is_first_complaint(&mut self, tag: &str) -> bool {
+        !std::mem::replace(&mut self.tags.entry(tag.into()).or_default().complained, true)
+    }
+}
