@@ -2,5 +2,6 @@
 
 mod commands;
 mod explorer;
+mod live;
 mod pty;
 mod support;

@@ -31,9 +31,15 @@ pub fn command(args: &[&str]) -> Command {
 }
 
 pub fn run(args: &[&str]) -> Ran {
-    let output = command(args).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-    Ran { status: output.status.code().unwrap(), stdout, stderr }
+    command(args).output().unwrap().into()
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
 }
 
 impl Ran {

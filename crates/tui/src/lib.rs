@@ -1,29 +1,50 @@
-//! The explorer and the commands of tensor-tui.
+//! Tensor breakpoints with the explorer linked in, so that nothing need be installed.
+//!
+//! ```no_run
+//! use tensor_tui::{Check, Inspect, break_if, breakpoint};
+//!
+//! let scores = ndarray::array![[0.5_f32, f32::NAN]];
+//! println!("{}", scores.inspect());
+//! breakpoint!("attention", scores);
+//! break_if!(Check::Abnormal, "attention", scores);
+//! ```
+//!
+//! Everything else is as in [`tensor_tui_probe`], which is lighter to build.
 
 mod cli;
 mod demo;
 mod explorer;
-#[cfg(test)]
-#[path = "../../../tests/pty.rs"]
-mod pty;
+mod live;
 mod signals;
+#[cfg(test)]
+mod testing;
 mod text;
 
-#[doc(hidden)]
-pub use cli::main;
+pub use tensor_tui_probe::{
+    Check, Compact, Condition, DType, Element, Error, Hits, Inspect, Inspector, Layout, Result,
+    Scalar, Storage, Style, Tensor,
+};
 
-/// Compares a generated file of the repository with what it should hold.
-#[cfg(test)]
-fn assert_generated(path: &str, content: &[u8]) {
-    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path);
-    if std::env::var_os("REGENERATE").is_some() {
-        std::fs::write(&file, content).unwrap();
-    }
-    assert!(std::fs::read(file).unwrap() == content, "{path} is stale: test with REGENERATE=1");
+/// What the macros and the binary call. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::cli::main;
+    pub use crate::live::linked_explorer;
+    pub use tensor_tui_probe::__stop as stop;
 }
 
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::with_cases(cases) }
+/// [`tensor_tui_probe::breakpoint!`], shown in the explorer that this crate links in.
+#[macro_export]
+macro_rules! breakpoint {
+    ($($arguments:tt)+) => {
+        $crate::__private::stop!(::core::option::Option::Some($crate::__private::linked_explorer); plain; $($arguments)+)
+    };
+}
+
+/// [`tensor_tui_probe::break_if!`], shown in the explorer that this crate links in.
+#[macro_export]
+macro_rules! break_if {
+    ($($arguments:tt)+) => {
+        $crate::__private::stop!(::core::option::Option::Some($crate::__private::linked_explorer); if; $($arguments)+)
+    };
 }

@@ -1,5 +1,5 @@
 //! The `tensor-tui` command.
 
 fn main() -> std::process::ExitCode {
-    tensor_tui::main()
+    tensor_tui::__private::main()
 }

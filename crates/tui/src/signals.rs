@@ -50,9 +50,15 @@ impl Caught {
     /// Sends `signal` to the whole job, as the terminal would have, under its earlier handler.
     pub fn send_to_job(&self, signal: c_int) {
         let previous = self.previous.iter().find(|entry| entry.0 == signal);
-        let ours = swap_action(signal, previous.map(|entry| &entry.1));
+        let mut ignore = swap_action(signal, None);
+        ignore.sa_sigaction = libc::SIG_IGN;
+        // Our own copy is raised apart, so that this very thread takes it before it goes on.
+        let ours = swap_action(signal, Some(&ignore));
         // SAFETY: `kill` touches no memory.
         unsafe { libc::kill(0, signal) };
+        swap_action(signal, previous.map(|entry| &entry.1));
+        // SAFETY: `raise` touches no memory.
+        unsafe { libc::raise(signal) };
         swap_action(signal, Some(&ours));
     }
 

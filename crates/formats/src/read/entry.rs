@@ -41,6 +41,11 @@ impl Entry {
         Self { name: name.into(), file: None, content: Content::Present(tensor), note: None }
     }
 
+    /// An entry of which nothing but the name is known.
+    pub fn unreadable(name: impl Into<String>, why: Unreadable) -> Self {
+        Self::missing(name.into(), "unknown".into(), Vec::new(), why)
+    }
+
     pub(crate) fn missing(name: String, dtype: String, shape: Vec<usize>, why: Unreadable) -> Self {
         Self { name, file: None, content: Content::Missing { dtype, shape, why }, note: None }
     }

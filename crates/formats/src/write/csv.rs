@@ -22,6 +22,7 @@ fn field(value: Scalar) -> String {
     match value {
         Scalar::Bool(flag) => u8::from(flag).to_string(),
         Scalar::Label(text) => text,
+        Scalar::Bytes(bytes) => field(Scalar::Text(bytes.escape_ascii().to_string())),
         Scalar::Text(text) => {
             // A spreadsheet would run these as formulas.
             let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };

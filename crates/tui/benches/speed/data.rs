@@ -4,6 +4,8 @@ use std::path::Path;
 
 pub const GIB: usize = 1 << 30;
 
+pub type Encode = fn(f32) -> Vec<u8>;
+
 /// A `.npy` file with its header written.
 pub fn create(path: &Path, descr: &str, shape: [usize; 2], fortran: bool) -> File {
     let order = if fortran { "True" } else { "False" };
@@ -17,7 +19,7 @@ pub fn create(path: &Path, descr: &str, shape: [usize; 2], fortran: bool) -> Fil
 }
 
 /// Writes 1 GiB by repeating a block of encoded noise that lies between -1 and 1.
-pub fn fill(mut file: File, encode: fn(f32) -> Vec<u8>) {
+pub fn fill(mut file: File, encode: Encode) {
     let mut state = 1_u32;
     let noise = std::iter::repeat_with(|| {
         state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);

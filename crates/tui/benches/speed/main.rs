@@ -4,6 +4,7 @@
 
 mod data;
 mod explorer;
+mod probe;
 mod process;
 #[path = "../../../../tests/pty.rs"]
 mod pty;
@@ -14,8 +15,12 @@ use std::path::Path;
 const BINARY: &str = env!("CARGO_BIN_EXE_tensor-tui");
 
 fn main() {
+    if let Ok(role) = std::env::var(probe::ROLE) {
+        return probe::play(&role);
+    }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(_, fn(&Path)); _] = [("scans", scans::run), ("explorer", explorer::run)];
+    let sections: [(_, fn(&Path)); _] =
+        [("scans", scans::run), ("explorer", explorer::run), ("probe", probe::run)];
     for (name, run) in sections {
         if wanted.is_empty() || wanted.iter().any(|arg| arg == name) {
             run(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().path());

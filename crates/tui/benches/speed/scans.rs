@@ -3,7 +3,7 @@ use std::process::Command;
 
 use half::{bf16, f16};
 
-use crate::data::{GIB, create, fill};
+use crate::data::{Encode, GIB, create, fill};
 use crate::process::measure;
 use crate::{BINARY, median};
 
@@ -13,7 +13,7 @@ pub fn run(folder: &Path) {
     println!(
         "| 1 GiB of | command | time | `cat` | ratio | peak memory |\n|---|---|--:|--:|--:|--:|"
     );
-    let inputs: [(_, _, fn(f32) -> Vec<u8>, &[&str]); _] = [
+    let inputs: [(_, _, Encode, &[&str]); _] = [
         ("float32", "<f4", |x| x.to_le_bytes().into(), &["check", "stats"]),
         ("float32, all NaN", "<f4", |_| f32::NAN.to_le_bytes().into(), &["check", "stats"]),
         ("float32, Fortran order", "<f4", |x| x.to_le_bytes().into(), &["check", "stats"]),

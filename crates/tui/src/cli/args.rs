@@ -36,6 +36,8 @@ pub struct Cli {
 pub enum Command {
     /// Explore built-in tensors: attention with a mask and an overflow
     Demo(CheckArg),
+    /// Explore the tensors of a program that is paused at a breakpoint
+    Attach(AttachCommand),
     /// List names, dtypes and shapes, reading only headers
     Info(Input),
     /// Count NaN, Inf and zeros, and measure the finite values
@@ -76,6 +78,25 @@ pub struct CheckArg {
     /// abnormal (NaN or Inf) and subnormal.
     #[arg(long, default_value = "abnormal", allow_hyphen_values = true)]
     pub check: Check,
+}
+
+#[derive(Args)]
+pub struct AttachCommand {
+    /// The program; by default the one that is waiting, or a choice if there are several
+    #[arg(value_name = "PID | SOCKET")]
+    pub target: Option<String>,
+    /// List the programs instead
+    #[arg(long, conflicts_with = "target")]
+    pub list: bool,
+    /// Reach the program through a command, such as 'ssh HOST' or 'docker exec -i NAME'
+    #[arg(long, value_name = "COMMAND")]
+    pub via: Option<String>,
+    /// The far side of --via
+    #[arg(long, hide = true)]
+    pub relay: bool,
+    /// Show one stop of the program whose socket is standard input
+    #[arg(long, hide = true)]
+    pub stdio: bool,
 }
 
 #[derive(Args)]

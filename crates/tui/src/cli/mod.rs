@@ -1,6 +1,7 @@
 //! The command line.
 
 mod args;
+mod attach;
 mod check;
 mod explore;
 mod export;
@@ -8,6 +9,7 @@ mod info;
 mod output;
 mod print;
 mod progress;
+mod relay;
 mod select;
 mod stats;
 mod survey;
@@ -49,6 +51,7 @@ fn run(cli: Cli) -> Result<Outcome> {
     }
     match command {
         Command::Demo(arg) => explore::demo(arg.check, &output),
+        Command::Attach(command) => attach::run(&command, &output),
         Command::Info(input) => info::run(&input.open()?, &output),
         Command::Stats(input) => stats::run(&input.open()?, &output),
         Command::Check(command) => check::run(&command, &output),

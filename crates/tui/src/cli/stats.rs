@@ -9,7 +9,7 @@ use tensor_tui_formats::Entry;
 use super::Outcome;
 use super::output::{ALARM, Exact, FAINT, Output, PLAIN, STRONG};
 use super::survey::{LeftOut, Survey};
-use crate::text::{counted, fit, fit_f64, grouped, percent};
+use crate::text::{brief, counted, grouped, percent};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -65,7 +65,7 @@ fn measured<'a>(entry: &'a Entry, stats: &'a Stats) -> Measured<'a> {
         argmin: stats.min.as_ref().map(|extreme| &extreme.index[..]),
         argmax: stats.max.as_ref().map(|extreme| &extreme.index[..]),
         mean: stats.mean.clone().map(Exact),
-        std: stats.std.map(|std| Exact(Scalar::Float(std.into()))),
+        std: stats.std.map(|std| Exact(Scalar::from(std))),
     }
 }
 
@@ -74,13 +74,6 @@ fn counts(stats: &Stats) -> [(&'static str, usize, Style); 4] {
     let bad = |label, count| (label, count, if count > 0 { ALARM } else { PLAIN });
     let Stats { nan, pos_inf, neg_inf, zero, .. } = *stats;
     [bad("NaN", nan), bad("+Inf", pos_inf), bad("-Inf", neg_inf), ("zero", zero, PLAIN)]
-}
-
-fn brief(value: &Scalar, digits: usize) -> String {
-    match value {
-        Scalar::Float(real) if real.to_f64().abs() < f64::MAX => fit_f64(real.to_f64(), digits),
-        _ => fit(value, digits),
-    }
 }
 
 fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write) -> io::Result<()> {
@@ -101,7 +94,7 @@ fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write)
     }
     if let Some((mean, std)) = stats.mean.as_ref().zip(stats.std) {
         add("mean", PLAIN, brief(mean, 9), String::new());
-        add("std", PLAIN, fit_f64(std, 9), String::new());
+        add("std", PLAIN, brief(&std.into(), 9), String::new());
     }
     output.table(out, usize::MAX, &rows)
 }
@@ -120,7 +113,7 @@ fn write_table(
         row.extend(counts(stats).map(|(_, count, style)| (style, grouped(count))));
         let [min, max] =
             [&stats.min, &stats.max].map(|end| end.as_ref().map(|end| end.value.clone()));
-        let std = stats.std.map(|std| Scalar::Float(std.into()));
+        let std = stats.std.map(Scalar::from);
         let measures = [min, max, stats.mean.clone(), std];
         row.extend(
             measures.map(|value| (PLAIN, value.map_or("-".into(), |value| brief(&value, 4)))),

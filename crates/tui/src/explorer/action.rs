@@ -5,6 +5,8 @@ use super::input::Key;
 /// Where a binding applies, and the heading under which it is listed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
+    /// Listed only while a program is attached.
+    Breakpoint,
     Hits,
     Move,
     Axes,
@@ -15,11 +17,19 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 6] =
-        [Self::Hits, Self::Move, Self::Axes, Self::View, Self::General, Self::Picker];
+    pub const ALL: [Self; 7] = [
+        Self::Breakpoint,
+        Self::Hits,
+        Self::Move,
+        Self::Axes,
+        Self::View,
+        Self::General,
+        Self::Picker,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
+            Self::Breakpoint => "At a breakpoint",
             Self::Hits => "Hits",
             Self::Move => "Moving",
             Self::Axes => "Axes and tensors",
@@ -56,6 +66,16 @@ macro_rules! actions {
 }
 
 actions! {
+    Breakpoint {
+        Continue      "continue"        "c"           "continue";
+        RunToVisit    "visit"           "v"           "run to visit N of this tag";
+        RunUntilHit   "until"           "u"           "run until the check hits";
+        SkipTag       "skip-tag"        "S"           "skip this tag from now on";
+        SkipAll       "skip-all"        "s"           "skip all further stops";
+        SkipPlain     "skip-plain"      "B"           "skip every breakpoint!";
+        SkipConditional "skip-conditional" "I"        "skip every break_if!";
+        Dump          "dump"            "D"           "dump this tensor";
+    }
     Hits {
         NextHit       "next-hit"        "n"           "next hit";
         PreviousHit   "previous-hit"    "N"           "previous hit";
@@ -135,6 +155,10 @@ impl Action {
         BINDINGS.iter().find(|binding| binding.name == name).map(|binding| binding.action)
     }
 
+    pub fn group(self) -> Group {
+        BINDINGS[self as usize].group
+    }
+
     /// The key to show in a hint.
     pub fn key(self) -> &'static str {
         BINDINGS[self as usize].keys.split(' ').next().unwrap_or_default()
@@ -169,6 +193,6 @@ mod tests {
                 page += &format!("| {} | `{name}` | {description} |\n", keys.join(" "));
             }
         }
-        crate::assert_generated("docs/keys.md", page.as_bytes());
+        crate::testing::assert_generated("docs/keys.md", page.as_bytes());
     }
 }

@@ -12,6 +12,7 @@ const ABOVE_HIT_LIST: u16 = 10;
 /// The parts of the screen. Those with no room are empty.
 #[derive(Debug, Clone, Copy)]
 pub struct Regions {
+    pub banner: Rect,
     pub header: Rect,
     pub dimensions: Rect,
     /// The cells and their rulers.
@@ -24,12 +25,13 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn new(size: Size, panel_width: u16) -> Self {
+    pub fn new(size: Size, panel_width: u16, has_banner: bool) -> Self {
         let mut rest = Rect::new(0, 0, size.width, size.height);
         // A line appears once the screen has `from` rows.
         let line = |from: u16| u16::from(size.height >= from);
         let hints = take_bottom(&mut rest, line(8));
         let status = take_bottom(&mut rest, line(1));
+        let banner = take_top(&mut rest, if has_banner { line(5) } else { 0 });
         let header = take_top(&mut rest, line(6));
         let dimensions = take_top(&mut rest, line(3));
         let panel_width =
@@ -43,7 +45,7 @@ impl Regions {
             width: panel.width.saturating_sub(2),
             height: if panel.is_empty() { 0 } else { panel.height - ABOVE_HIT_LIST - 1 },
         };
-        Self { header, dimensions, body: rest, legend, panel, hit_list, status, hints }
+        Self { banner, header, dimensions, body: rest, legend, panel, hit_list, status, hints }
     }
 }
 

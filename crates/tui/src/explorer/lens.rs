@@ -1,6 +1,20 @@
 use tensor_tui_core::{DType, Result, Shape, Slice, Tensor};
 use tensor_tui_formats::Entry;
 
+/// A tensor to explore.
+#[derive(Debug, Clone)]
+pub struct Item {
+    pub entry: Entry,
+    /// Truth values of the same shape, which mark hits that no check can express.
+    pub mask: Option<Tensor<'static>>,
+}
+
+impl From<Entry> for Item {
+    fn from(entry: Entry) -> Self {
+        Self { entry, mask: None }
+    }
+}
+
 /// The user's changes to how a stored tensor is seen, applied in this order.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Lens {
@@ -12,6 +26,12 @@ pub struct Lens {
 impl Lens {
     pub fn apply(&self, entry: &Entry) -> Result<Entry> {
         entry.map(|tensor| self.view(tensor.clone()))
+    }
+
+    /// A mask says nothing about the same bits read as another type.
+    pub fn apply_to_item(&self, item: &Item) -> Result<Item> {
+        let mask = item.mask.clone().filter(|_| self.dtype.is_none()).map(|mask| self.view(mask));
+        Ok(Item { entry: self.apply(&item.entry)?, mask: mask.transpose()? })
     }
 
     fn view(&self, mut tensor: Tensor<'static>) -> Result<Tensor<'static>> {

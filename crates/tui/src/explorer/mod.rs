@@ -18,7 +18,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
-pub use lens::Lens;
+pub use lens::{Item, Lens};
 pub use reload::Reload;
-pub use runtime::run;
+pub use runtime::{Ending, Source, run};
 pub use state::Start;

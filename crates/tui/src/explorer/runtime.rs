@@ -1,10 +1,13 @@
-//! The loop that joins the terminal, the state and the workers.
+//! The loop that joins the terminal, the state, the workers and a live program.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use tensor_tui_probe::protocol::{Ask, Resume};
 
 use super::colour::Theme;
 use super::draw;
@@ -12,16 +15,37 @@ use super::query::{Reply, Workers};
 use super::reload::{Reload, Reloaded};
 use super::state::{Effect, Start, State};
 use super::terminal::{Event, Terminal};
+use crate::live::{Connection, Link, News, items_of};
 use crate::signals;
 
 /// How long a frame waits for quick answers, so that it does not flash placeholders.
 const SETTLE: Duration = Duration::from_millis(8);
+/// How long it waits for a program's next stop before it says that the program is running.
+const NEXT_STOP: Duration = Duration::from_millis(80);
 /// The shortest gap between frames that no key asked for.
 const BACKGROUND_FRAME: Duration = Duration::from_millis(25);
+
+/// Where later tensors come from.
+pub enum Source {
+    Nowhere,
+    Files(Reload),
+    /// A program, from stop to stop.
+    Program(Link),
+    /// One stop of the program whose terminal this is.
+    Stop(Link),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Ending {
+    Left(Resume),
+    ProgramEnded,
+}
 
 pub enum Message {
     Reply(Reply),
     Reloaded(Reloaded),
+    News(News),
+    Notice(String),
 }
 
 /// How other threads reach the loop.
@@ -36,29 +60,80 @@ impl Mailbox {
     }
 }
 
-/// Runs the explorer until the user quits.
-pub fn run(start: Start, reload: Option<Reload>) -> Result<()> {
+/// Runs the explorer until the user leaves it. A paused program then goes on.
+pub fn run(start: Start, source: Source) -> Result<Ending> {
     let (sender, messages) = mpsc::channel();
     let mailbox = Mailbox(sender);
     let terminal = Terminal::open().context("the explorer needs a terminal")?;
     let theme = Theme::from_environment(start.colour);
-    let state = State::new(start, theme, terminal.size());
+    let mut state = State::new(start, theme, terminal.size());
     let workers = Workers::start(&mailbox)?;
-    let _watching = reload.map(|reload| reload.start(mailbox)).transpose()?;
-    Runtime { state, workers, messages, terminal }.run()
+    let is_one_stop = matches!(source, Source::Stop(_));
+    let (mut _watching, mut connection) = (None, None);
+    match source {
+        Source::Nowhere => {}
+        Source::Files(reload) => _watching = Some(reload.start(mailbox.clone())?),
+        Source::Program(link) | Source::Stop(link) => {
+            state.attach(link.program.clone());
+            let mailbox = mailbox.clone();
+            let tell = move |news| mailbox.send(Message::News(news));
+            connection = Some(Program(Connection::start(link, tell)?));
+        }
+    }
+    let mut runtime = Runtime {
+        state,
+        workers,
+        mailbox,
+        messages,
+        terminal,
+        program: connection,
+        is_one_stop,
+        ending: None,
+    };
+    let ending = runtime.run()?;
+
+    // The program may write to the terminal as soon as it is told to go on.
+    let Runtime { mut state, terminal, program, .. } = runtime;
+    drop(terminal);
+    if let (Ending::Left(how), Some(program)) = (&ending, &program) {
+        program.resume(&mut state, how.clone());
+    }
+    Ok(ending)
+}
+
+/// Dropping it, even in a panic, releases the program.
+struct Program(Arc<Connection>);
+
+impl Program {
+    fn resume(&self, state: &mut State, how: Resume) {
+        if let Some(stop) = state.paused_at().map(|stop| stop.id) {
+            self.0.resume(stop, how, state.depart());
+        }
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 struct Runtime {
     state: State,
     workers: Workers,
+    mailbox: Mailbox,
     messages: Receiver<Message>,
     terminal: Terminal,
+    program: Option<Program>,
+    is_one_stop: bool,
+    ending: Option<Ending>,
 }
 
 impl Runtime {
-    fn run(mut self) -> Result<()> {
+    fn run(&mut self) -> Result<Ending> {
         let mut next_frame = Some(Instant::now());
         let mut last_frame = Instant::now();
+        self.await_stop();
         loop {
             if next_frame.is_some_and(|due| due <= Instant::now()) {
                 self.settle();
@@ -66,15 +141,18 @@ impl Runtime {
                 self.workers.start_scans()?;
                 (next_frame, last_frame) = (None, Instant::now());
             }
+            if let Some(ending) = self.ending.take() {
+                return Ok(ending);
+            }
             let timeout = next_frame.map(|due| due.saturating_duration_since(Instant::now()));
             let mut events = VecDeque::from(self.terminal.wait(timeout)?);
             while let Some(event) = events.pop_front() {
                 next_frame = Some(last_frame);
-                match self.handle(event) {
-                    None => {}
-                    Some(Effect::Quit) => return Ok(()),
-                    Some(Effect::Suspend) => events.push_front(self.terminal.suspend()?),
-                    Some(Effect::Redraw) => events.push_front(self.terminal.forget_screen()),
+                if let Some(effect) = self.handle(event) {
+                    self.carry_out(effect)?.into_iter().for_each(|event| events.push_front(event));
+                }
+                if let Some(ending) = self.ending.take() {
+                    return Ok(ending);
                 }
                 // The next key is meant for where the jump lands.
                 if self.state.is_jumping() && !events.is_empty() {
@@ -98,20 +176,74 @@ impl Runtime {
         None
     }
 
-    fn receive(&mut self, message: Message) {
-        match message {
-            Message::Reply(reply) => self.state.accept(reply),
-            Message::Reloaded(entries) => self.state.reload(entries),
+    fn carry_out(&mut self, effect: Effect) -> Result<Option<Event>> {
+        match (effect, &self.program) {
+            (Effect::Suspend, _) => return Ok(Some(self.terminal.suspend()?)),
+            (Effect::Redraw, _) => return Ok(Some(self.terminal.forget_screen())),
+            (Effect::Quit, _) => self.ending = Some(Ending::Left(Resume::Continue)),
+            (Effect::Resume(how), Some(program)) if !self.is_one_stop => {
+                program.resume(&mut self.state, how);
+                self.await_stop();
+            }
+            (Effect::Resume(how), _) => self.ending = Some(Ending::Left(how)),
+            (Effect::Dump { buffer, tag }, program) => {
+                let Some((program, stop)) = program.as_ref().zip(self.state.paused_at()) else {
+                    return Ok(None);
+                };
+                let (connection, stop) = (program.0.clone(), stop.id);
+                self.in_background("dumping…", move || {
+                    match connection.ask(stop, buffer, Ask::Dump { tag }) {
+                        Ok(Some(path)) => format!("wrote {}", String::from_utf8_lossy(&path)),
+                        Ok(None) => "this program cannot dump".into(),
+                        Err(error) => error.to_string(),
+                    }
+                })?;
+            }
         }
+        Ok(None)
+    }
+
+    /// Shows `meanwhile`, and then what `work` returns.
+    fn in_background(
+        &mut self,
+        meanwhile: &str,
+        work: impl FnOnce() -> String + Send + 'static,
+    ) -> Result<()> {
+        self.state.notice = Some(meanwhile.into());
+        let mailbox = self.mailbox.clone();
+        thread::Builder::new().spawn(move || mailbox.send(Message::Notice(work())))?;
+        Ok(())
+    }
+
+    fn receive(&mut self, message: Message) {
+        match (message, &self.program) {
+            (Message::Reply(reply), _) => self.state.accept(reply),
+            (Message::Reloaded(entries), _) => self.state.reload(entries),
+            (Message::Notice(notice), _) => self.state.notice = Some(notice),
+            (Message::News(News::Stopped(stop)), Some(program)) => {
+                let items = items_of(&stop, &program.0);
+                self.state.arrive(*stop, items);
+            }
+            (Message::News(News::Waiting(count)), _) => self.state.set_waiting(count),
+            (Message::News(_), _) => self.ending = Some(Ending::ProgramEnded),
+        }
+    }
+
+    fn await_stop(&mut self) {
+        self.receive_while(NEXT_STOP, |state| state.live.is_some() && state.paused_at().is_none());
     }
 
     /// Starts what the state wants, and gives the quick answers a moment to arrive.
     fn settle(&mut self) {
-        let deadline = Instant::now() + SETTLE;
+        self.receive_while(SETTLE, |state| state.answers.awaits_quick_answer());
+    }
+
+    fn receive_while(&mut self, at_most: Duration, is_waiting: fn(&State) -> bool) {
+        let deadline = Instant::now() + at_most;
         loop {
             self.state.reconcile().into_iter().for_each(|job| self.workers.submit(job));
             let left = deadline.checked_duration_since(Instant::now());
-            let left = left.filter(|_| self.state.answers.awaits_quick_answer());
+            let left = left.filter(|_| is_waiting(&self.state) && self.ending.is_none());
             match left.and_then(|left| self.messages.recv_timeout(left).ok()) {
                 Some(message) => self.receive(message),
                 None => return,

@@ -2,7 +2,7 @@
 
 mod number;
 
-pub use number::{exact, fit, fit_f64};
+pub use number::{brief, digits_to_tell_apart, exact, fit};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -28,6 +28,16 @@ pub fn clip_end(text: &str, width: usize) -> String {
 /// Cuts the start off text that is wider than `width` columns. A name's end says the most.
 pub fn clip_start(text: &str, width: usize) -> String {
     clip_end(&text.chars().rev().collect::<String>(), width).chars().rev().collect()
+}
+
+/// Keeps both ends of a message, since it may end in a file's name or in what to do.
+pub fn clip_middle(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let start: String = within(text.chars(), width / 2).collect();
+    let end = clip_start(text, width - start.width());
+    start + &end
 }
 
 fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {

@@ -22,14 +22,19 @@ pub fn fit(value: &Scalar, digits: usize) -> String {
     }
 }
 
-/// Like [`fit`], without trailing zeros.
-pub fn fit_f64(value: f64, digits: usize) -> String {
-    let text = fit_real(value.into(), digits);
+/// Like [`fit`], without a float's trailing zeros.
+pub fn brief(value: &Scalar, digits: usize) -> String {
+    let text = fit(value, digits);
     let (mantissa, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-    match mantissa.contains('.') {
+    match matches!(value, Scalar::Float(_)) && mantissa.contains('.') {
         true => format!("{}{exponent}", mantissa.trim_end_matches('0').trim_end_matches('.')),
         false => text,
     }
+}
+
+/// At least `least`, and enough that two different values do not look alike.
+pub fn digits_to_tell_apart(a: &Scalar, b: &Scalar, least: usize) -> usize {
+    (least..=17).find(|digits| a == b || fit(a, *digits) != fit(b, *digits)).unwrap_or(least)
 }
 
 fn fit_real(value: Real, digits: usize) -> String {
@@ -75,7 +80,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(2000))]
+        #![proptest_config(crate::testing::seeded(2000))]
 
         #[test]
         fn every_float_fits_and_reads_back_near_itself(bits: u64, single: bool, digits in 3..17_usize) {

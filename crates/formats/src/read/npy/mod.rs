@@ -32,12 +32,7 @@ pub(super) fn read(file: &Arc<FileStorage>, path: &Path, stem: &str) -> Result<V
             Ok(array) => array,
             Err(cause) if number == 1 => return Err(cause),
             Err(cause) => {
-                entries.push(Entry::missing(
-                    name,
-                    "unknown".into(),
-                    vec![],
-                    Unreadable::Damaged(cause),
-                ));
+                entries.push(Entry::unreadable(name, Unreadable::Damaged(cause)));
                 break;
             }
         };

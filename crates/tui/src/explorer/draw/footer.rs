@@ -14,7 +14,7 @@ use crate::explorer::action::Action;
 use crate::explorer::geometry::Regions;
 use crate::explorer::query::Status;
 use crate::explorer::state::{Focus, Mode, Overlay, Prompt, Purpose, State};
-use crate::text::{clip_end, clip_start, counted, exact, grouped, percent, printable};
+use crate::text::{clip_end, clip_middle, clip_start, counted, exact, grouped, percent, printable};
 
 pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
     let (status, hints, theme) = (padded(regions.status), padded(regions.hints), &state.theme);
@@ -24,7 +24,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Bu
     };
     let error = prompt.and_then(|prompt| prompt.error.as_ref());
     let message = |text: &str, area: Rect| {
-        Line::styled(clip_end(&printable(text), area.width.into()), theme.warning())
+        Line::styled(clip_middle(&printable(text), area.width.into()), theme.warning())
     };
     match (prompt, error) {
         (Some(prompt), _) if hints.is_empty() => return draw_prompt(state, prompt, status, screen),
@@ -50,7 +50,8 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let (cell, room) = (state.view.cell(), usize::from(area.width));
     let value = cells.tiles.value(cell);
     let text = value.as_ref().map_or("…".into(), |value| exact(value, subject.dtype()));
-    let style = value.as_ref().map_or(theme.faint(), |value| theme.ink(cells.class(value)).bold());
+    let style =
+        if value.is_some() { theme.ink(cells.class_at(cell)).bold() } else { theme.faint() };
 
     // The value comes first, then the index, then the name.
     let is_number = subject.dtype().is_numeric();
@@ -119,6 +120,7 @@ pub fn hit_summary(state: &State) -> String {
 
 fn hint_line(state: &State, width: usize) -> Line<'static> {
     use Action::*;
+    let has_axes = state.tensors.subject().is_some_and(|subject| !subject.shape().is_empty());
     let other_mode = if state.mode == Mode::Numbers { "heatmap" } else { "numbers" };
     let hints: Vec<(&[Action], &str)> = match state.overlay {
         Some(Overlay::Help { .. }) => vec![(&[Up, Down], "scroll"), (&[Close], "close")],
@@ -134,14 +136,16 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             vec![(&[Up, Down], "hits"), (&[Focus], "back to the cells")]
         }
         _ => [
-            (state.search().is_some(), &[NextHit][..], "next hit"),
+            (state.paused_at().is_some(), &[Continue][..], "continue"),
+            (state.paused_at().is_some(), &[SkipAll], "skip all"),
+            (state.search().is_some(), &[NextHit], "next hit"),
             (state.search().is_some(), &[Heatmap], other_mode),
             (state.tensors.lens().slice.is_some(), &[Close], "whole tensor"),
             (state.search().is_some(), &[TypeCheck], "check"),
-            (state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),
+            (has_axes && state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),
             (state.tensors.place().1 > 1, &[PreviousTensor, NextTensor], "tensor"),
-            (!state.view.shape.is_empty(), &[PickAxes], "axes"),
-            (true, &[TypeCommand], "go to"),
+            (has_axes, &[PickAxes], "axes"),
+            (has_axes, &[TypeCommand], "go to"),
         ]
         .into_iter()
         .filter_map(|(applies, actions, label)| applies.then_some((actions, label)))
@@ -169,12 +173,14 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
 
 fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, screen: &mut Buffer) {
     let (sign, example) = match prompt.purpose {
+        Purpose::Visit => ("run to visit ", "a number, or +N for that many more"),
+        Purpose::DumpTag => ("dump under tag ", "Enter takes this stop's tag"),
         Purpose::Check => ("/", "nan, inf, zero, negative, subnormal, or abs(x) > 1e4 and finite"),
         Purpose::Command => {
             (":", "an index such as 1,3,6, a slice such as 0,2:10,::2, or a command")
         }
     };
-    let room = usize::from(area.width).saturating_sub(2);
+    let room = usize::from(area.width).saturating_sub(sign.len() + 1);
     let typed = prompt.line.value();
     let (before, after) = typed
         .split_at(typed.char_indices().nth(prompt.line.cursor()).map_or(typed.len(), |at| at.0));

@@ -18,7 +18,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, screen: &mut Buffer) {
         for (nth, column) in columns.clone().enumerate() {
             let Some(cell) = lattice.cell_at([row, column]) else { break };
             let value = cells.tiles.value(cell);
-            let class = value.as_ref().map_or(Class::Plain, |value| cells.class(value));
+            let class = cells.class_at(cell);
             let text = value.map_or("·".into(), |value| cell_text(&value, state.digits, room));
             let padding = " ".repeat(room.saturating_sub(text.width()));
             let style = if cell == cursor { theme.cursor(class) } else { theme.cell(class) };

@@ -8,9 +8,11 @@ use crate::explorer::state::State;
 use crate::text::{byte_size, clip_start, grouped, printable};
 
 pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
-    let (area, theme, entry) = (padded(area), &state.theme, state.tensors.current());
+    let (area, theme, Some(entry)) = (padded(area), &state.theme, state.tensors.current()) else {
+        return;
+    };
     let place = match state.tensors.place() {
-        (_, 1) => String::new(),
+        (_, 0 | 1) => String::new(),
         (place, count) => format!("tensor {} of {}", grouped(place + 1), grouped(count)),
     };
     let room = usize::from(area.width).saturating_sub(place.len() + 1);
@@ -21,6 +23,14 @@ pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
     let mut parts = vec![Span::styled(name, theme.accent()), Span::styled(kind, Style::new())];
     parts.extend(
         entry.tensor().map(|tensor| Span::styled(byte_size(tensor.size_in_bytes()), theme.faint())),
+    );
+    parts.extend(
+        entry
+            .tensor()
+            .ok()
+            .map(|tensor| tensor.device())
+            .filter(|device| *device != "cpu")
+            .map(|device| Span::raw(printable(device))),
     );
     parts.extend(entry.note().map(|note| Span::styled(printable(note), theme.faint())));
     let left = groups_that_fit(parts.into_iter().map(|part| vec![part]), "   ", room);

@@ -23,7 +23,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, screen: &mut Buffer) {
     let pixel = |half_row: usize, column: usize| {
         let row = Some(rows.start + half_row / height).filter(|row| rows.contains(row))?;
         let cell = lattice.cell_at([row, column])?;
-        let class = cells.tiles.value(cell).map_or(Class::Plain, |value| cells.class(&value));
+        let class = cells.class_at(cell);
         Some(Pixel { class, is_cursor: cell == cursor })
     };
     for y in 0..(rows.len() * height).div_ceil(2) {

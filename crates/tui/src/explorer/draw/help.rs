@@ -72,10 +72,18 @@ fn columns(state: &State) -> Vec<Vec<Line<'static>>> {
             text.into(),
         ])
     };
-    let bound = Group::ALL.into_iter().filter(|group| *group != Group::Picker).map(|group| {
-        let bindings = BINDINGS.iter().filter(|binding| binding.group == group);
-        (group.title(), bindings.map(|b| entry(&b.trigger(), b.description)).collect::<Vec<_>>())
-    });
+    let bound = Group::ALL
+        .into_iter()
+        .filter(|group| {
+            *group != Group::Picker && (*group != Group::Breakpoint || state.live.is_some())
+        })
+        .map(|group| {
+            let bindings = BINDINGS.iter().filter(|binding| binding.group == group);
+            (
+                group.title(),
+                bindings.map(|b| entry(&b.trigger(), b.description)).collect::<Vec<_>>(),
+            )
+        });
     let typed =
         TYPED.map(|(title, rows)| (title, rows.iter().map(|row| entry(row.0, row.1)).collect()));
 

@@ -10,7 +10,7 @@ use super::heatmap::glyph;
 use super::widgets::{groups_that_fit, padded};
 use crate::explorer::colour::{Class, Depth};
 use crate::explorer::state::{Mode, State};
-use crate::text::fit_f64;
+use crate::text::{brief, digits_to_tell_apart};
 
 /// The scale, and a key to the special classes that this tensor has.
 pub fn draw(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
@@ -30,18 +30,19 @@ pub fn draw(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
         return;
     }
 
+    let digits = digits_to_tell_apart(&low.into(), &high.into(), 3);
     let steps = (area.width / 6).clamp(5, 20) | 1;
     let level = |step| bottom + (top - bottom) * f64::from(step) / f64::from(steps - 1);
-    let mut ramp = vec![Span::styled(format!("{} ", fit_f64(low, 3)), theme.faint())];
+    let mut ramp = vec![Span::styled(format!("{} ", brief(&low.into(), digits)), theme.faint())];
     ramp.extend((0..steps).map(|step| swatch(Class::Level(level(step)), "█")));
-    ramp.push(Span::styled(format!(" {}", fit_f64(high, 3)), theme.faint()));
+    ramp.push(Span::styled(format!(" {}", brief(&high.into(), digits)), theme.faint()));
 
     let stats = state.stats().so_far();
     let has =
         |count: fn(&tensor_tui_core::Stats) -> usize| stats.is_some_and(|stats| count(stats) > 0);
     let neg_inf_stands_out = cells.scale.class(f64::NEG_INFINITY) == Class::NegInf;
     let classes = [
-        (Class::Hit, "hit", state.check != Check::Abnormal),
+        (Class::Hit, "hit", state.uses_masks || state.check != Check::Abnormal),
         (Class::Nan, "NaN", has(|stats| stats.nan)),
         (Class::PosInf, "+Inf", has(|stats| stats.pos_inf)),
         (Class::NegInf, "-Inf", has(|stats| stats.neg_inf) && neg_inf_stands_out),

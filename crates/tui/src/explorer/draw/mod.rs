@@ -1,5 +1,6 @@
 //! The screen, as a function of the state.
 
+mod banner;
 mod cells;
 mod dimensions;
 mod footer;
@@ -27,6 +28,7 @@ pub use help::help_scroll_limit;
 pub fn frame(state: &State) -> Buffer {
     let mut screen = Buffer::empty(Rect::new(0, 0, state.size.width, state.size.height));
     let (regions, cells) = (state.regions(), Cells::of(state));
+    banner::draw(state, regions.banner, &mut screen);
     header::draw(state, regions.header, &mut screen);
     dimensions::draw(state, regions.dimensions, &mut screen);
     if let Some(message) = instead_of_cells(state, &cells) {

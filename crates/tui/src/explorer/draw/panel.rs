@@ -15,7 +15,7 @@ use crate::explorer::colour::Class;
 use crate::explorer::geometry::Regions;
 use crate::explorer::query::Status;
 use crate::explorer::state::{Focus, State};
-use crate::text::{clip_end, clip_start, fit, fit_f64, grouped, percent};
+use crate::text::{brief, clip_end, clip_start, digits_to_tell_apart, fit, grouped, percent};
 
 pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
     let (area, theme) = (regions.panel, &state.theme);
@@ -38,7 +38,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Bu
     let inner_width = usize::from(area.width) - 2;
     put(screen, divider, [0, 0], &format!("├{}┤", "─".repeat(inner_width)), theme.border());
     let style = if state.focus == Focus::Hits { theme.accent() } else { theme.faint() };
-    let check = clip_end(&state.check.to_string(), inner_width - 2);
+    let check = clip_end(&state.check_name(), inner_width - 2);
     let count = state.hits().so_far().map(|hits| grouped(hits.count()));
     let more = if state.hits().done().is_some() { "" } else { "…" };
     let counted = count
@@ -54,17 +54,17 @@ fn draw_stats(state: &State, stats: &Stats, area: Rect, screen: &mut Buffer) {
         0 => Span::styled("0", theme.faint()),
         _ => Span::styled(grouped(count), theme.ink(class)),
     };
-    let room = usize::from(area.width).saturating_sub(5);
+    let room = usize::from(area.width).saturating_sub(4);
+    let ends = stats.min.as_ref().zip(stats.max.as_ref());
+    let digits = ends.map_or(6, |(min, max)| digits_to_tell_apart(&min.value, &max.value, 6));
     let measure = |value: Option<&Scalar>| {
-        let text = |digits| match value {
-            Some(Scalar::Float(real)) if real.to_f64().abs() < f64::MAX => {
-                fit_f64(real.to_f64(), digits)
-            }
-            Some(value) => fit(value, digits),
-            None => "-".into(),
-        };
+        let text = |digits| value.map_or("-".into(), |value| brief(value, digits));
         Span::raw(
-            [6, 3].map(text).into_iter().find(|text| text.len() <= room).unwrap_or("…".into()),
+            [digits, 6, 3]
+                .map(text)
+                .into_iter()
+                .find(|text| text.len() <= room)
+                .unwrap_or("…".into()),
         )
     };
     let extreme =
@@ -81,7 +81,7 @@ fn draw_stats(state: &State, stats: &Stats, area: Rect, screen: &mut Buffer) {
         ("min", extreme(&stats.min)),
         ("max", extreme(&stats.max)),
         ("mean", measure(stats.mean.as_ref())),
-        ("std", measure(stats.std.map(|std| Scalar::Float(std.into())).as_ref())),
+        ("std", Span::raw(stats.std.map_or("-".into(), |std| brief(&std.into(), 6)))),
     ];
     for (y, (label, value)) in lines.into_iter().enumerate() {
         let label = if label.len() + value.width() < area.width.into() {
@@ -109,7 +109,7 @@ fn draw_hits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) 
         };
         put(screen, area, [y, 0], if is_current { "▸" } else { " " }, theme.accent());
         let place = Span::styled(clip_start(&format!("{index:?}"), room), style);
-        let text = Span::styled(fit(value, 4), theme.ink(cells.class(value)));
+        let text = Span::styled(fit(value, 4), theme.ink(cells.class(value, true)));
         two_ends(screen, row(padded(area), y), place.into(), text.into());
     }
 }

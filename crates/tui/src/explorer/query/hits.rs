@@ -11,6 +11,17 @@ const HITS_PER_PAGE: usize = 16;
 pub struct Search {
     pub subject: Subject,
     pub check: Check,
+    /// If there is one, the hits are where it is true.
+    pub mask: Option<Subject>,
+}
+
+impl Search {
+    /// The tensor that is scanned, and the check that it is scanned with.
+    pub fn tested(&self) -> (&Subject, Check) {
+        self.mask
+            .as_ref()
+            .map_or((&self.subject, self.check.clone()), |mask| (mask, Check::Positive))
+    }
 }
 
 impl Query for Search {
@@ -22,7 +33,8 @@ impl Query for Search {
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
         let report = |hits: &Hits<'static>| reporter.partial(|| Shared::new(hits.clone()));
-        self.subject.check_in_steps(&self.check, report).map(Shared::new)
+        let (tested, check) = self.tested();
+        tested.check_in_steps(&check, report).map(Shared::new)
     }
 }
 
@@ -89,7 +101,13 @@ impl Query for HitPage {
 
     fn run(&self, _: &mut Reporter<'_>) -> Result<Self::Answer> {
         let Progress(search, hits) = &self.progress;
-        let with_value = |index: Vec<usize>| search.subject.get(&index).map(|value| (index, value));
-        hits.range(self.numbers.clone())?.into_iter().map(with_value).collect()
+        let indices = hits.range(self.numbers.clone())?;
+        let run = |index: &Vec<usize>| {
+            let position =
+                index.iter().zip(search.subject.shape()).fold(0, |at, (i, len)| at * len + i);
+            position..position + 1
+        };
+        let values = search.subject.read_runs(indices.iter().map(run).collect())?;
+        Ok(indices.into_iter().zip(values.iter()).collect())
     }
 }

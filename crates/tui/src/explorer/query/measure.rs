@@ -42,16 +42,15 @@ impl Query for Sample {
             matrix = matrix.transpose();
         }
         let len = matrix.len();
-        let mut values = Vec::new();
-        for run in 0..RUNS {
-            let (start, end) = (len.div_ceil(RUNS) * run, len.div_ceil(RUNS) * (run + 1));
-            let (start, end) = (start.min(len), end.min(len));
+        let run = |run: usize| {
+            let [start, end] = [run, run + 1].map(|run| len.min(len.div_ceil(RUNS) * run));
             // An uneven offset, or the runs could all fall in the same columns.
             let slack = (end - start).saturating_sub(RUN_LEN);
             let start = start + (slack as f64 * (run as f64 * 0.618).fract()) as usize;
-            let run = matrix.read(start..end.min(start + RUN_LEN))?;
-            values.extend(run.iter().filter_map(|value| value.to_f64()));
-        }
+            start..end.min(start + RUN_LEN)
+        };
+        let values = matrix.read_runs((0..RUNS).map(run).collect())?;
+        let values = values.iter().filter_map(|value| value.to_f64()).collect();
         Ok(Spread::of(values, matrix.dtype()))
     }
 }

@@ -4,6 +4,7 @@ mod answers;
 mod cells;
 mod hits;
 mod measure;
+mod survey;
 mod workers;
 
 use std::any::Any;
@@ -16,6 +17,7 @@ pub use answers::{Answers, Job, Reply, Reporter, Wanted};
 pub use cells::{Tile, Tiles};
 pub use hits::{HitNumber, HitPage, Search};
 pub use measure::{Sample, Statistics};
+pub use survey::Survey;
 pub use workers::Workers;
 
 /// A question whose answer depends only on its fields, so that equal queries share one answer.

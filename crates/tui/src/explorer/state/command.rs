@@ -21,6 +21,12 @@ impl State {
         match word.to_lowercase().as_str() {
             "" => {}
             "check" if !argument.is_empty() => self.run_check(argument)?,
+            "visit" if !argument.is_empty() => return self.run_to_visit(argument).map(Some),
+            "dump" if !argument.is_empty() => return self.dump(argument).map(Some),
+            "until" if !argument.is_empty() => {
+                self.run_check(argument)?;
+                return Ok(self.act(Action::RunUntilHit));
+            }
             "dtype" => self.set_lens(Lens { dtype: optional(argument)?, ..lens })?,
             "shape" => self.set_lens(Lens { shape: optional(argument)?, slice: None, ..lens })?,
             "slice" => self.set_lens(Lens { slice: optional(argument)?, ..lens })?,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tensor_tui_core::{Check, Hits, Scalar};
 
 use super::{Focus, State};
-use crate::explorer::query::{HitNumber, HitPage, Search, Shared, Status, Wanted};
+use crate::explorer::query::{HitNumber, HitPage, Search, Shared, Status, Survey, Wanted};
 
 /// A move to a hit whose place is not known yet.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,7 +18,43 @@ pub enum Jump {
 
 impl State {
     pub fn search(&self) -> Option<Search> {
-        Some(Search { subject: self.numbers()?.clone(), check: self.check.clone() })
+        let mask = self.tensors.mask().filter(|_| self.uses_masks).cloned();
+        Some(Search { subject: self.numbers()?.clone(), check: self.check.clone(), mask })
+    }
+
+    /// What the hits are hits of.
+    pub fn check_name(&self) -> String {
+        match self.search().and_then(|search| search.mask) {
+            Some(_) => "closure".into(),
+            None => self.check.to_string(),
+        }
+    }
+
+    fn survey_query(&self) -> Option<Survey> {
+        let (items, lens) = (self.tensors.items().clone(), self.tensors.lens().clone());
+        let check = Some(self.check.clone()).filter(|_| !self.uses_masks);
+        (items.len() > 1).then_some(Survey { items, lens, check })
+    }
+
+    /// The next other tensor with hits in a direction, wrapping. The outer `None` is "not known yet".
+    fn tensor_with_hits(&self, direction: isize) -> Option<Option<usize>> {
+        let Some(survey) = self.survey_query() else { return Some(None) };
+        let (counts, (place, len)) = (self.answers.get(&survey).so_far()?, self.tensors.place());
+        for distance in 1..len as isize {
+            let other = (place as isize + direction * distance).rem_euclid(len as isize) as usize;
+            if *counts.get(other)? > 0 {
+                return Some(Some(other));
+            }
+        }
+        Some(None)
+    }
+
+    /// The direction in which the jump runs out of this tensor's hits, if it does.
+    fn jump_leaves_tensor(&self) -> Option<isize> {
+        let Some(Jump::By(steps)) = self.jump else { return None };
+        let is_empty =
+            self.search().is_none() || self.hits().done().is_some_and(|hits| hits.count() == 0);
+        (is_empty || self.jump_target().is_some_and(|target| target.1)).then_some(steps.signum())
     }
 
     pub fn hits(&self) -> Status<'_, Shared<Hits<'static>>> {
@@ -55,16 +91,17 @@ impl State {
     pub(super) fn want_hits(&self, wanted: &mut Wanted) {
         wanted.add(self.search());
         wanted.add(self.number_query());
+        wanted.add(self.survey_query().filter(|_| self.jump_leaves_tensor().is_some()));
         let target = self.jump_target().map(|target| target.0);
         wanted.add(target.into_iter().chain(self.listed_hits()).filter_map(|n| self.page_query(n)));
     }
 
     pub(super) fn set_check(&mut self, check: Check) {
-        (self.check, self.jump, self.hit_scroll) = (check, None, 0);
+        (self.check, self.uses_masks, self.jump, self.hit_scroll) = (check, false, None, 0);
     }
 
     pub(super) fn step_hits(&mut self, by: isize) {
-        if self.search().is_none() {
+        if self.search().is_none() && self.tensors.place().1 < 2 {
             return self.notify("there are no numbers to check here");
         }
         self.jump = match self.jump {
@@ -98,7 +135,8 @@ impl State {
     pub fn waits_for_scan(&self) -> bool {
         let is_long = self.hits().so_far().is_some() && self.hits().done().is_none();
         let looks_up_cursor = self.number_query().is_some() && self.hit_number().is_none();
-        self.jump.is_some() && is_long && !looks_up_cursor && self.jump_target().is_none()
+        self.jump_leaves_tensor().is_some()
+            || (self.jump.is_some() && is_long && !looks_up_cursor && self.jump_target().is_none())
     }
 
     /// The number of the hit to land on, and whether getting there wraps around.
@@ -107,6 +145,9 @@ impl State {
         let hits = status.so_far()?;
         let (count, last) = (hits.count() as isize, hits.count().checked_sub(1)?);
         let steps = match self.jump? {
+            Jump::To(usize::MAX) if status.done().is_none() && self.focus == Focus::Cells => {
+                return None;
+            }
             Jump::To(number) => return Some((number.min(last), false)),
             Jump::By(steps) => steps,
         };
@@ -123,11 +164,21 @@ impl State {
         if self.jump.is_none() {
             return;
         }
-        let message = match self.hits() {
-            Status::Failed(error) => Some(error.to_string()),
-            Status::Done(hits) if hits.count() == 0 => {
-                Some(format!("no hits for {}; press / to look for something else", self.check))
+        if let Some(direction) = self.jump_leaves_tensor() {
+            let Some(other) = self.tensor_with_hits(direction) else { return };
+            if let Some(place) = other {
+                self.select_tensor(place);
+                self.go_to_hit(if direction > 0 { 0 } else { usize::MAX });
+                return self.land_jump();
             }
+        }
+        let message = match self.hits() {
+            _ if self.search().is_none() => Some(format!("no hits for {}", self.check_name())),
+            Status::Failed(error) => Some(error.to_string()),
+            Status::Done(hits) if hits.count() == 0 => Some(format!(
+                "no hits for {}; press / to look for something else",
+                self.check_name()
+            )),
             _ => {
                 let Some((number, wraps)) = self.jump_target() else { return };
                 let Some((index, _)) = self.hit(number) else { return };

@@ -2,6 +2,7 @@
 
 mod command;
 mod hits;
+mod live;
 mod mouse;
 mod movement;
 mod picker;
@@ -17,11 +18,13 @@ use tensor_tui_formats::Entry;
 
 use super::colour::Theme;
 use super::geometry::{Lattice, Regions};
-use super::lens::Lens;
+use super::lens::{Item, Lens};
 use super::query::{Answers, Reply};
 use hits::Jump;
+use live::Live;
 pub use picker::Picker;
 pub use prompt::{Prompt, Purpose};
+use tensor_tui_probe::protocol::Resume;
 pub use tensors::Tensors;
 pub use view::View;
 
@@ -33,15 +36,24 @@ pub struct Start {
     pub colour: bool,
 }
 
+impl Start {
+    /// The tensors are yet to come, from a program.
+    pub fn live(colour: bool) -> Self {
+        Self { entries: Vec::new(), lens: Lens::default(), check: Check::default(), colour }
+    }
+}
+
 /// What an action needs the world outside the state to do.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
+    Resume(Resume),
+    Dump { buffer: usize, tag: String },
     Quit,
     Suspend,
     Redraw,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Mode {
     Numbers,
     Heatmap,
@@ -68,6 +80,9 @@ pub struct State {
     pub focus: Focus,
     pub overlay: Option<Overlay>,
     pub check: Check,
+    /// Whether the hits are the masks' instead of the check's.
+    pub uses_masks: bool,
+    pub live: Option<Live>,
     /// The number of the first hit in the list.
     pub hit_scroll: usize,
     /// Significant digits of a float in the grid.
@@ -88,12 +103,14 @@ pub struct State {
 impl State {
     pub fn new(start: Start, theme: Theme, size: Size) -> Self {
         let mut state = Self {
-            tensors: Tensors::new(start.entries, start.lens),
+            tensors: Tensors::new(start.entries.into_iter().map(Item::from).collect(), start.lens),
             view: View::default(),
             mode: Mode::Numbers,
             focus: Focus::Cells,
             overlay: None,
             check: start.check,
+            uses_masks: false,
+            live: None,
             hit_scroll: 0,
             digits: 4,
             notice: None,
@@ -121,11 +138,15 @@ impl State {
 
     pub fn regions(&self) -> Regions {
         let last: Vec<_> = self.view.shape.iter().map(|len| len.saturating_sub(1)).collect();
+        let has_long_integers = self
+            .numbers()
+            .is_some_and(|subject| subject.dtype().size() == 8 && !subject.dtype().is_float());
         // Room for a hit's index and value.
-        let width = (format!("{last:?}").len() + 14).clamp(27, 44) as u16;
+        let width = (format!("{last:?}").len() + 14)
+            .clamp(if has_long_integers { 29 } else { 27 }, 44) as u16;
         let fits = self.size.width >= width + 44;
         let shown = self.search().is_some() && self.wants_panel.unwrap_or(fits);
-        Regions::new(self.size, if shown { width } else { 0 })
+        Regions::new(self.size, if shown { width } else { 0 }, self.live.is_some())
     }
 
     pub fn lattice(&self) -> Lattice {
@@ -158,6 +179,7 @@ impl State {
     /// Restores what must hold after any change.
     fn tidy(&mut self) {
         self.land_jump();
+        self.scroll_to_cursor();
         self.widen_columns();
         self.scroll_to_cursor();
         self.scroll_hit_list();

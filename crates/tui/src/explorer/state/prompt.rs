@@ -11,6 +11,8 @@ const MAX_PASTE: usize = 2000;
 pub enum Purpose {
     Check,
     Command,
+    Visit,
+    DumpTag,
 }
 
 #[derive(Debug, Clone)]
@@ -58,6 +60,8 @@ impl State {
         let effect = match purpose {
             Purpose::Check => self.run_check(line).map(|()| None)?,
             Purpose::Command => self.run_command(line)?,
+            Purpose::Visit => Some(self.run_to_visit(line)?),
+            Purpose::DumpTag => Some(self.dump(line)?),
         };
         if !line.is_empty() {
             self.history.retain(|old| (old.0, old.1.as_str()) != (purpose, line));

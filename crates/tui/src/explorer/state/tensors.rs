@@ -5,55 +5,79 @@ use std::collections::HashMap;
 use tensor_tui_formats::Entry;
 
 use super::{Mode, Overlay, State};
-use crate::explorer::lens::Lens;
-use crate::explorer::query::Subject;
+use crate::explorer::lens::{Item, Lens};
+use crate::explorer::query::{Shared, Subject};
 use crate::explorer::reload::Reloaded;
 use crate::text::printable;
 
 pub struct Tensors {
-    /// As stored. There is at least one.
-    entries: Vec<Entry>,
+    /// As stored.
+    items: Shared<Vec<Item>>,
     selected: usize,
     lens: Lens,
-    /// The selected entry through the lens.
-    current: Entry,
-    /// Why the selected tensor cannot be shown.
+    /// The selected entry through the lens. It outlives its list, to keep the header in place.
+    current: Option<Entry>,
+    /// Why no tensor can be shown.
     problem: Option<String>,
-    /// Those visited so far, so that going back finds its answers again.
-    subjects: HashMap<usize, Subject>,
+    /// The values and mask of those visited so far, so that going back finds its answers again.
+    visited: HashMap<usize, (Subject, Option<Subject>)>,
 }
 
 impl Tensors {
-    pub fn new(entries: Vec<Entry>, lens: Lens) -> Self {
-        let readable = |entry: &Entry| lens.apply(entry).is_ok_and(|entry| entry.tensor().is_ok());
-        let selected = entries.iter().position(readable).unwrap_or(0);
-        let current = entries[selected].clone();
-        let mut tensors =
-            Self { entries, selected, lens, current, problem: None, subjects: HashMap::new() };
+    pub fn new(items: Vec<Item>, lens: Lens) -> Self {
+        let readable =
+            |item: &Item| lens.apply(&item.entry).is_ok_and(|entry| entry.tensor().is_ok());
+        let selected = items.iter().position(readable).unwrap_or(0);
+        let (items, visited) = (Shared::new(items), HashMap::new());
+        let mut tensors = Self { items, selected, lens, current: None, problem: None, visited };
         tensors.select(selected);
         tensors
     }
 
     fn select(&mut self, place: usize) {
-        let stored = &self.entries[place];
-        let viewed = self.lens.apply(stored);
-        self.selected = place;
-        self.current = viewed.as_ref().unwrap_or(stored).clone();
-        self.problem = viewed.err().map(|error| error.to_string());
-        match self.current.tensor() {
+        let Some(stored) = self.items.get(place) else { return };
+        let viewed = self.lens.apply_to_item(stored);
+        self.problem = viewed.as_ref().err().map(ToString::to_string);
+        let Item { entry, mask } = viewed.unwrap_or_else(|_| stored.clone());
+        match entry.tensor() {
             Ok(tensor) => {
-                self.subjects.entry(place).or_insert_with(|| Subject::new(tensor.clone()));
+                self.visited
+                    .entry(place)
+                    .or_insert_with(|| (Subject::new(tensor.clone()), mask.map(Subject::new)));
             }
             Err(why) => self.problem = Some(why.to_string()),
         }
+        (self.selected, self.current) = (place, Some(entry));
     }
 
-    pub fn current(&self) -> &Entry {
-        &self.current
+    /// Shows `why` in place of any tensor.
+    pub(super) fn withdraw(&mut self, why: String) {
+        self.visited.clear();
+        (self.items, self.problem) = (Shared::new(Vec::new()), Some(why));
+    }
+
+    pub(super) fn clear_lens(&mut self) {
+        self.lens = Lens::default();
+    }
+
+    pub fn items(&self) -> &Shared<Vec<Item>> {
+        &self.items
+    }
+
+    pub fn current(&self) -> Option<&Entry> {
+        self.current.as_ref()
+    }
+
+    fn shown(&self) -> Option<&(Subject, Option<Subject>)> {
+        self.visited.get(&self.selected).filter(|_| self.problem.is_none())
     }
 
     pub fn subject(&self) -> Option<&Subject> {
-        self.subjects.get(&self.selected).filter(|_| self.problem.is_none())
+        self.shown().map(|shown| &shown.0)
+    }
+
+    pub fn mask(&self) -> Option<&Subject> {
+        self.shown()?.1.as_ref()
     }
 
     pub fn problem(&self) -> Option<&str> {
@@ -66,13 +90,13 @@ impl Tensors {
 
     /// The selected tensor's place, and how many there are.
     pub fn place(&self) -> (usize, usize) {
-        (self.selected, self.entries.len())
+        (self.selected, self.items.len())
     }
 
     /// An expression for what is shown, safe to print.
     pub fn label(&self) -> String {
         let slice = self.lens.slice.as_ref().map(ToString::to_string).unwrap_or_default();
-        printable(self.current.name()) + &slice
+        printable(self.current.as_ref().map_or("", Entry::name)) + &slice
     }
 }
 
@@ -81,7 +105,7 @@ impl State {
         let (place, count) = self.tensors.place();
         match place.checked_add_signed(by).filter(|next| *next < count) {
             Some(next) => self.select_tensor(next),
-            None if count == 1 => self.notify("this is the only tensor"),
+            None if count <= 1 => self.notify("there is no other tensor"),
             None => self.notify(if by > 0 {
                 "this is the last tensor"
             } else {
@@ -90,7 +114,7 @@ impl State {
         }
     }
 
-    fn select_tensor(&mut self, place: usize) {
+    pub(super) fn select_tensor(&mut self, place: usize) {
         self.tensors.select(place);
         self.fit_to_tensor();
     }
@@ -98,28 +122,36 @@ impl State {
     /// Changes nothing if the lens does not fit the selected tensor.
     pub(super) fn set_lens(&mut self, lens: Lens) -> Result<(), String> {
         let tensors = &mut self.tensors;
-        lens.apply(&tensors.entries[tensors.selected]).map_err(|error| error.to_string())?;
+        let item = tensors.items.get(tensors.selected).ok_or("there is no tensor")?;
+        lens.apply(&item.entry).map_err(|error| error.to_string())?;
         tensors.lens = lens;
-        tensors.subjects.clear();
+        tensors.visited.clear();
         self.select_tensor(self.tensors.selected);
         Ok(())
     }
 
+    /// Selects the tensor named `preferred`, or else the one in the same place.
+    pub(super) fn replace_tensors(&mut self, items: Vec<Item>, preferred: Option<&str>) {
+        let same = items.iter().position(|item| Some(item.entry.name()) == preferred);
+        let place = same.unwrap_or(self.tensors.selected.min(items.len().saturating_sub(1)));
+        self.tensors.withdraw("There is no tensor here.".into());
+        self.tensors.items = Shared::new(items);
+        self.select_tensor(place);
+    }
+
     /// While the files cannot be read, the user's place is kept for when they can.
     pub fn reload(&mut self, reloaded: Reloaded) {
-        let tensors = &mut self.tensors;
-        tensors.subjects.clear();
         match reloaded {
-            Ok(entries) if !entries.is_empty() => {
-                let same = entries.iter().position(|entry| entry.name() == tensors.current.name());
-                let place = same.unwrap_or(tensors.selected.min(entries.len() - 1));
-                tensors.entries = entries;
-                self.select_tensor(place);
-                self.notify("reloaded: the file changed");
+            Ok(entries) => {
+                let name = self.tensors.current().map(|entry| entry.name().to_owned());
+                self.replace_tensors(
+                    entries.into_iter().map(Item::from).collect(),
+                    name.as_deref(),
+                );
             }
-            Ok(_) => tensors.problem = Some("the file no longer holds a tensor".into()),
-            Err(error) => tensors.problem = Some(format!("{error}. It reloads when it changes.")),
+            Err(error) => self.tensors.withdraw(format!("{error}. It reloads when it changes.")),
         }
+        self.notice = self.tensors.subject().map(|_| "reloaded: the file changed".into());
         self.tidy();
     }
 

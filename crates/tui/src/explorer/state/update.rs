@@ -11,14 +11,14 @@ use crate::explorer::plane::{COLUMNS, ROWS};
 impl State {
     pub fn handle(&mut self, input: Input) -> Option<Effect> {
         self.notice = None;
-        let before = self.view.cursor.clone();
+        let before = (self.tensors.place(), self.view.cursor.clone());
         let mut effect = None;
         match input {
             Input::Key(key) => effect = self.press(key),
             Input::Mouse(mouse, position) => self.point(mouse, position),
             Input::Paste(text) => self.paste(&text),
         }
-        if self.view.cursor != before {
+        if (self.tensors.place(), self.view.cursor.clone()) != before {
             self.jump = None;
         }
         self.tidy();
@@ -59,6 +59,7 @@ impl State {
             Action::Quit => return Some(Effect::Quit),
             Action::Suspend => return Some(Effect::Suspend),
             Action::Redraw => return Some(Effect::Redraw),
+            _ if action.group() == Group::Breakpoint => return self.act_on_stop(action),
             Action::NextHit => self.step_hits(1),
             Action::PreviousHit => self.step_hits(-1),
             Action::TypeCheck => self.open_prompt(Purpose::Check),
@@ -79,7 +80,7 @@ impl State {
             Action::Heatmap => self.notify("there are no numbers to colour here"),
             Action::MoreDigits => self.set_digits(self.digits + 1),
             Action::FewerDigits => self.set_digits(self.digits - 1),
-            Action::Panel => self.wants_panel = Some(self.regions().panel.is_empty()),
+            Action::Panel => self.toggle_panel(),
             Action::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Action::Accept if self.focus == Focus::Hits => self.focus = Focus::Cells,
             Action::Accept => self.mode = Mode::Numbers,
@@ -99,6 +100,18 @@ impl State {
             _ if self.focus == Focus::Hits && by[COLUMNS] == 0 => self.move_in_hit_list(by[ROWS]),
             [0, 1] | [1, 0] => self.move_cursor(by),
             _ => self.scroll(by),
+        }
+    }
+
+    fn toggle_panel(&mut self) {
+        let show = self.regions().panel.is_empty();
+        self.wants_panel = Some(show);
+        if show && self.regions().panel.is_empty() {
+            self.notify(if self.numbers().is_some() {
+                "the terminal is too short for the panel"
+            } else {
+                "there are no numbers to measure"
+            });
         }
     }
 

@@ -1,7 +1,7 @@
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
 
 /// The user's place in a tensor. The cursor gives every fixed index as well.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct View {
     pub shape: Vec<usize>,
     /// Within the shape, and 0 on an empty axis.
@@ -25,6 +25,16 @@ impl View {
             self.axes = default_axes(shape);
         }
         self.repair_chosen();
+    }
+
+    /// For a view that comes from outside.
+    pub fn is_consistent(&self) -> bool {
+        let rank = self.shape.len();
+        let shown: Vec<_> = self.axes.into_iter().flatten().collect();
+        self.cursor.len() == rank
+            && shown.len() == rank.min(2)
+            && shown.iter().chain(&self.chosen).all(|axis| *axis < rank)
+            && (rank < 2 || shown[0] != shown[1])
     }
 
     pub fn plane(&self) -> Plane {

@@ -11,7 +11,8 @@ impl State {
     /// Cancels the queries that are no longer needed, and returns those to start.
     pub fn reconcile(&mut self) -> Vec<Job> {
         let mut wanted = Wanted::default();
-        wanted.add(self.tile_queries());
+        wanted.add(self.tile_queries(self.tensors.subject()));
+        wanted.add(self.tile_queries(self.search().and_then(|search| search.mask).as_ref()));
         wanted.add(self.sample_query());
         self.want_hits(&mut wanted);
         wanted.add(self.numbers().cloned().map(Statistics));
@@ -23,15 +24,19 @@ impl State {
         self.tensors.subject().filter(|subject| subject.dtype().is_numeric() && !subject.is_empty())
     }
 
-    fn tile_queries(&self) -> Vec<Tile> {
-        let Some(subject) = self.tensors.subject().filter(|subject| !subject.is_empty()) else {
+    fn tile_queries(&self, subject: Option<&Subject>) -> Vec<Tile> {
+        let Some(subject) = subject.filter(|subject| !subject.is_empty()) else {
             return Vec::new();
         };
         Tile::covering(subject, &self.view.plane(), self.lattice().shown_cells(self.view.origin))
     }
 
     pub fn tiles(&self) -> Tiles<'_> {
-        Tiles::look_up(self.tile_queries(), &self.answers)
+        Tiles::look_up(self.tile_queries(self.tensors.subject()), &self.answers)
+    }
+
+    pub fn mask_tiles(&self) -> Option<Tiles<'_>> {
+        Some(Tiles::look_up(self.tile_queries(Some(&self.search()?.mask?)), &self.answers))
     }
 
     fn sample_query(&self) -> Option<Sample> {

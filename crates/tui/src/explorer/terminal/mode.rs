@@ -80,7 +80,7 @@ fn borrowed() -> MutexGuard<'static, Option<(File, Termios)>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pty::{self, Pty};
+    use crate::testing::pty::{self, Pty};
 
     /// Runs itself again on a terminal, where it panics.
     #[test]

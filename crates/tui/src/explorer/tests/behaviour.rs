@@ -26,6 +26,21 @@ fn hits_are_walked_across_slices_and_wrap() {
 }
 
 #[test]
+fn the_walk_carries_on_into_other_tensors() {
+    let clean = |name| entry(name, &[2], |_| 0.0);
+    let last = entry("z", &[2], |i| 1.0 / i as f32);
+    Explorer::on(vec![clean("a"), three_hits(), clean("y"), last], 100, 30)
+        .keys("n")
+        .shows("x[0, 2, 3] = NaN")
+        .keys("N")
+        .shows("z[0] = +Inf")
+        .keys("N")
+        .shows("x[2, 39, 49] = -Inf")
+        .keys("n")
+        .shows("z[0] = +Inf");
+}
+
+#[test]
 fn a_typed_check_replaces_the_default_and_a_mistake_can_be_mended() {
     explorer()
         .keys("/x>10 Enter n")
@@ -126,5 +141,5 @@ fn a_reload_keeps_the_place_through_a_broken_file() {
 fn text_from_files_is_shown_escaped() {
     let bytes = entry("a\x1b[2J", &[4], |i| b"\x1b]0;"[i]);
     let text = bytes.map(|tensor| tensor.reinterpret(tensor_tui_core::DType::Bytes(4))).unwrap();
-    Explorer::on(vec![text], 80, 24).shows(r#"a\u{1b}[2J[0] = "\u{1b}]0;""#).hides("\x1b");
+    Explorer::on(vec![text], 80, 24).shows(r#"a\u{1b}[2J[0] = b"\x1b]0;""#).hides("\x1b");
 }

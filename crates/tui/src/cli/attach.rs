@@ -1,0 +1,167 @@
+//! Finding a running program, here or through a relay, and opening the explorer on it.
+
+use std::io::{self, BufRead, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use tensor_tui_probe::protocol::sockets;
+
+use super::args::AttachCommand;
+use super::output::{FAINT, Output, PLAIN, STRONG, has_screen, warn};
+use super::{Outcome, relay};
+use crate::explorer::{self, Ending, Source, Start};
+use crate::live::{Found, Link, Target, programs};
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    programs: Vec<Found>,
+}
+
+/// Whoever is there to be told of a wait, and to choose among programs.
+pub trait User {
+    fn tell_of_wait(&mut self) -> Result<()>;
+    fn choose(&mut self, programs: &[Found]) -> Result<usize>;
+
+    /// Pauses between looks, and fails if there is no longer anyone to look for.
+    fn pause(&mut self, time: Duration) -> Result<()> {
+        thread::sleep(time);
+        Ok(())
+    }
+}
+
+pub fn run(command: &AttachCommand, output: &Output) -> Result<Outcome> {
+    let target = command.target.as_deref().map(Target::from);
+    if command.list {
+        let listing = match &command.via {
+            Some(via) => relay::ask(via, &["--list", "--json"])?,
+            None => Listing { programs: programs()? },
+        };
+        return list(&listing, output);
+    }
+    if command.relay {
+        return relay::serve(target.as_ref()).map(|()| Outcome::Clean);
+    }
+    if command.stdio {
+        let link =
+            Link::over(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?))?.attach()?;
+        return explorer::run(Start::live(output.colour), Source::Stop(link))
+            .map(|_| Outcome::Clean);
+    }
+    if !has_screen() {
+        bail!(
+            "attach needs a terminal; `attach --list` does not, and TENSOR_TUI=prompt suits a dumb one"
+        );
+    }
+    let mut user = AtTerminal(output);
+    let (link, _relay) = match &command.via {
+        Some(via) => {
+            relay::open(via, target.as_ref(), &mut user).map(|(link, relay)| (link, Some(relay)))?
+        }
+        None => (Link::over(connect(target.as_ref(), &mut user)?)?, None),
+    };
+    let link = link.attach()?;
+    let pid = link.program.pid;
+    if explorer::run(Start::live(output.colour), Source::Program(link))? == Ending::ProgramEnded {
+        warn(&format!("program {pid} has ended"));
+    }
+    Ok(Outcome::Clean)
+}
+
+pub fn connect(target: Option<&Target>, user: &mut dyn User) -> Result<UnixStream> {
+    let mut has_told = false;
+    let socket = loop {
+        let mut found = match target {
+            Some(Target::Socket(path)) => break path.clone(),
+            _ => programs()?,
+        };
+        if let Some(&Target::Pid(pid)) = target {
+            found.retain(|found| found.program.pid == pid);
+            if found.is_empty() && !is_running(pid) {
+                bail!(
+                    "there is no process {pid}; `tensor-tui attach --list` shows those that wait"
+                );
+            }
+        }
+        match found.len() {
+            0 if !std::mem::replace(&mut has_told, true) => user.tell_of_wait()?,
+            0 => user.pause(LOOK_EVERY)?,
+            1 => break found.remove(0).socket,
+            _ => {
+                break found
+                    .get(user.choose(&found)?)
+                    .context("there is no such program")?
+                    .socket
+                    .clone();
+            }
+        }
+    };
+    sockets::connect(&socket)
+        .with_context(|| format!("{}: no program can be reached there", socket.display()))
+}
+
+fn is_running(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
+}
+
+struct AtTerminal<'a>(&'a Output);
+
+impl User for AtTerminal<'_> {
+    fn tell_of_wait(&mut self) -> Result<()> {
+        warn("waiting for a program to reach a breakpoint (Ctrl-C gives up)");
+        Ok(())
+    }
+
+    fn choose(&mut self, programs: &[Found]) -> Result<usize> {
+        self.0.write(|out| write_table(programs, self.0, out))?;
+        loop {
+            self.0.write(|out| write!(out, "Attach to which? Type its number or pid [1]: "))?;
+            let line = io::stdin().lock().lines().next().context("no program was chosen")??;
+            let Ok(number) = (if line.trim().is_empty() { Ok(1) } else { line.trim().parse() })
+            else {
+                continue;
+            };
+            let by_number = (1..=programs.len()).contains(&number).then(|| number - 1);
+            if let Some(place) =
+                by_number.or(programs.iter().position(|found| found.program.pid as usize == number))
+            {
+                return Ok(place);
+            }
+        }
+    }
+}
+
+fn list(listing: &Listing, output: &Output) -> Result<Outcome> {
+    match &listing.programs[..] {
+        _ if output.json => output.write_json(listing)?,
+        [] => warn("no program is waiting"),
+        programs => output.write(|out| write_table(programs, output, out))?,
+    }
+    Ok(Outcome::Clean)
+}
+
+fn write_table(programs: &[Found], output: &Output, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows =
+        vec![["", "pid", "program", "rank", "state"].map(|title| (FAINT, title.into())).to_vec()];
+    for (number, Found { program, .. }) in (1_usize..).zip(programs) {
+        let state = match program.tag.as_ref().zip(program.visit) {
+            Some((tag, visit)) => format!("paused at {tag}, visit {visit}"),
+            None => "running".into(),
+        };
+        let rank = program.rank.map_or("-".into(), |rank| rank.to_string());
+        let cells = [program.pid.to_string(), program.name.clone(), rank, state];
+        rows.push(
+            [(STRONG, number.to_string())]
+                .into_iter()
+                .chain(cells.map(|cell| (PLAIN, cell)))
+                .collect(),
+        );
+    }
+    output.table(out, usize::MAX, &rows)
+}

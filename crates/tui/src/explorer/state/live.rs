@@ -1,0 +1,146 @@
+//! Being attached to a running program.
+
+use serde::{Deserialize, Serialize};
+use tensor_tui_core::Check;
+use tensor_tui_probe::protocol::{Program, Resume, Stop};
+
+use super::{Effect, Mode, Purpose, State, View};
+use crate::explorer::action::Action;
+use crate::explorer::lens::{Item, Lens};
+
+pub struct Live {
+    pub program: Program,
+    /// The present stop, or while the program runs the last one.
+    pub stop: Option<Stop>,
+    pub is_paused: bool,
+}
+
+/// What the program keeps for us between stops, since each may get a new explorer.
+#[derive(Serialize, Deserialize)]
+struct Memory {
+    tensor: Option<String>,
+    view: View,
+    mode: Mode,
+    check: Check,
+    digits: usize,
+    slice: Option<String>,
+}
+
+impl State {
+    pub fn attach(&mut self, program: Program) {
+        self.live = Some(Live { program, stop: None, is_paused: false });
+        self.tensors.withdraw("Waiting for the program to reach a breakpoint.".into());
+    }
+
+    pub fn paused_at(&self) -> Option<&Stop> {
+        self.live.as_ref().filter(|live| live.is_paused)?.stop.as_ref()
+    }
+
+    pub fn arrive(&mut self, stop: Stop, items: Vec<Item>) {
+        let memory =
+            stop.memory.as_ref().and_then(|text| serde_json::from_str::<Memory>(text).ok());
+        let mut preferred = None;
+        let mut slice = None;
+        if let Some(memory) = memory.filter(|memory| memory.view.is_consistent()) {
+            (self.view, self.mode, self.check) = (memory.view, memory.mode, memory.check);
+            (self.digits, preferred) = (memory.digits.clamp(2, 17), memory.tensor);
+            slice = memory.slice.and_then(|text| text.parse().ok()).filter(|_| stop.hit.is_none());
+        }
+        let view = self.view.clone();
+        self.tensors.clear_lens();
+        self.replace_tensors(items, preferred.as_deref());
+        if slice.is_some() && self.set_lens(Lens { slice, ..Lens::default() }).is_ok() {
+            self.view = view;
+            self.fit_to_tensor();
+        }
+        self.uses_masks = stop.hit.as_ref().is_some_and(|hit| hit.check.is_none());
+        if let Some(hit) = &stop.hit {
+            self.check = hit.check.clone().unwrap_or(self.check.clone());
+            self.select_tensor(hit.tensor);
+            let within = |shape: &[usize]| {
+                shape.len() == hit.index.len() && hit.index.iter().zip(shape).all(|(i, n)| i < n)
+            };
+            if within(&self.view.shape) {
+                self.view.cursor = hit.index.clone();
+            }
+        }
+        if let Some(live) = &mut self.live {
+            (live.stop, live.is_paused) = (Some(stop), true);
+        }
+        self.notice = None;
+        self.tidy();
+    }
+
+    pub fn set_waiting(&mut self, count: usize) {
+        if let Some(stop) = self.live.as_mut().and_then(|live| live.stop.as_mut()) {
+            stop.waiting = count;
+        }
+    }
+
+    /// Marks the program as running, and returns what it is to keep for us.
+    pub fn depart(&mut self) -> String {
+        let memory = Memory {
+            tensor: self.tensors.current().map(|entry| entry.name().into()),
+            view: self.view.clone(),
+            mode: self.mode,
+            check: self.check.clone(),
+            digits: self.digits,
+            slice: self.tensors.lens().slice.as_ref().map(ToString::to_string),
+        };
+        self.live.iter_mut().for_each(|live| live.is_paused = false);
+        self.tensors.withdraw("The program is running. Its next stop appears here.".into());
+        (self.overlay, self.jump) = (None, None);
+        serde_json::to_string(&memory).unwrap_or_default()
+    }
+
+    pub(super) fn act_on_stop(&mut self, action: Action) -> Option<Effect> {
+        if self.paused_at().is_none() {
+            self.notify(if self.live.is_some() {
+                "the program is running"
+            } else {
+                "this is not a breakpoint"
+            });
+            return None;
+        }
+        let how = match action {
+            Action::SkipTag => Resume::SkipTag,
+            Action::SkipAll => Resume::SkipAll,
+            Action::SkipPlain => Resume::SkipPlain,
+            Action::SkipConditional => Resume::SkipConditional,
+            Action::RunUntilHit => Resume::UntilHit { check: self.check.clone() },
+            Action::RunToVisit | Action::Dump => {
+                self.open_prompt(if action == Action::Dump {
+                    Purpose::DumpTag
+                } else {
+                    Purpose::Visit
+                });
+                return None;
+            }
+            _ => Resume::Continue,
+        };
+        Some(Effect::Resume(how))
+    }
+
+    /// Takes a visit's number, or `+N` for that many more.
+    pub(super) fn run_to_visit(&self, line: &str) -> Result<Effect, String> {
+        let now = self.paused_at().ok_or("the program is not paused")?.visit;
+        let number: u64 =
+            line.trim().replace([',', '_'], "").parse().map_err(|_| "type a number, or +N")?;
+        match if line.trim().starts_with('+') { now.saturating_add(number) } else { number } {
+            visit if visit > now => Ok(Effect::Resume(Resume::ToVisit { visit })),
+            _ => Err(format!("this is already visit {now}")),
+        }
+    }
+
+    /// An empty tag stands for the stop's own.
+    pub(super) fn dump(&self, tag: &str) -> Result<Effect, String> {
+        let stop = self.paused_at().ok_or("the program is not paused")?;
+        let values =
+            stop.tensors.get(self.tensors.place().0).and_then(|named| named.values.as_ref());
+        let buffer = values.ok_or("this tensor cannot be read")?.number;
+        Ok(Effect::Dump {
+            buffer,
+            tag: if tag.trim().is_empty() { &stop.tag } else { tag.trim() }.into(),
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! A paused program's tensors as storages.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tensor_tui_core::task::{Delegate, TaskRequest};
+use tensor_tui_core::{Error, Layout, Result, Storage, Tensor};
+use tensor_tui_formats::{Entry, Unreadable};
+use tensor_tui_probe::protocol::{Ask, Buffer, MAX_READ_BYTES, Named, Stop};
+
+use super::Connection;
+use crate::explorer::Item;
+
+pub fn items_of(stop: &Stop, connection: &Arc<Connection>) -> Vec<Item> {
+    let tensor = |buffer: &Buffer| {
+        let storage =
+            Remote { connection: connection.clone(), stop: stop.id, buffer: buffer.clone() };
+        Tensor::new(Arc::new(storage), buffer.dtype, buffer.byte_order, buffer.layout.clone())
+    };
+    let item = |named: &Named| {
+        let why = named.unreadable.clone().unwrap_or_default();
+        let entry = match named.values.as_ref().map_or(Err(Error::Read(why)), tensor) {
+            Ok(values) => Entry::new(&named.name, values),
+            Err(error) => Entry::unreadable(&named.name, Unreadable::Damaged(error.to_string())),
+        };
+        let mask = named.mask.as_ref().and_then(|mask| tensor(mask).ok());
+        Item { mask: mask.filter(|mask| mask.shape() == entry.shape()), entry }
+    };
+    stop.tensors.iter().map(item).collect()
+}
+
+struct Remote {
+    connection: Arc<Connection>,
+    stop: u64,
+    buffer: Buffer,
+}
+
+impl Remote {
+    fn read(&self, layout: Layout, out: &mut [u8]) -> Result<()> {
+        let bytes = self.connection.ask(self.stop, self.buffer.number, Ask::Read { layout })?;
+        let bytes = bytes.filter(|bytes| bytes.len() == out.len());
+        let wrong = || Error::Read("the program sent the wrong number of bytes".into());
+        bytes.map(|bytes| out.copy_from_slice(&bytes)).ok_or_else(wrong)
+    }
+}
+
+impl Storage for Remote {
+    fn size(&self) -> usize {
+        self.buffer.layout.span().end
+    }
+
+    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        let mut bytes = vec![0; range.len()];
+        for (start, part) in range.step_by(MAX_READ_BYTES).zip(bytes.chunks_mut(MAX_READ_BYTES)) {
+            self.read(Layout::new(&[part.len()], &[1], start, 1)?, part)?;
+        }
+        visit(&bytes);
+        Ok(())
+    }
+
+    fn preferred_loan(&self) -> usize {
+        1 << 20
+    }
+
+    /// One request, unless that would be too large.
+    fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
+        let outer = layout.shape().iter().position(|len| *len > 1);
+        let Some(axis) = outer.filter(|_| out.len() > MAX_READ_BYTES) else {
+            return self.read(layout.clone(), out);
+        };
+        let len = layout.shape()[axis];
+        let (first, second) = out.split_at_mut(out.len() / len * (len / 2));
+        for (indices, out) in [(0..len / 2, first), (len / 2..len, second)] {
+            let mut shape = layout.shape().to_vec();
+            shape[axis] = indices.len();
+            let offset = layout
+                .offset()
+                .wrapping_add_signed(indices.start as isize * layout.strides()[axis]);
+            self.gather(&Layout::new(&shape, layout.strides(), offset, layout.item_size())?, out)?;
+        }
+        Ok(())
+    }
+
+    fn device(&self) -> &str {
+        &self.buffer.device
+    }
+
+    fn delegate(&self) -> Option<&dyn Delegate> {
+        Some(self)
+    }
+}
+
+impl Delegate for Remote {
+    fn perform(&self, request: TaskRequest) -> Result<Option<Vec<u8>>> {
+        self.connection.ask(self.stop, self.buffer.number, Ask::Task(request))
+    }
+}

@@ -1,0 +1,129 @@
+//! The wire format, spelled out as another implementation would.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+
+use ndarray::{Array, s};
+use serde_json::{Value, json};
+use tensor_tui_probe::breakpoint;
+
+use super::Scene;
+
+struct Wire(BufReader<UnixStream>);
+
+impl Wire {
+    fn connect(socket: &str) -> Self {
+        let mut wire = Self(BufReader::new(UnixStream::connect(socket).unwrap()));
+        assert_eq!(wire.receive().0["versions"], json!([1]));
+        wire
+    }
+
+    fn attach(socket: &str) -> (Self, Value) {
+        let mut wire = Self::connect(socket);
+        assert_eq!(wire.ask(json!({"type": "attach", "version": 1})).0["type"], "attached");
+        let stop = wire.receive().0;
+        (wire, stop)
+    }
+
+    fn receive(&mut self) -> (Value, Vec<u8>) {
+        let message: Value =
+            serde_json::from_str(&(&mut self.0).lines().next().unwrap().unwrap()).unwrap();
+        let mut payload = vec![0; message["bytes"].as_u64().unwrap_or(0) as usize];
+        self.0.read_exact(&mut payload).unwrap();
+        (message, payload)
+    }
+
+    fn ask(&mut self, message: Value) -> (Value, Vec<u8>) {
+        writeln!(self.0.get_mut(), "{message}").unwrap();
+        self.receive()
+    }
+
+    fn request(&mut self, ask: Value) -> (Value, Vec<u8>) {
+        self.ask(json!({"type": "request", "id": 7, "stop": 1, "buffer": 0, "ask": ask}))
+    }
+}
+
+fn odd_bytes() {
+    let bytes = Array::from_iter(0..8_u8);
+    breakpoint!("odd", odd = bytes.slice(s![1..;2]));
+}
+
+fn layout(len: u64, stride: i64, offset: u64) -> Value {
+    json!({"shape": [len], "strides": [stride], "offset": offset, "item_size": 1})
+}
+
+#[test]
+fn a_viewer_reaches_a_views_own_elements_and_nothing_else() {
+    let scene = Scene::with(odd_bytes);
+    let mut program = scene.start();
+    let (mut wire, stop) = Wire::attach(&program.paused());
+    assert_eq!(stop["tensors"][0]["values"]["layout"], layout(4, 1, 0));
+    assert_eq!(wire.request(json!({"type": "read", "layout": layout(4, -1, 3)})).1, [7, 5, 3, 1]);
+    for outside in [layout(5, 1, 0), layout(1, 1, 4), layout(1 << 40, 0, 0)] {
+        assert_eq!(wire.request(json!({"type": "read", "layout": outside})).0["type"], "failure");
+    }
+
+    let task = |name, end| {
+        let arguments = json!({"check": "x > 2", "positions": {"start": 0, "end": end}});
+        json!({"type": "task", "name": name, "dtype": "uint8", "byte_order": "little",
+               "layout": layout(4, 1, 0), "arguments": arguments})
+    };
+    assert_eq!(wire.request(task("count", 4)).1, [1, 3]);
+    assert_eq!(wire.request(task("count", 5)).0["type"], "failure");
+    assert_eq!(wire.request(task("from_the_future", 4)).0["type"], "unsupported");
+    assert_eq!(wire.request(json!({"type": "from_the_future"})).0["type"], "unsupported");
+
+    writeln!(
+        wire.0.get_mut(),
+        "{}",
+        json!({"type": "resume", "stop": 1, "how": {"type": "continue"}})
+    )
+    .unwrap();
+    program.finishes();
+}
+
+#[test]
+fn nonsense_releases_the_program_but_a_wrong_version_does_not() {
+    let scene = Scene::with(odd_bytes);
+    let mut program = scene.start();
+    let socket = program.paused();
+    let (refusal, _) = Wire::connect(&socket).ask(json!({"type": "attach", "version": 99}));
+    assert!(refusal["reason"].as_str().unwrap().contains("version 99"));
+    let (mut wire, _) = Wire::attach(&socket);
+    wire.0.get_mut().write_all(b"\xff\x00 nonsense\n").unwrap();
+    program.finishes();
+}
+
+#[test]
+fn a_viewer_says_when_it_cannot_speak_a_programs_version() {
+    let scene = Scene::with(|| ());
+    let socket = scene.folder.path().join("future.sock");
+    let listener = UnixListener::bind(&socket).unwrap();
+    let mut viewer = scene.viewer(&[socket.to_str().unwrap()]);
+    writeln!(
+        listener.accept().unwrap().0,
+        "{}",
+        json!({"type": "hello", "versions": [9], "pid": 5})
+    )
+    .unwrap();
+    assert_eq!(viewer.shows("program 5 speaks protocol versions [9]").ends().exit_code(), 2);
+}
+
+#[test]
+fn sockets_are_private_and_stale_ones_are_cleared() {
+    let mut scene = Scene::with(odd_bytes);
+    let shared = scene.folder.path().join("long".repeat(30));
+    std::fs::create_dir(&shared).unwrap();
+    std::fs::set_permissions(&shared, PermissionsExt::from_mode(0o777)).unwrap();
+    scene.set("TENSOR_TUI_SOCKET_DIR", &shared);
+
+    let stale = std::path::PathBuf::from(scene.start().paused());
+    assert_eq!(stale.parent().unwrap().metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert!(stale.exists());
+    let mut program = scene.start();
+    program.paused();
+    assert!(!stale.exists());
+    scene.viewer(&[]).shows("odd[0] = 1");
+    program.finishes();
+}
