@@ -74,10 +74,10 @@ mod tests {
         for dtype in [DType::U8, DType::I64, DType::BF16, DType::F16, DType::F32, DType::F8E4M3] {
             let view = whole.to_dtype(dtype).unwrap().narrow(1, 1, 2).unwrap().t().unwrap();
             let expected =
-                view.to_dtype(DType::F64).unwrap().flatten_all().unwrap().to_vec1::<f64>();
+                view.to_dtype(DType::F32).unwrap().flatten_all().unwrap().to_vec1::<f32>();
             let ours = view.as_tensor().unwrap();
             let values: Vec<_> =
-                ours.values().map(|value| value.unwrap().to_f64().unwrap()).collect();
+                ours.values().map(|value| value.unwrap().to_f64().unwrap() as f32).collect();
             assert_eq!((ours.shape(), values), (view.dims(), expected.unwrap()), "{dtype:?}");
         }
         let logs = whole.log().unwrap();
