@@ -24,6 +24,7 @@ mod dtype;
 mod error;
 mod format;
 mod layout;
+mod pattern;
 mod scan;
 mod storage;
 #[doc(hidden)]
@@ -36,7 +37,8 @@ pub use dtype::{ByteOrder, DType, TimeUnit};
 pub use error::{Error, Result};
 pub use format::{Compact, Formatted, Style};
 pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
-pub use scan::{Extreme, Hits, Stats};
+pub use pattern::Pattern;
+pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats};
 pub use storage::Storage;
-pub use tensor::{Shape, Tensor, Tolerance};
+pub use tensor::{ComplexPart, Shape, Tensor, Tolerance};
 pub use value::{Element, Real, Scalar, Values};

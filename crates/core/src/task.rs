@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::scan::{Count, Find, Span, Summarise};
+use crate::scan::{Count, Find, Frame, Largest, Reduce, Span, Summarise};
 use crate::storage::Packed;
 use crate::tensor::ReadRuns;
 use crate::{ByteOrder, DType, Error, Layout, Result, Storage, Tensor};
@@ -51,7 +51,15 @@ impl TaskRequest {
                 })+
             };
         }
-        one_of!(ReadRuns, Find, Span<Count>, Span<Summarise>);
+        one_of!(
+            ReadRuns,
+            Find,
+            Span<Count>,
+            Span<Summarise>,
+            Span<Frame>,
+            Span<Largest>,
+            Span<Reduce>
+        );
         Ok(None)
     }
 }

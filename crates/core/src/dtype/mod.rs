@@ -162,6 +162,18 @@ impl DType {
         self.float_format().filter(|format| format.fits_f64()).map(FloatFormat::max_finite)
     }
 
+    /// The most negative finite value of a float of 16 to 64 bits, which frameworks write to mask
+    /// a position out. The 8-bit formats reach their limits in ordinary use, and have none.
+    pub fn mask_value(self) -> Option<f64> {
+        self.max_finite().filter(|_| self.size() > 1 && self.is_float()).map(|max| -max)
+    }
+
+    /// The widths in bits of a real float's exponent and mantissa, which fill its word from the
+    /// low end. The sign is the next bit, if the word has room for one.
+    pub fn float_fields(self) -> Option<(u32, u32)> {
+        self.float_format().filter(|_| self.is_float()).map(|f| (f.exponent_bits, f.mantissa_bits))
+    }
+
     /// The format of a float, or of a complex number's parts.
     pub(crate) fn float_format(self) -> Option<FloatFormat> {
         match self.encoding() {

@@ -1,11 +1,8 @@
-use std::marker::PhantomData;
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
 
 use super::{CHUNK, Count, Find, Ordered, Span};
-use crate::storage::Mask;
-use crate::value::require_lossless;
-use crate::{ByteOrder, Check, DType, Element, Result, Tensor};
+use crate::value::{decode_elements, require_lossless};
+use crate::{Check, DType, Element, Result, Slice, Tensor};
 
 /// The elements that passed a check: counted exactly, and located on demand.
 ///
@@ -53,9 +50,12 @@ impl<'a> Tensor<'a> {
     /// A bool tensor that is true where a closure holds. It is computed as it is read.
     pub fn mask<T: Element>(&self, test: impl Fn(T) -> bool + Send + Sync + 'a) -> Result<Self> {
         require_lossless::<T>(self.dtype())?;
-        let Ordered { tensor: source, walk, .. } = self.in_storage_order();
-        let mask = Mask { source, test, element: PhantomData };
-        Self::new(Arc::new(mask), DType::Bool, ByteOrder::NATIVE, walk.packed_layout(1)?)
+        let dtype = self.dtype();
+        self.computed(DType::Bool, move |bytes, mask| {
+            let mut values = Vec::new();
+            decode_elements(dtype, bytes, &mut values);
+            mask.extend(values.into_iter().map(|value| u8::from(test(value))));
+        })
     }
 
     /// Like [`check`](Self::check), showing `progress` the hits so far after every few megabytes.
@@ -115,13 +115,32 @@ impl Hits<'_> {
 
     /// The indices of the hits with these numbers. Numbers past the last hit are left out.
     pub fn range(&self, numbers: Range<usize>) -> Result<Vec<Vec<usize>>> {
-        let (mut next, end) = (numbers.start, numbers.end.min(self.count()));
+        self.ranges([numbers])
+    }
+
+    pub(crate) fn source(&self) -> &Tensor<'_> {
+        &self.ordered.source
+    }
+
+    /// The hits of the same check within a slice.
+    pub(crate) fn of_slice(&self, slice: &Slice) -> Result<Hits<'_>> {
+        self.source().slice(slice)?.check(self.check.clone())
+    }
+
+    pub(crate) fn ranges(
+        &self,
+        ranges: impl IntoIterator<Item = Range<usize>>,
+    ) -> Result<Vec<Vec<usize>>> {
         let mut wanted = Vec::new();
-        while next < end {
-            let chunk = self.before_chunk.partition_point(|before| *before <= next) - 1;
-            let (before, stop) = (self.before_chunk[chunk], end.min(self.before_chunk[chunk + 1]));
-            wanted.push((chunk, next - before..stop - before));
-            next = stop;
+        for numbers in ranges {
+            let (mut next, end) = (numbers.start, numbers.end.min(self.count()));
+            while next < end {
+                let chunk = self.before_chunk.partition_point(|before| *before <= next) - 1;
+                let (before, stop) =
+                    (self.before_chunk[chunk], end.min(self.before_chunk[chunk + 1]));
+                wanted.push((chunk, next - before..stop - before));
+                next = stop;
+            }
         }
         let Ordered { source, walk, .. } = &self.ordered;
         let mut indices = Vec::new();

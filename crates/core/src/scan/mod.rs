@@ -1,17 +1,28 @@
 //! Passes over a whole tensor, in storage order and on every core.
 
+mod bin;
 mod first;
+mod histogram;
 mod hits;
+mod largest;
 mod locate;
 mod moments;
 mod pieces;
+mod reals;
+mod reduce;
 mod stats;
 mod summary;
 mod tally;
 
+pub use bin::{Bin, Measure};
+pub(crate) use histogram::Frame;
+pub use histogram::{Bar, Histogram};
 pub use hits::Hits;
+pub(crate) use largest::Largest;
 pub(crate) use locate::{Count, Find};
 pub(crate) use pieces::{Fold, Ordered, Span};
+pub(crate) use reduce::Reduce;
+pub use reduce::Reduced;
 pub use stats::{Extreme, Stats};
 pub(crate) use summary::Summarise;
 

@@ -74,7 +74,7 @@ impl Tensor<'_> {
     }
 }
 
-fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usize) -> Stats {
+pub(super) fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usize) -> Stats {
     let Summary { counts, real, imaginary, .. } = summary;
     let extreme = |record: &Record| Extreme {
         value: record.value(dtype),

@@ -6,14 +6,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
+use super::reals::{BATCH, Decoder, Reals};
 use super::tally::{Counts, Tally, tally_floats, tally_integers};
 use super::{Fold, Ordered};
 use crate::layout::Walk;
-use crate::value::{decode_f32, decode_plain, decode_scalar};
+use crate::value::{decode_plain, decode_scalar};
 use crate::{DType, Real, Result, Scalar};
-
-/// Short enough to stay in the first-level cache once decoded.
-const BATCH: usize = 4096;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
@@ -46,13 +44,9 @@ impl Fold for Summarise {
     type Part = Summary;
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
-        let (dtype, walk) = (ordered.tensor.dtype(), &ordered.walk);
-        let mut summary = Summary::default();
-        let mut buffers = Buffers::default();
-        ordered.tensor.stream(positions, BATCH, |start, bytes| {
-            summary.add_batch(&Batch { dtype, walk, start, bytes }, &mut buffers);
-        })?;
-        Ok(summary)
+        let mut summariser = Summariser::new(ordered);
+        ordered.tensor.stream(positions, BATCH, |start, bytes| summariser.add(start, bytes))?;
+        Ok(summariser.summary)
     }
 
     fn join(&self, ordered: &Ordered<'_>, part: &mut Summary, next: Summary) {
@@ -77,42 +71,6 @@ impl Summary {
             if ours.as_ref().is_none_or(wins) {
                 *ours = Some(theirs);
             }
-        }
-    }
-
-    fn add_batch(&mut self, batch: &Batch<'_>, buffers: &mut Buffers) {
-        let Batch { dtype, bytes, .. } = *batch;
-        let Buffers { singles, spare_singles, doubles, spare_doubles, signed, unsigned } = buffers;
-        match dtype {
-            DType::Int64 => {
-                decode_plain(bytes, signed, i64::from_ne_bytes);
-                self.add(batch, signed, tally_integers(signed), |x| Scalar::Int(x.into()));
-            }
-            DType::UInt64 => {
-                decode_plain(bytes, unsigned, u64::from_ne_bytes);
-                self.add(batch, unsigned, tally_integers(unsigned), |x| Scalar::Int(x.into()));
-            }
-            DType::Float64 | DType::Int32 | DType::UInt32 => {
-                match dtype {
-                    DType::Int32 => decode_plain(bytes, doubles, |b| i32::from_ne_bytes(b).into()),
-                    DType::UInt32 => decode_plain(bytes, doubles, |b| u32::from_ne_bytes(b).into()),
-                    _ => decode_plain(bytes, doubles, f64::from_ne_bytes),
-                }
-                let tally = tally_floats(doubles, spare_doubles);
-                self.add(batch, doubles, tally, |x| Scalar::Float(x.into()));
-            }
-            _ if dtype.widens_to(DType::Float32) => {
-                let singles = match bytemuck::try_cast_slice(bytes) {
-                    Ok(aligned) if dtype == DType::Float32 => aligned,
-                    _ => {
-                        decode_f32(dtype, bytes, singles);
-                        &singles[..]
-                    }
-                };
-                let tally = tally_floats(singles, spare_singles);
-                self.add(batch, singles, tally, |x| Scalar::Float(x.into()));
-            }
-            _ => self.add_scalars(batch, spare_doubles),
         }
     }
 
@@ -194,12 +152,52 @@ impl Batch<'_> {
     }
 }
 
-#[derive(Default)]
-struct Buffers {
-    singles: Vec<f32>,
-    spare_singles: Vec<f32>,
-    doubles: Vec<f64>,
-    spare_doubles: Vec<f64>,
-    signed: Vec<i64>,
-    unsigned: Vec<u64>,
+/// Builds a summary a batch at a time.
+pub(super) struct Summariser<'a> {
+    pub summary: Summary,
+    dtype: DType,
+    walk: &'a Walk,
+    decoder: Decoder,
+    spare: (Vec<f32>, Vec<f64>),
+    integers: (Vec<i64>, Vec<u64>),
+}
+
+impl<'a> Summariser<'a> {
+    pub fn new(ordered: &'a Ordered<'_>) -> Self {
+        let (summary, decoder, spare, integers) = Default::default();
+        Self {
+            summary,
+            dtype: ordered.tensor.dtype(),
+            walk: &ordered.walk,
+            decoder,
+            spare,
+            integers,
+        }
+    }
+
+    pub fn add(&mut self, start: usize, bytes: &[u8]) {
+        let Self { summary, dtype, walk, decoder, spare, integers: (signed, unsigned) } = self;
+        let batch = &Batch { dtype: *dtype, walk, start, bytes };
+        match *dtype {
+            DType::Int64 => {
+                decode_plain(bytes, signed, i64::from_ne_bytes);
+                summary.add(batch, signed, tally_integers(signed), |x| Scalar::Int(x.into()));
+            }
+            DType::UInt64 => {
+                decode_plain(bytes, unsigned, u64::from_ne_bytes);
+                summary.add(batch, unsigned, tally_integers(unsigned), |x| Scalar::Int(x.into()));
+            }
+            dtype if !dtype.widens_to(DType::Float64) => summary.add_scalars(batch, &mut spare.1),
+            dtype => match decoder.decode(dtype, bytes) {
+                Reals::Singles(values) => {
+                    summary.add(batch, values, tally_floats(values, &mut spare.0), |x| {
+                        Scalar::Float(x.into())
+                    })
+                }
+                Reals::Doubles(values) => {
+                    summary.add(batch, values, tally_floats(values, &mut spare.1), Scalar::from)
+                }
+            },
+        }
+    }
 }

@@ -33,19 +33,42 @@ pub(super) trait Float: Copy + PartialOrd + Into<f64> {
     const ZERO: Self;
     const INF: Self;
     const NEG_INF: Self;
+    /// An integer that orders as the floats do.
+    type Key: Copy + Ord;
+
+    fn narrow(value: f64) -> Self;
+    fn to_key(self) -> Self::Key;
+    fn from_key(key: Self::Key) -> Self;
 }
 
-impl Float for f32 {
-    const ZERO: Self = 0.0;
-    const INF: Self = Self::INFINITY;
-    const NEG_INF: Self = Self::NEG_INFINITY;
+macro_rules! float {
+    ($float:ty, $key:ty) => {
+        impl Float for $float {
+            const ZERO: Self = 0.0;
+            const INF: Self = Self::INFINITY;
+            const NEG_INF: Self = Self::NEG_INFINITY;
+            type Key = $key;
+
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn to_key(self) -> $key {
+                let bits = self.to_bits() as $key;
+                bits ^ ((bits >> (<$key>::BITS - 1)) & <$key>::MAX)
+            }
+
+            #[inline(always)]
+            fn from_key(key: $key) -> Self {
+                Self::from_bits(Self::from_bits(key as _).to_key() as _)
+            }
+        }
+    };
 }
 
-impl Float for f64 {
-    const ZERO: Self = 0.0;
-    const INF: Self = Self::INFINITY;
-    const NEG_INF: Self = Self::NEG_INFINITY;
-}
+float!(f32, i32);
+float!(f64, i64);
 
 #[inline(always)]
 fn is_finite<T: Float>(value: T) -> bool {

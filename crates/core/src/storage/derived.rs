@@ -1,11 +1,9 @@
 //! Storages whose bytes are computed from a tensor on demand.
 
-use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::{Storage, outside};
-use crate::value::decode_elements;
-use crate::{Element, Result, Tensor};
+use crate::{Result, Tensor};
 
 /// A tensor's elements as if packed in row-major order, in the tensor's own byte order.
 pub(crate) struct Packed<'a>(pub Tensor<'a>);
@@ -46,28 +44,28 @@ impl Storage for Packed<'_> {
     }
 }
 
-/// One byte for each element of a tensor in row-major order: 1 where a closure holds.
-pub(crate) struct Mask<'a, T, F> {
+/// Elements computed from those of a tensor, in its row-major order.
+pub(crate) struct Computed<'a, F> {
     pub source: Tensor<'a>,
-    pub test: F,
-    pub element: PhantomData<T>,
+    pub item_size: usize,
+    /// Appends the results for a batch of native bytes.
+    pub compute: F,
 }
 
-impl<T: Element, F: Fn(T) -> bool + Send + Sync> Storage for Mask<'_, T, F> {
+impl<F: Fn(&[u8], &mut Vec<u8>) + Send + Sync> Storage for Computed<'_, F> {
     fn size(&self) -> usize {
-        self.source.len()
+        self.source.len() * self.item_size
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        const DECODED_AT_ONCE: usize = 1024;
-        let dtype = self.source.dtype();
-        let mut mask = Vec::with_capacity(range.len());
-        let mut values = Vec::new();
-        self.source.stream(range, DECODED_AT_ONCE, |_, bytes| {
-            decode_elements(dtype, bytes, &mut values);
-            mask.extend(values.iter().map(|value| u8::from((self.test)(*value))));
-        })?;
-        visit(&mask);
+        const BATCH: usize = 2048;
+        if range.end > self.size() {
+            return Err(outside(range, self.size()));
+        }
+        let positions = range.start / self.item_size..range.end.div_ceil(self.item_size);
+        let mut results = Vec::with_capacity(positions.len() * self.item_size);
+        self.source.stream(positions, BATCH, |_, bytes| (self.compute)(bytes, &mut results))?;
+        visit(&results[range.start % self.item_size..][..range.len()]);
         Ok(())
     }
 

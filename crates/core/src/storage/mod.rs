@@ -6,7 +6,7 @@ mod memory;
 
 use std::ops::Range;
 
-pub(crate) use derived::{Mask, Packed};
+pub(crate) use derived::{Computed, Packed};
 pub(crate) use memory::Memory;
 
 use crate::{Error, Layout, Result};

@@ -85,6 +85,20 @@ impl Tensor<'_> {
         self.perform(&ReadRuns { runs }).map(|bytes| Values::new(self.dtype, bytes))
     }
 
+    /// Copies `runs` runs of `run_len` neighbours in storage, spread through the tensor, or all of
+    /// a tensor that has no more than that.
+    pub fn sample(&self, runs: usize, run_len: usize) -> Result<Values> {
+        let len = self.len();
+        let run = |run: usize| {
+            let [start, end] = [run, run + 1].map(|run| len.min(len.div_ceil(runs) * run));
+            // An uneven offset, or the runs could all fall in the same columns.
+            let slack = (end - start).saturating_sub(run_len);
+            let start = start + (slack as f64 * (run as f64 * 0.618).fract()) as usize;
+            start..end.min(start + run_len)
+        };
+        self.in_storage_order().tensor.read_runs((0..runs).map(run).collect())
+    }
+
     /// Every element in row-major order, read a batch at a time. It ends after an error.
     pub fn values(&self) -> impl Iterator<Item = Result<Scalar>> + '_ {
         let step = (COPY_BYTES / self.dtype.size()).max(1);

@@ -3,6 +3,8 @@
 mod checks;
 mod formats;
 mod large;
+mod patterns;
+mod reductions;
 mod stats;
 mod twin;
 mod views;

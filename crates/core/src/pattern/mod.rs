@@ -1,0 +1,113 @@
+//! Saying where the hits are.
+//!
+//! Shapes are guessed from a sample of the hits, and then measured by exact counts, so memory does
+//! not depend on how many hits there are.
+
+mod evidence;
+mod region;
+mod triangle;
+mod union;
+
+use std::fmt;
+
+use crate::{Hits, Result, Slice};
+use evidence::Evidence;
+use region::Region;
+
+/// One block with this few holes needs no better description.
+const NEARLY_FULL: f64 = 0.95;
+/// One block this full is still better than "scattered".
+const MOSTLY_FULL: f64 = 0.7;
+
+/// The shape that some hits form. It prints as NumPy slices where it can, and otherwise in words.
+///
+/// ```
+/// # use tensor_tui_core::Tensor;
+/// let tensor = Tensor::from_vec((0..400).collect::<Vec<i32>>(), &[4, 100])?;
+/// let pattern = tensor.check_with(|x: i32| x % 100 % 32 == 31)?.pattern()?;
+/// assert_eq!(pattern.unwrap().to_string(), "[:, 31::32]");
+/// # Ok::<(), tensor_tui_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Pattern {
+    /// A few slices hold all the hits, or nearly all.
+    #[non_exhaustive]
+    Slices {
+        /// Each names every axis. They may overlap.
+        slices: Vec<Slice>,
+        /// The share of their union that is hits.
+        fill: f64,
+        /// The number of hits that lie outside them.
+        outside: usize,
+    },
+    /// The hits fill one side of a diagonal, or the diagonal itself.
+    #[non_exhaustive]
+    Triangle {
+        /// The axes of its rows and of its columns.
+        axes: [usize; 2],
+        /// The least and the greatest `column - row`. An open side is `None`.
+        diagonals: [Option<isize>; 2],
+        /// The indices of the other axes at which it appears.
+        within: Slice,
+    },
+    /// They form no simple shape.
+    Scattered,
+}
+
+impl Hits<'_> {
+    /// The shape that the hits form, or `None` if there are none. It may scan parts of the tensor again.
+    pub fn pattern(&self) -> Result<Option<Pattern>> {
+        if self.count() == 0 {
+            return Ok(None);
+        }
+        let evidence = Evidence::gather(self)?;
+        let mut block = None;
+        let hull = Region::around(&evidence.sample);
+        if evidence.could_fill(&hull, MOSTLY_FULL) {
+            block = evidence.describe(&[evidence.grown(hull)?])?;
+        }
+        let is_full = |least| move |pattern: &Pattern| matches!(pattern, Pattern::Slices { fill, .. } if *fill >= least);
+        let pattern = match block
+            .take_if(|block| is_full(NEARLY_FULL)(block))
+            .or_else(|| triangle::find(&evidence))
+        {
+            None => union::find(&evidence)?.or(block.filter(is_full(MOSTLY_FULL))),
+            found => found,
+        };
+        Ok(Some(pattern.unwrap_or(Pattern::Scattered)))
+    }
+}
+
+impl Pattern {
+    /// The slices joined by `|`, if that is what the pattern is.
+    pub fn slices(&self) -> Option<String> {
+        let Self::Slices { slices, .. } = self else { return None };
+        Some(slices.iter().map(Slice::to_string).collect::<Vec<_>>().join(" | "))
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Slices { fill, outside, .. } => {
+                f.write_str(&self.slices().unwrap_or_default())?;
+                if *fill < 1.0 {
+                    write!(f, ", {}% full", (fill * 100.0).floor())?;
+                }
+                if *outside > 0 { write!(f, ", and {outside} elsewhere") } else { Ok(()) }
+            }
+            Self::Triangle { axes: [rows, columns], diagonals, within } => {
+                let shape = match diagonals {
+                    [Some(_), None] => "upper triangle",
+                    [None, Some(_)] => "lower triangle",
+                    _ => "diagonal",
+                };
+                write!(f, "{shape} of axes {rows} and {columns}")?;
+                let is_everywhere = within.items().iter().all(|item| *item == (..).into());
+                if is_everywhere { Ok(()) } else { write!(f, " in {within}") }
+            }
+            Self::Scattered => f.write_str("scattered"),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Covering the hits with a few regions, each grown from the lines through one hit.
+
+use super::Pattern;
+use super::evidence::{Evidence, LINE_REACH};
+use super::region::{Region, Run};
+use crate::Result;
+
+const MOST_REGIONS: usize = 5;
+const SEEDS_PER_REGION: usize = 3;
+const LEAST_FILL: f64 = 0.88;
+
+pub(super) fn find(evidence: &Evidence<'_>) -> Result<Option<Pattern>> {
+    let mut uncovered = evidence.sample.clone();
+    let mut regions = Vec::new();
+    while !uncovered.is_empty() && regions.len() < MOST_REGIONS {
+        let covered = |region: &Region| uncovered.iter().filter(|hit| region.contains(hit)).count();
+        let mut candidates = vec![Region::around(&uncovered)];
+        for nth in 0..SEEDS_PER_REGION {
+            candidates.push(through(
+                evidence,
+                &uncovered[(2 * nth + 1) * uncovered.len() / (2 * SEEDS_PER_REGION)],
+            )?);
+        }
+        candidates.push(Region::around(&uncovered[..1]));
+        candidates.sort_by_key(|region| (std::cmp::Reverse(covered(region)), region.clone()));
+        candidates.dedup();
+        // If the best that is in sight cannot do its share, nothing that follows will.
+        let share = (uncovered.len() / 2 / (MOST_REGIONS - regions.len())).max(1);
+        let is_cut_short = |region: &Region| region.0.iter().any(|run| run.len >= LINE_REACH);
+        let mut chosen = None;
+        for region in
+            candidates.into_iter().filter(|region| covered(region) >= share || is_cut_short(region))
+        {
+            if evidence.could_fill(&region, LEAST_FILL)
+                && evidence.count(&region)? as f64 >= LEAST_FILL * region.volume() as f64
+            {
+                chosen = Some(evidence.grown(region)?);
+                break;
+            }
+        }
+        let Some(region) = chosen else { break };
+        uncovered.retain(|hit| !region.contains(hit));
+        regions.push(region);
+    }
+    if uncovered.len() * 10 > evidence.sample.len() {
+        return Ok(None);
+    }
+    // Stray hits beside a large region are counted, unless all can be named.
+    if !uncovered.is_empty() {
+        regions.retain(|region| region.volume() > 1);
+    }
+    regions.sort_by_key(|region| region.0.iter().rev().map(|run| run.first).collect::<Vec<_>>());
+    if regions.iter().all(|region| region.volume() == 1) {
+        regions.sort();
+    }
+    evidence.describe(&regions)
+}
+
+fn through(evidence: &Evidence<'_>, seed: &[usize]) -> Result<Region> {
+    let run = |axis| Ok(best_run(&evidence.line(seed, axis)?, seed[axis]));
+    (0..seed.len()).map(run).collect::<Result<_>>().map(Region)
+}
+
+/// The evenly spaced run through `seed` that holds the most of `line`, which is ascending.
+fn best_run(line: &[usize], seed: usize) -> Run {
+    const NEIGHBOURS: usize = 4;
+    let at = line.partition_point(|index| *index < seed);
+    let near = line[at.saturating_sub(NEIGHBOURS)..].iter().take(2 * NEIGHBOURS + 1);
+    let mut steps: Vec<_> =
+        near.map(|index| index.abs_diff(seed)).filter(|step| *step > 1).collect();
+    steps.sort_unstable();
+    let run = |step: usize| {
+        let [before, after] = [-1, 1].map(|direction| reach(line, seed, direction * step as isize));
+        Run { first: seed - before * step, step, len: before + 1 + after }
+    };
+    let periodic = steps.into_iter().map(run).filter(|run| run.len >= 3);
+    periodic.fold(run(1), |best, run| if run.len > best.len { run } else { best })
+}
+
+/// How many steps from `seed` are worth taking, when a hit gains 1 and a hole loses 3.
+fn reach(line: &[usize], seed: usize, step: isize) -> usize {
+    const HOPELESS: isize = 12;
+    let (mut score, mut best) = (0, (0, 0));
+    for taken in 1.. {
+        let index = step.checked_mul(taken as isize).and_then(|far| seed.checked_add_signed(far));
+        score += if index.is_some_and(|index| line.binary_search(&index).is_ok()) { 1 } else { -3 };
+        if score > best.0 {
+            best = (score, taken);
+        } else if score < best.0 - HOPELESS {
+            break;
+        }
+    }
+    best.1
+}

@@ -1,0 +1,191 @@
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::tally::Float;
+
+/// How the ordinary values of a block become one number.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Measure {
+    /// The value of the largest magnitude, with its sign. It shows spikes.
+    #[default]
+    Largest,
+    /// The root of the mean square. It shows hot rows and columns.
+    Rms,
+    /// It shows a bias.
+    Mean,
+    /// The share that is zero, from 0 to 1. It shows dead rows and columns.
+    Zeros,
+}
+
+/// What one block of elements holds.
+///
+/// NaN, Inf and the dtype's [mask value](crate::DType::mask_value) are only noted. The other values
+/// are *ordinary*, and are measured. A complex value counts as its magnitude.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Bin {
+    measure: Measure,
+    flags: u8,
+    ordinary: u64,
+    /// The smallest value, or the sum that the measure needs.
+    low_or_sum: f64,
+    high: f64,
+}
+
+const NAN: u8 = 1;
+const POS_INF: u8 = 2;
+const NEG_INF: u8 = 4;
+const MASK: u8 = 8;
+const HIT: u8 = 16;
+
+impl Bin {
+    pub(super) fn new(measure: Measure) -> Self {
+        let low_or_sum = if measure == Measure::Largest { f64::INFINITY } else { 0.0 };
+        Self { measure, flags: 0, ordinary: 0, low_or_sum, high: f64::NEG_INFINITY }
+    }
+
+    /// The measure of the ordinary values, if there are any.
+    pub fn value(&self) -> Option<f64> {
+        let mean = self.low_or_sum / self.ordinary as f64;
+        (self.ordinary > 0).then(|| match self.measure {
+            Measure::Largest if -self.low_or_sum > self.high => self.low_or_sum,
+            Measure::Largest => self.high,
+            Measure::Rms => mean.sqrt().min(f64::MAX),
+            Measure::Mean | Measure::Zeros => mean.clamp(f64::MIN, f64::MAX),
+        })
+    }
+
+    /// The smallest and largest ordinary values, under [`Measure::Largest`].
+    pub fn extremes(&self) -> Option<(f64, f64)> {
+        (self.ordinary > 0 && self.measure == Measure::Largest)
+            .then_some((self.low_or_sum, self.high))
+    }
+
+    /// Whether it holds a NaN.
+    pub fn has_nan(&self) -> bool {
+        self.flags & NAN != 0
+    }
+
+    /// Whether it holds +Inf.
+    pub fn has_pos_inf(&self) -> bool {
+        self.flags & POS_INF != 0
+    }
+
+    /// Whether it holds -Inf.
+    pub fn has_neg_inf(&self) -> bool {
+        self.flags & NEG_INF != 0
+    }
+
+    /// Whether it holds the dtype's mask value.
+    pub fn has_mask(&self) -> bool {
+        self.flags & MASK != 0
+    }
+
+    /// Whether it holds a hit of the check.
+    pub fn has_hit(&self) -> bool {
+        self.flags & HIT != 0
+    }
+
+    pub(super) fn look_for_hit(&mut self, look: impl FnOnce() -> bool) {
+        if !self.has_hit() && look() {
+            self.flags |= HIT;
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: &Self) {
+        self.flags |= other.flags;
+        self.add(other.ordinary, other.low_or_sum, other.high);
+    }
+
+    #[inline(always)]
+    fn add(&mut self, ordinary: u64, low_or_sum: f64, high: f64) {
+        self.ordinary = self.ordinary.wrapping_add(ordinary);
+        if self.measure == Measure::Largest {
+            self.low_or_sum =
+                if low_or_sum < self.low_or_sum { low_or_sum } else { self.low_or_sum };
+            self.high = if high > self.high { high } else { self.high };
+        } else {
+            self.low_or_sum += low_or_sum;
+        }
+    }
+}
+
+/// The lengths into which a row is cut, one for each bin.
+#[derive(Clone, Copy)]
+pub(super) struct Segments {
+    pub first: usize,
+    pub rest: usize,
+}
+
+impl Segments {
+    #[inline(always)]
+    pub fn of(self, row: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let mut segment = row.start..row.start + self.first;
+        std::iter::from_fn(move || {
+            let next = segment.end..segment.end.saturating_add(self.rest);
+            let this = std::mem::replace(&mut segment, next);
+            (this.start < row.end).then(|| this.start..this.end.min(row.end))
+        })
+    }
+}
+
+/// Adds each segment of a row to the next of `bins`. Values at or below `floor` are not ordinary.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bins: &mut [Bin]) {
+    let is_ordinary = |x: T| (x > floor) & (x < T::INF);
+    let is_clean = row.iter().fold(true, |clean, x| clean & is_ordinary(*x));
+    let mut ordinary = Vec::new();
+    for (bin, segment) in bins.iter_mut().zip(segments.of(0..row.len())) {
+        let mut values = &row[segment];
+        if !is_clean {
+            let (flags, count) = values.iter().fold((0, 0), |(flags, count), &x| {
+                let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
+                let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
+                let mask = flag((x == floor) & (x > T::NEG_INF), MASK);
+                (
+                    flags | flag(x.into().is_nan(), NAN) | infinite | mask,
+                    count + u32::from(is_ordinary(x)),
+                )
+            });
+            bin.flags |= flags as u8;
+            if count == 0 {
+                continue;
+            }
+            if flags != 0 {
+                ordinary.clear();
+                ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
+                values = &ordinary;
+            }
+        }
+        let (low_or_sum, high) = match bin.measure {
+            Measure::Largest => {
+                // Integers, because only their minimum and maximum may be reordered into vectors.
+                let first = values[0].to_key();
+                let keys = values.iter().map(|x| x.to_key());
+                let (low, high) =
+                    keys.fold((first, first), |(low, high), key| (low.min(key), high.max(key)));
+                (T::from_key(low).into(), T::from_key(high).into())
+            }
+            Measure::Rms => (sum(values, |x| x * x), 0.0),
+            Measure::Mean => (sum(values, |x| x), 0.0),
+            Measure::Zeros => {
+                (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 0.0)
+            }
+        };
+        bin.add(values.len() as u64, low_or_sum, high);
+    }
+}
+
+#[inline(always)]
+fn sum<T: Float>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
+    let (rows, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for row in rows {
+        for lane in 0..8 {
+            lanes[lane] += term(row[lane].into());
+        }
+    }
+    lanes.iter().sum::<f64>() + rest.iter().map(|x| term((*x).into())).sum::<f64>()
+}

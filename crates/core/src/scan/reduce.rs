@@ -1,0 +1,203 @@
+//! Exact reduction of blocks of elements to one bin each.
+
+use std::ops::{ControlFlow, Range};
+
+use serde::{Deserialize, Serialize};
+
+use super::bin::{Bin, Measure, Segments, add_segments};
+use super::reals::{BATCH, Decoder, Reals, floor_of};
+use super::{Fold, Ordered};
+use crate::{Check, Error, Layout, Matcher, Result, Tensor};
+
+/// The most bins that one reduction may have.
+const MAX_BINS: usize = 1 << 20;
+
+/// A tensor with each block of elements reduced to one [`Bin`]. Made by [`Tensor::reduce`].
+#[derive(Debug, Clone)]
+pub struct Reduced {
+    /// Gives each bin's place in `bins` as its "offset".
+    places: Layout,
+    bins: Vec<Bin>,
+    scanned: usize,
+}
+
+impl Reduced {
+    /// The number of bins along each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.places.shape()
+    }
+
+    /// The bin with this index.
+    pub fn get(&self, index: &[usize]) -> Option<&Bin> {
+        self.bins.get(self.places.offset_of(index).ok()?)
+    }
+
+    /// Every bin, in row-major order.
+    pub fn bins(&self) -> impl Iterator<Item = &Bin> {
+        (0..self.bins.len()).map(|position| &self.bins[self.places.offset_at(position)])
+    }
+
+    /// How many elements have been looked at: all, except while it is being made.
+    pub fn scanned(&self) -> usize {
+        self.scanned
+    }
+}
+
+impl Tensor<'_> {
+    /// Reduces each block of `block` elements, reading every one. Blocks at the far ends may be
+    /// smaller. Each bin also notes whether it holds a hit of `check`.
+    ///
+    /// `progress` sees the result so far after every few megabytes, and can cancel the work.
+    ///
+    /// ```
+    /// # use std::ops::ControlFlow::Continue;
+    /// # use tensor_tui_core::{Check, Measure, Tensor};
+    /// let tensor = Tensor::from_slice(&[1.0, -7.0, 2.0, f32::NAN], &[4])?;
+    /// let halves = tensor.reduce(&[2], Measure::Largest, &Check::Nan, |_| Continue(()))?;
+    /// let bins: Vec<_> = halves.bins().map(|bin| (bin.value(), bin.has_nan())).collect();
+    /// assert_eq!(bins, [(Some(-7.0), false), (Some(2.0), true)]);
+    /// # Ok::<(), tensor_tui_core::Error>(())
+    /// ```
+    pub fn reduce(
+        &self,
+        block: &[usize],
+        measure: Measure,
+        check: &Check,
+        mut progress: impl FnMut(&Reduced) -> ControlFlow<()>,
+    ) -> Result<Reduced> {
+        bin_counts(self.shape(), block)?;
+        let order = self.layout().axes_by_stride();
+        let tensor = self.permute(&order)?;
+        let block: Vec<_> = order.iter().map(|axis| block[*axis]).collect();
+        let mut inverse: Vec<_> = (0..order.len()).collect();
+        inverse.sort_by_key(|place| order[*place]);
+        let places = Layout::packed(&bin_counts(tensor.shape(), &block)?, 1).permuted(&inverse)?;
+
+        let mut reduced =
+            Reduced { bins: vec![Bin::new(measure); places.len()], places, scanned: 0 };
+        let fold = Reduce { block, measure, check: check.clone() };
+        tensor.in_storage_order().scan(&fold, |positions, (start, bins)| {
+            reduced.bins.iter_mut().skip(start).zip(bins).for_each(|(bin, more)| bin.merge(&more));
+            reduced.scanned = positions.end;
+            progress(&reduced)
+        })?;
+        Ok(reduced)
+    }
+}
+
+fn bin_counts(shape: &[usize], block: &[usize]) -> Result<Vec<usize>> {
+    let unfit =
+        || Error::Shape(format!("shape {shape:?} cannot be reduced in blocks of {block:?}"));
+    if block.len() != shape.len() || block.contains(&0) {
+        return Err(unfit());
+    }
+    let counts: Vec<_> = shape.iter().zip(block).map(|(len, block)| len.div_ceil(*block)).collect();
+    (counts.iter().product::<usize>() <= MAX_BINS).then_some(counts).ok_or_else(unfit)
+}
+
+/// Takes its positions in row-major order, which the caller has made the order of storage.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Reduce {
+    block: Vec<usize>,
+    measure: Measure,
+    check: Check,
+}
+
+/// Each axis's length and block, with neighbours joined where that changes no bin.
+struct Axes(Vec<(usize, usize)>);
+
+impl Axes {
+    fn new(shape: &[usize], block: &[usize]) -> Self {
+        let mut axes = vec![(1, 1)];
+        for (&len, &block) in shape.iter().zip(block) {
+            match axes.last_mut() {
+                Some(outer) if block >= len => *outer = (outer.0 * len, outer.1 * len),
+                Some(outer) if outer.0 == 1 || (outer.1 == 1 && len % block == 0) => {
+                    *outer = (outer.0 * len, block)
+                }
+                _ => axes.push((len, block.min(len))),
+            }
+        }
+        Self(axes)
+    }
+
+    fn bin_at(&self, mut position: usize) -> usize {
+        let (mut bin, mut stride) = (0, 1);
+        for &(len, block) in self.0.iter().rev() {
+            bin += position % len / block * stride;
+            (position, stride) = (position / len, stride * len.div_ceil(block));
+        }
+        bin
+    }
+
+    /// A range that holds the bin of each of these positions.
+    fn bins_touched(&self, positions: &Range<usize>) -> Range<usize> {
+        let shape: Vec<_> = self.0.iter().map(|axis| axis.0).collect();
+        let numbered = Layout::packed(&shape, 1);
+        let blocks = numbered.blocks(positions.clone()).map(|block| block.span());
+        let ends = blocks.map(|span| self.bin_at(span.start)..self.bin_at(span.end - 1) + 1);
+        ends.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
+    }
+}
+
+impl Fold for Reduce {
+    const NAME: &'static str = "reduce";
+    /// A run of bins, and the place of the first.
+    type Part = (usize, Vec<Bin>);
+
+    fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part> {
+        let (tensor, dtype) = (&ordered.source, ordered.source.dtype());
+        bin_counts(tensor.shape(), &self.block)?;
+        let axes = Axes::new(tensor.shape(), &self.block);
+        let (row_len, block) = axes.0[axes.0.len() - 1];
+        let touched = axes.bins_touched(&positions);
+        let mut bins = vec![Bin::new(self.measure); touched.len()];
+        let matcher = Matcher::new(&self.check, dtype)?;
+        let mut decoder = Decoder::default();
+
+        tensor.stream(positions, BATCH, |start, bytes| {
+            let reals = decoder.decode(dtype, bytes);
+            let has_hits = matcher.count(bytes) > 0;
+            let (mut at, len) = (0, bytes.len() / dtype.size());
+            while at < len {
+                let column = (start + at) % row_len;
+                let row = at..len.min(at + row_len - column);
+                let segments = Segments { first: block - column % block, rest: block };
+                let bins = &mut bins[axes.bin_at(start + at) - touched.start..];
+                match reals {
+                    Reals::Singles(values) => {
+                        add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
+                    }
+                    Reals::Doubles(values) => {
+                        add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
+                    }
+                }
+                for (bin, segment) in
+                    bins.iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
+                {
+                    bin.look_for_hit(|| {
+                        matcher
+                            .count(&bytes[segment.start * dtype.size()..segment.end * dtype.size()])
+                            > 0
+                    });
+                }
+                at = row.end;
+            }
+        })?;
+        Ok((touched.start, bins))
+    }
+
+    fn join(
+        &self,
+        _: &Ordered<'_>,
+        (start, bins): &mut Self::Part,
+        (next_start, next): Self::Part,
+    ) {
+        let earlier = start.saturating_sub(next_start);
+        bins.splice(0..0, vec![Bin::new(self.measure); earlier]);
+        *start -= earlier;
+        let skipped = next_start - *start;
+        bins.resize(bins.len().max(skipped + next.len()), Bin::new(self.measure));
+        bins[skipped..].iter_mut().zip(next).for_each(|(bin, more)| bin.merge(&more));
+    }
+}

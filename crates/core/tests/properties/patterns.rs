@@ -1,0 +1,74 @@
+use proptest::prelude::*;
+use tensor_tui_core::{Check, Pattern, Tensor};
+
+use crate::twin::{config, indices};
+
+fn marked(shape: &[usize], is_hit: impl Fn(&[usize]) -> bool) -> Tensor<'static> {
+    Tensor::from_vec(indices(shape).iter().map(|index| is_hit(index)).collect(), shape).unwrap()
+}
+
+fn pattern(shape: &[usize], is_hit: impl Fn(&[usize]) -> bool) -> String {
+    marked(shape, is_hit).check(Check::Positive).unwrap().pattern().unwrap().unwrap().to_string()
+}
+
+fn noise(index: &[usize]) -> usize {
+    let mixed = index.iter().fold(1, |state: u64, i| {
+        (state ^ *i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+    });
+    (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % 1000
+}
+
+#[test]
+fn kernel_bugs_are_named_both_from_a_list_and_from_a_sample() {
+    for rows in [20, 700] {
+        let shape = [rows, 400];
+        assert_eq!(pattern(&shape, |i| i[1] >= 384), "[:, 384:400]");
+        assert_eq!(pattern(&shape, |i| i[1] % 32 == 31), "[:, 31::32]");
+        assert_eq!(pattern(&shape, |i| i[1] % 32 >= 30), "[:, 30::32] | [:, 31::32]");
+        assert_eq!(pattern(&shape, |i| i[0] % 2 == 0 && i[1] < 300), "[::2, 0:300]");
+        let tails = format!("[{}:{rows}, :] | [:, 384:400]", rows - 4);
+        assert_eq!(pattern(&shape, |i| i[0] >= rows - 4 || i[1] >= 384), tails);
+        let holed = pattern(&shape, |i| (100..200).contains(&i[1]) && noise(i) > 75);
+        assert!(holed.starts_with("[:, 100:200], 9") && holed.ends_with("% full"), "{holed}");
+        for density in [5, 400] {
+            assert_eq!(pattern(&shape, |i| noise(i) < density), "scattered");
+        }
+    }
+}
+
+#[test]
+fn few_hits_and_long_runs_are_exact() {
+    assert_eq!(pattern(&[9, 500], |i| i == [3, 6] || i == [3, 412]), "[3, 6] | [3, 412]");
+    assert_eq!(pattern(&[], |_| true), "[]");
+    let runs = pattern(&[300_000], |i| (7..90_000).contains(&i[0]) || i[0] >= 200_001);
+    assert_eq!(runs, "[7:90000] | [200001:300000]");
+    assert_eq!(pattern(&[200, 200], |i| i[0] < 90 || i == [150, 3]), "[0:90, :], and 1 elsewhere");
+}
+
+#[test]
+fn triangles_are_recognised() {
+    assert_eq!(pattern(&[3, 99, 99], |i| i[2] > i[1]), "upper triangle of axes 1 and 2");
+    assert_eq!(
+        pattern(&[3, 8, 12], |i| i[0] == 1 && i[2] <= i[1]),
+        "lower triangle of axes 1 and 2 in [1, :, :]"
+    );
+    assert_eq!(pattern(&[30, 30], |i| i[0] == i[1]), "diagonal of axes 0 and 1");
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn what_is_said_of_slices_is_true(blocks in prop::collection::vec(prop::array::uniform2((0..12_usize, 1..12_usize, 1..4_usize)), 1..4), holes in 0..60_usize) {
+        let in_run = |i: usize, (first, len, step): (usize, usize, usize)| (first..first + len * step).step_by(step).any(|j| j == i);
+        let is_hit = |i: &[usize]| noise(i) >= holes && blocks.iter().any(|b| in_run(i[0], b[0]) && in_run(i[1], b[1]));
+        let hits = marked(&[14, 20], is_hit).check(Check::Positive).unwrap();
+        if let Some(Pattern::Slices { slices, fill, outside, .. }) = hits.pattern().unwrap() {
+            let numbered = Tensor::from_vec((0..280_usize).collect(), &[14, 20]).unwrap();
+            let cells = slices.iter().flat_map(|slice| numbered.slice(slice).unwrap().to_vec::<usize>().unwrap());
+            let cells: std::collections::BTreeSet<_> = cells.collect();
+            let inside = cells.iter().filter(|n| is_hit(&[*n / 20, *n % 20])).count();
+            prop_assert_eq!((fill, outside), (inside as f64 / cells.len() as f64, hits.count() - inside));
+        }
+    }
+}

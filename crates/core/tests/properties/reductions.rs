@@ -1,0 +1,88 @@
+use std::ops::ControlFlow::Continue;
+
+use proptest::prelude::*;
+use tensor_tui_core::{Check, Measure, Tensor};
+
+use crate::twin::{any_tensor, config, elements, indices};
+
+/// The indices and values of the elements that are neither NaN, Inf nor a mask.
+fn ordinary(tensor: &Tensor<'_>) -> Vec<(Vec<usize>, f64)> {
+    let all = elements(tensor).into_iter().map(|(index, value)| (index, value.to_f64().unwrap()));
+    all.filter(|(_, x)| x.is_finite() && Some(*x) != tensor.dtype().mask_value()).collect()
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn each_bin_holds_what_its_block_holds(tensor in any_tensor(), block in prop::array::uniform3(1..7_usize)) {
+        let block = &block[..tensor.shape().len()];
+        let reduce = |measure| tensor.reduce(block, measure, &Check::Zero, |_| Continue(())).unwrap();
+        let [largest, rms, mean, zeros] = [Measure::Largest, Measure::Rms, Measure::Mean, Measure::Zeros].map(reduce);
+        for (bin, in_order) in indices(largest.shape()).iter().zip(largest.bins()) {
+            let ranges = bin.iter().zip(block).map(|(bin, len)| bin * len..(bin + 1) * len);
+            let part = tensor.slice(&ranges.collect()).unwrap();
+            let (stats, got) = (part.stats().unwrap(), largest.get(bin).unwrap());
+            prop_assert_eq!(got, in_order);
+            prop_assert_eq!(
+                [got.has_nan(), got.has_pos_inf(), got.has_neg_inf(), got.has_hit()],
+                [stats.nan, stats.pos_inf, stats.neg_inf, stats.zero].map(|count| count > 0)
+            );
+            let values: Vec<_> = ordinary(&part).into_iter().map(|element| element.1).collect();
+            let top = values.iter().map(|x| x.abs()).reduce(f64::max);
+            prop_assert_eq!(got.value().map(f64::abs), top);
+            if let Some(top) = top.filter(|top| (1e-100..1e100).contains(top)) {
+                let average = |term: fn(f64) -> f64| values.iter().map(|x| term(*x)).sum::<f64>() / values.len() as f64;
+                let [rms, mean, zeros] = [&rms, &mean, &zeros].map(|reduced| reduced.get(bin).unwrap().value().unwrap());
+                prop_assert!((rms - average(|x| x * x).sqrt()).abs() + (mean - average(|x| x)).abs() < 1e-12 * top);
+                prop_assert_eq!(zeros, average(|x| f64::from(x == 0.0)));
+            }
+        }
+    }
+
+    #[test]
+    fn the_largest_are_the_head_of_a_sort(tensor in any_tensor()) {
+        let mut expected: Vec<_> = ordinary(&tensor).iter().map(|element| element.1.abs()).collect();
+        expected.sort_by(|a, b| b.total_cmp(a));
+        expected.truncate(5);
+        let found = tensor.largest(5, |_| Continue(())).unwrap();
+        let found: Vec<_> = found.iter().map(|index| tensor.get(index).unwrap().to_f64().unwrap().abs()).collect();
+        prop_assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_histogram_counts_every_ordinary_value_once(tensor in any_tensor()) {
+        let (stats, histogram) = tensor.stats_with_histogram(|_| Continue(())).unwrap();
+        prop_assert_eq!(format!("{stats:?}"), format!("{:?}", tensor.stats().unwrap()));
+        let bars = histogram.bars(20);
+        prop_assert!(bars.len() <= 20);
+        prop_assert_eq!(bars.iter().map(|bar| bar.count).sum::<usize>(), ordinary(&tensor).len());
+    }
+}
+
+#[test]
+fn bars_are_exact_and_percentiles_close_also_far_from_zero() {
+    for centre in [0.0, 1e9] {
+        let values: Vec<_> =
+            (0..10_001).map(|i| centre + (f64::from(i) - 5000.5) / 1000.0).collect();
+        let (_, histogram) = Tensor::from_slice(&values, &[10_001])
+            .unwrap()
+            .stats_with_histogram(|_| Continue(()))
+            .unwrap();
+        assert!((histogram.percentile(0.75).unwrap() - centre - 2.5).abs() < 0.03);
+        for bar in histogram.bars(16) {
+            let range = bar.from.unwrap_or(f64::MIN)..bar.to.unwrap_or(f64::MAX);
+            assert_eq!(bar.count, values.iter().filter(|x| range.contains(x)).count());
+        }
+    }
+}
+
+#[test]
+fn one_nan_among_millions_marks_exactly_its_own_bin() {
+    let mut values = vec![1.0_f32; 2500 * 2000];
+    values[2097 * 2000 + 1153] = f32::NAN;
+    let tensor = Tensor::from_vec(values, &[2500, 2000]).unwrap().transpose();
+    let reduced = tensor.reduce(&[33, 70], Measure::Mean, &Check::Nan, |_| Continue(())).unwrap();
+    assert!(reduced.get(&[1153 / 33, 2097 / 70]).unwrap().has_nan());
+    assert_eq!(reduced.bins().filter(|bin| bin.has_hit() || bin.value() != Some(1.0)).count(), 1);
+}
