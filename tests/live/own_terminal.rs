@@ -81,6 +81,21 @@ fn a_killed_explorer_releases_the_program_and_the_terminal() {
 }
 
 #[test]
+fn other_threads_can_print_and_exit_during_a_stop() {
+    let scene = Scene::with(|| {
+        std::thread::spawn(|| tensor_tui::breakpoint!("worker", activations(1)));
+        // The user's dump is the signal that the explorer is up.
+        let dumps = std::path::PathBuf::from(std::env::var_os("TENSOR_TUI_DIR").unwrap());
+        while !dumps.join("worker_1.npy").exists() {
+            std::thread::yield_now();
+        }
+    });
+    let mut pty = scene.on_terminal();
+    assert!(pty.shows("worker  visit 1").press("D\r").ends().success() && pty.is_restored());
+    pty.shows("the program finished");
+}
+
+#[test]
 fn with_no_explorer_there_is_a_line_prompt() {
     let scene = Scene::with(|| {
         for step in 1..=5 {

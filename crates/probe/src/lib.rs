@@ -29,7 +29,8 @@ mod stop;
 pub use inspect::{Inspect, Inspector};
 pub use stop::Condition;
 pub use tensor_tui_core::{
-    Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Storage, Style, Tensor,
+    Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Stats, Storage, Style,
+    Tensor,
 };
 
 /// What the macros expand to. It may change in any release.

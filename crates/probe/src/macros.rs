@@ -38,6 +38,9 @@ macro_rules! __stop {
     ($explorer:expr; if; $condition:expr, $tag:expr, $($tensors:tt)+) => {
         $crate::__stop!(@name [$explorer; CONDITIONAL; $tag; stop_if(&$condition,)] [] $($tensors)+)
     };
+    ($explorer:expr; $kind:tt; $($rest:tt)*) => {
+        ::core::compile_error!(r#"a stop needs a tag and a tensor: breakpoint!("tag", x) or break_if!(check, "tag", x)"#)
+    };
     (@name $call:tt [$($named:tt)*] $name:ident = $tensor:expr $(, $($rest:tt)*)?) => {
         $crate::__stop!(@name $call [$($named)* ($name, $tensor)] $($($rest)*)?)
     };

@@ -135,6 +135,18 @@ impl<T: Element> Inspect for [T] {
     }
 }
 
+impl Inspect for f32 {
+    fn as_tensor(&self) -> Result<Tensor<'_>> {
+        Tensor::from_slice(std::slice::from_ref(self), &[])
+    }
+}
+
+impl Inspect for f64 {
+    fn as_tensor(&self) -> Result<Tensor<'_>> {
+        Tensor::from_slice(std::slice::from_ref(self), &[])
+    }
+}
+
 impl<T: Element> Inspect for Vec<T> {
     fn as_tensor(&self) -> Result<Tensor<'_>> {
         self.as_slice().as_tensor()

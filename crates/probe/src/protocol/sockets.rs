@@ -31,7 +31,10 @@ pub fn folder() -> io::Result<PathBuf> {
     let outer = std::path::absolute(chosen.unwrap_or_else(|| "/tmp".into()))?;
     let inner = outer.join(format!("tensor-tui-{}", geteuid().as_raw()));
     let explain = |cause: &dyn std::fmt::Display| {
-        io::Error::other(format!("{}: {cause}; set TENSOR_TUI_SOCKET_DIR", inner.display()))
+        io::Error::other(format!(
+            "{}: {cause}; point TENSOR_TUI_SOCKET_DIR at a folder of your own",
+            inner.display()
+        ))
     };
     for path in [outer, inner.clone()] {
         if is_private(&path).map_err(|error| explain(&error))? {

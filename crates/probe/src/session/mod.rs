@@ -1,5 +1,6 @@
 //! The ways to look at a stop, and the choice among them.
 
+mod borrow;
 mod hub;
 mod prompt;
 mod serve;
@@ -7,11 +8,10 @@ mod terminal;
 mod viewer;
 
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 pub use hub::announce_waiting;
 
-use crate::dump::dump_visit;
 use crate::protocol::Resume;
 use crate::say;
 use crate::settings::{Mode, settings};
@@ -49,7 +49,7 @@ pub fn hold(pause: &Pause<'_>) -> Resume {
         (Mode::Prompt, _) => prompt::run(pause, OwnTerminal::claim().as_ref()),
         (Mode::Wait, _) => wait_for_viewer(pause),
         (Mode::Auto, _) if settings().under_ci => {
-            say(format!("not stopping under CI: {}", pause.summary()));
+            say_sparingly(format!("not stopping under CI: {}", pause.summary()));
             None
         }
         (Mode::Auto, _) => match OwnTerminal::claim() {
@@ -61,16 +61,23 @@ pub fn hold(pause: &Pause<'_>) -> Resume {
 }
 
 fn record(pause: &Pause<'_>) -> Option<Resume> {
-    for shown in &pause.tensors {
-        let name = Some(shown.name).filter(|_| pause.tensors.len() > 1);
-        let tensor = shown.tensor.clone().map_err(std::io::Error::from);
-        if let Err(error) =
-            tensor.and_then(|t| dump_visit(&pause.visit.tag, name, pause.visit.number, &t))
-        {
-            say(format!("{} was not recorded: {error}", shown.name));
+    for (place, shown) in pause.tensors.iter().enumerate() {
+        if let Err(error) = pause.dump(place, "") {
+            say_sparingly(format!("{} was not recorded: {error}", shown.name));
         }
     }
     None
+}
+
+/// For what a loop could say without end.
+fn say_sparingly(message: String) {
+    const MOST_LINES: usize = 20;
+    static SAID: AtomicUsize = AtomicUsize::new(0);
+    match SAID.fetch_add(1, Relaxed) {
+        ..MOST_LINES => say(message),
+        MOST_LINES => say("later stops are not reported"),
+        _ => {}
+    }
 }
 
 fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {
@@ -87,7 +94,7 @@ fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {
 }
 
 fn give_up<T>() -> Option<T> {
-    say("nobody came; going on, and not waiting at later stops");
+    say("going on with no viewer, and not waiting at later stops");
     NOBODY_CAME.store(true, Relaxed);
     None
 }

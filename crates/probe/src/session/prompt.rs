@@ -8,7 +8,6 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use super::give_up;
 use super::terminal::OwnTerminal;
-use crate::dump::dump_next;
 use crate::protocol::Resume;
 use crate::settings::settings;
 use crate::stop::Pause;
@@ -115,8 +114,7 @@ impl<'a> Prompt<'a> {
     }
 
     fn dump(&mut self, tag: &str) -> io::Result<()> {
-        let tag = if tag.is_empty() { &self.pause.visit.tag } else { tag };
-        writeln!(self.output, "wrote {}", dump_next(tag, &self.tensor()?)?.display())
+        writeln!(self.output, "wrote {}", self.pause.dump(self.selected, tag)?.display())
     }
 
     fn select(&mut self, name: &str) -> io::Result<()> {

@@ -8,7 +8,6 @@ use tensor_tui_core::task::expose;
 
 use super::hub;
 use super::viewer::Viewer;
-use crate::dump::dump_next;
 use crate::protocol::{Ask, Buffer, FromProgram, FromViewer, MAX_READ_BYTES, Named, Resume, Stop};
 use crate::stop::{Pause, waiting};
 use crate::{Error, Result, Storage, Tensor, lock};
@@ -17,8 +16,8 @@ static STOPS: AtomicU64 = AtomicU64::new(0);
 /// The viewer's place, kept for it from one stop to the next.
 static MEMORY: Mutex<Option<String>> = Mutex::new(None);
 
-/// A tensor, and the gapless storage that is all a viewer can reach of it.
-struct Exposed<'a>(Tensor<'a>, Arc<dyn Storage + 'a>);
+/// A tensor's place in the stop, and the gapless storage that is all a viewer can reach of it.
+struct Exposed<'a>(usize, Arc<dyn Storage + 'a>);
 
 /// `None` if the viewer went away without saying how to go on.
 pub fn serve(viewer: &Viewer, pause: &Pause<'_>) -> Option<Resume> {
@@ -39,7 +38,7 @@ pub fn serve(viewer: &Viewer, pause: &Pause<'_>) -> Option<Resume> {
             FromViewer::Request { id, stop, buffer, ask } => {
                 let buffer = exposed.get(buffer).filter(|_| stop == current);
                 // A panic here is ours or a closure's, and must not take the program down.
-                let answer = catch_unwind(AssertUnwindSafe(|| answer(buffer, ask)));
+                let answer = catch_unwind(AssertUnwindSafe(|| answer(pause, buffer, ask)));
                 match answer
                     .unwrap_or_else(|_| Err(Error::Read("the request caused a panic".into())))
                 {
@@ -58,16 +57,16 @@ pub fn serve(viewer: &Viewer, pause: &Pause<'_>) -> Option<Resume> {
 
 fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
     let mut exposed = Vec::new();
-    let mut add = |tensor: &Tensor<'a>| {
+    let mut add = |place, tensor: &Tensor<'a>| {
         let (storage, layout) = expose(tensor)?;
-        exposed.push(Exposed(tensor.clone(), storage));
+        exposed.push(Exposed(place, storage));
         let (dtype, byte_order, device) =
             (tensor.dtype(), tensor.byte_order(), tensor.device().into());
         Ok(Buffer { number: exposed.len() - 1, dtype, byte_order, layout, device })
     };
-    let tensors = pause.tensors.iter().map(|shown| {
-        let values = shown.tensor.clone().and_then(|tensor| add(&tensor));
-        let mask = shown.mask.as_ref().and_then(|mask| add(mask).ok());
+    let tensors = pause.tensors.iter().enumerate().map(|(place, shown)| {
+        let values = shown.tensor.clone().and_then(|tensor| add(place, &tensor));
+        let mask = shown.mask.as_ref().and_then(|mask| add(place, mask).ok());
         let unreadable = values.as_ref().err().map(Error::to_string);
         Named { name: shown.name.into(), values: values.ok(), mask, unreadable }
     });
@@ -88,8 +87,8 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
     (stop, exposed)
 }
 
-fn answer(buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<Option<Vec<u8>>> {
-    let Exposed(tensor, storage) =
+fn answer(pause: &Pause<'_>, buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<Option<Vec<u8>>> {
+    let Exposed(place, storage) =
         buffer.ok_or(Error::Read("there is no such stop or buffer".into()))?;
     match ask {
         Ask::Read { layout } => {
@@ -101,7 +100,7 @@ fn answer(buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<Option<Vec<u8>>> {
             storage.gather(&layout, &mut bytes).map(|()| Some(bytes))
         }
         Ask::Task(request) => request.serve(storage.clone()),
-        Ask::Dump { tag } => match dump_next(&tag, tensor) {
+        Ask::Dump { tag } => match pause.dump(*place, &tag) {
             Ok(path) => Ok(Some(path.display().to_string().into())),
             Err(error) => Err(Error::Read(error.to_string())),
         },

@@ -2,16 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::{env, thread};
 
-use rustix::termios::{OptionalActions, tcgetattr, tcgetpgrp, tcsetattr, ttyname};
+use rustix::termios::{OptionalActions, tcgetattr, tcgetpgrp, tcsetattr};
 
+use super::borrow::Borrow;
 use super::viewer::Viewer;
 use super::{hub, prompt, serve};
-use crate::protocol::Resume;
+use crate::protocol::{Resume, sockets};
 use crate::say;
 use crate::stop::Pause;
 
@@ -32,12 +33,13 @@ impl OwnTerminal {
         if tcgetpgrp(&tty).ok()? != rustix::process::getpgrp() {
             return None;
         }
-        // `/dev/tty` is one file for all terminals, so the lock needs this one's own name.
-        let streams: [&dyn AsFd; 3] = [&io::stderr(), &io::stdout(), &io::stdin()];
-        let name = streams
-            .into_iter()
-            .find_map(|stream| ttyname(stream, Vec::new()).ok()?.into_string().ok());
-        let turn = name.and_then(|name| File::open(name).ok()).filter(|file| file.lock().is_ok());
+        // `/dev/tty` is one file for all terminals, so the lock is named after the session.
+        let name =
+            format!("terminal-{}.lock", rustix::process::getsid(None).ok()?.as_raw_nonzero());
+        let turn = sockets::folder()
+            .and_then(|folder| File::create(folder.join(name)))
+            .ok()
+            .filter(|file| file.lock().is_ok());
         Some(Self { tty, _turn: turn })
     }
 
@@ -59,6 +61,7 @@ impl OwnTerminal {
 
     /// Returns only when the explorer has given the terminal back.
     fn explore(&self, pause: &Pause<'_>) -> io::Result<Option<Resume>> {
+        let _borrow = Borrow::begin();
         let (ours, theirs) = UnixStream::pair()?;
         if let Some(explorer) = pause.visit.site.explorer {
             let running =

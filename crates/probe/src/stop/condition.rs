@@ -39,6 +39,18 @@ impl Sealed<Check> for &str {
     }
 }
 
+impl Sealed<Check> for String {
+    fn test(&self) -> Result<Test<'_>> {
+        self.parse().map(Test::Check)
+    }
+}
+
+impl Sealed<Check> for &String {
+    fn test(&self) -> Result<Test<'_>> {
+        String::test(self)
+    }
+}
+
 struct Closure<'a, F, T>(&'a F, std::marker::PhantomData<T>);
 
 impl<T: Element, F: Fn(T) -> bool + Sync> Sealed<fn(T)> for F {

@@ -50,6 +50,11 @@ impl Switch {
     }
 }
 
+pub fn turn_all_off() {
+    PLAIN.turn_off();
+    CONDITIONAL.turn_off();
+}
+
 /// How many threads are queued behind the one that is paused.
 pub fn waiting() -> usize {
     WAITING.load(Relaxed)

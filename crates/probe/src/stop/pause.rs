@@ -1,5 +1,9 @@
+use std::io;
+use std::path::PathBuf;
+
 use super::condition::Test;
 use super::{Named, Visit};
+use crate::dump::{dump_next, dump_visit};
 use crate::protocol::Hit;
 use crate::{Check, Result, Tensor};
 
@@ -42,6 +46,18 @@ impl<'a> Pause<'a> {
     /// The check whose hits are of interest, unless a closure's are.
     pub fn check(&self) -> Check {
         self.hit.as_ref().and_then(|hit| hit.check.clone()).unwrap_or_default()
+    }
+
+    /// Dumps one of the tensors under `tag`, or with no tag as this visit of this stop.
+    pub fn dump(&self, place: usize, tag: &str) -> io::Result<PathBuf> {
+        let (shown, visit) = (&self.tensors[place], self.visit);
+        let (name, tensor) =
+            (Some(shown.name).filter(|_| self.tensors.len() > 1), shown.tensor.clone()?);
+        if tag.is_empty() {
+            dump_visit(&visit.tag, name, visit.number, &tensor)
+        } else {
+            dump_next(tag, &tensor)
+        }
     }
 
     /// One line: where the stop is, what it holds, and its first hit.
