@@ -38,6 +38,40 @@ fn check_counts_everything_and_lists_up_to_the_limit() {
 }
 
 #[test]
+fn check_says_where_and_stats_draws_a_histogram() {
+    let found =
+        &run(&["check", "abridged.npy", "--check", "x >= 520", "--json"]).json(1)["tensors"][0];
+    assert_eq!((&found["where"], &found["fill"]), (&json!("[28:30, :]"), &json!(1.0)));
+    let histogram = &run(&["stats", "specials.npy", "--histogram", "--json"]).json(0)["tensors"][0]
+        ["histogram"];
+    assert_eq!(
+        histogram["bars"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|bar| bar["count"].as_u64().unwrap())
+            .sum::<u64>(),
+        5
+    );
+    insta::assert_snapshot!(run(&["stats", "abridged.npy", "--histogram"]).stdout);
+}
+
+#[test]
+fn a_png_shows_one_nan_among_a_million() {
+    let folder = tempfile::tempdir().unwrap();
+    let [npy, png] = ["x.npy", "x.png"].map(|name| folder.path().join(name).display().to_string());
+    let values: Vec<_> = (0..1_200_000).map(|i| if i == 77_777 { f32::NAN } else { 0.0 }).collect();
+    save(npy.as_ref(), &values, &[600, 2000]);
+    assert_eq!(run(&["export", &npy, "-o", &png]).status, 0);
+    let mut reader =
+        png::Decoder::new(std::io::Cursor::new(fs::read(png).unwrap())).read_info().unwrap();
+    let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut bytes).unwrap().width as usize;
+    let odd = bytes.chunks(3).enumerate().filter(|(_, pixel)| *pixel != &bytes[..3]);
+    assert_eq!(odd.map(|(at, _)| (at / width, at % width)).collect::<Vec<_>>(), [(38, 1777 / 2)]);
+}
+
+#[test]
 fn first_and_argmin_are_row_major_in_a_fortran_file() {
     let report = run(&["check", "fortran_big_endian.npy", "--check", "x > 0.5", "--json"]).json(1);
     assert_eq!(report["first"]["index"], json!([0, 2, 0]));

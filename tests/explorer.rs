@@ -56,3 +56,17 @@ fn a_file_rewritten_in_place_is_reloaded_at_the_same_place() {
     pty.shows("x[7, 9] = 2.0");
     assert!(pty.press("q").ends().success());
 }
+
+#[test]
+fn writing_asks_before_it_replaces_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("cells.csv");
+    std::fs::write(&path, "mine").unwrap();
+    let mut pty = Pty::start(pty::command(BINARY, &["demo", "--at", "0,0,0,1"]));
+    let write = format!("w{}\r", path.display());
+    pty.shows("scores[0, 0, 0, 1] =").press(" l").press(&write).shows("Replace it?");
+    pty.press("n").shows("nothing was written");
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "mine");
+    pty.press(&write).shows("Replace it?").press("y").shows("wrote [1, 2]");
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "-65504.0,-65504.0\n");
+}

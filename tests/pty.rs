@@ -102,6 +102,10 @@ impl Pty {
         self
     }
 
+    pub fn next_output(&mut self) {
+        assert!(self.read(Instant::now() + PATIENCE, "any output"));
+    }
+
     #[track_caller]
     pub fn ends(&mut self) -> ExitStatus {
         let deadline = Instant::now() + PATIENCE;

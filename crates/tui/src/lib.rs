@@ -12,8 +12,10 @@
 //! Everything else is as in [`tensor_tui_probe`], which is lighter to build.
 
 mod cli;
+mod colour;
 mod demo;
 mod explorer;
+mod export;
 mod live;
 mod signals;
 #[cfg(test)]
@@ -22,7 +24,7 @@ mod text;
 
 pub use tensor_tui_probe::{
     Check, Compact, Condition, DType, Element, Error, Hits, Inspect, Inspector, Layout, Result,
-    Scalar, Storage, Style, Tensor,
+    Scalar, Stats, Storage, Style, Tensor,
 };
 
 /// What the macros and the binary call. It may change in any release.

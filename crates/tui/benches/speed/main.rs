@@ -4,6 +4,7 @@
 
 mod data;
 mod explorer;
+mod overview;
 mod probe;
 mod process;
 #[path = "../../../../tests/pty.rs"]
@@ -19,8 +20,12 @@ fn main() {
         return probe::play(&role);
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let sections: [(_, fn(&Path)); _] =
-        [("scans", scans::run), ("explorer", explorer::run), ("probe", probe::run)];
+    let sections: [(_, fn(&Path)); _] = [
+        ("scans", scans::run),
+        ("overview", overview::run),
+        ("explorer", explorer::run),
+        ("probe", probe::run),
+    ];
     for (name, run) in sections {
         if wanted.is_empty() || wanted.iter().any(|arg| arg == name) {
             run(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().path());

@@ -10,6 +10,7 @@ use ndarray::{Array2, s};
 use tensor_tui_probe::{Check, Inspect, break_if, breakpoint};
 
 use crate::median;
+use crate::process::peak_mib;
 use crate::pty::{self, Pty};
 
 pub const ROLE: &str = "BENCHMARK_ROLE";
@@ -42,11 +43,11 @@ pub fn play(role: &str) {
     if role == "clean" {
         return on_clean_data(&x);
     }
-    let before = peak_mib();
+    let before = peak_mib(std::process::id());
     breakpoint!("stop", view = x.slice(s![.., ..;if role == "stop" { 1 } else { 2 }]));
     println!(
         "| memory added by a {role} on 1 GiB, scanned by a viewer | {:.1} MiB |",
-        peak_mib() - before
+        peak_mib(std::process::id()) - before
     );
 }
 
@@ -94,12 +95,4 @@ fn seconds(work: impl FnOnce()) -> f64 {
     let started = Instant::now();
     work();
     started.elapsed().as_secs_f64()
-}
-
-fn peak_mib() -> f64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
-    peak.unwrap_or(f64::NAN) / 1024.0
 }

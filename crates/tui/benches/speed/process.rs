@@ -27,3 +27,12 @@ pub fn measure(command: &mut Command) -> Cost {
         peak_mib: usage.ru_maxrss as f64 / f64::from(per_mib),
     }
 }
+
+/// Of a running process. NaN where there is no `/proc`.
+pub fn peak_mib(pid: u32) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let peak = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+    peak.unwrap_or(f64::NAN) / 1024.0
+}

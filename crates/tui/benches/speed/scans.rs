@@ -14,7 +14,7 @@ pub fn run(folder: &Path) {
         "| 1 GiB of | command | time | `cat` | ratio | peak memory |\n|---|---|--:|--:|--:|--:|"
     );
     let inputs: [(_, _, Encode, &[&str]); _] = [
-        ("float32", "<f4", |x| x.to_le_bytes().into(), &["check", "stats"]),
+        ("float32", "<f4", |x| x.to_le_bytes().into(), &["check", "stats", "stats --histogram"]),
         ("float32, all NaN", "<f4", |_| f32::NAN.to_le_bytes().into(), &["check", "stats"]),
         ("float32, Fortran order", "<f4", |x| x.to_le_bytes().into(), &["check", "stats"]),
         ("float16", "<f2", |x| f16::from_f32(x).to_le_bytes().into(), &["check", "stats"]),

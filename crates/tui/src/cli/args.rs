@@ -23,7 +23,7 @@ pub struct Cli {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    pub check: CheckArg,
+    pub opening: Opening,
     /// Write JSON
     #[arg(long, global = true, display_order = 900)]
     pub json: bool,
@@ -35,18 +35,18 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Explore built-in tensors: attention with a mask and an overflow
-    Demo(CheckArg),
+    Demo(Opening),
     /// Explore the tensors of a program that is paused at a breakpoint
     Attach(AttachCommand),
     /// List names, dtypes and shapes, reading only headers
     Info(Input),
     /// Count NaN, Inf and zeros, and measure the finite values
-    Stats(Input),
+    Stats(StatsCommand),
     /// Find NaN and Inf, or whatever --check asks for
     Check(CheckCommand),
     /// Print values
     Print(PrintCommand),
-    /// Write a tensor or a slice as .npy or .csv
+    /// Write a tensor or a slice as .npy or .csv, or its heatmap as .png
     Export(ExportCommand),
 }
 
@@ -70,7 +70,7 @@ pub struct Input {
     pub shape: Option<Shape>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct CheckArg {
     /// What counts as a hit: a name, or an expression such as 'finite and abs(x) > 1e4'
     ///
@@ -97,6 +97,28 @@ pub struct AttachCommand {
     /// Show one stop of the program whose socket is standard input
     #[arg(long, hide = true)]
     pub stdio: bool,
+}
+
+#[derive(Args)]
+pub struct StatsCommand {
+    #[command(flatten)]
+    pub input: Input,
+    /// Add a histogram and percentiles of the finite values
+    #[arg(long)]
+    pub histogram: bool,
+}
+
+/// Where and how the explorer opens.
+#[derive(Args, Default, PartialEq)]
+pub struct Opening {
+    #[command(flatten)]
+    pub check: CheckArg,
+    /// Put the cursor at this index, as in 1,3,6
+    #[arg(long, value_name = "INDEX", allow_hyphen_values = true)]
+    pub at: Option<String>,
+    /// Run an explorer command first, as if typed after `:`; may be repeated
+    #[arg(long = "do", value_name = "COMMAND", allow_hyphen_values = true)]
+    pub commands: Vec<String>,
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde::Serialize;
-use tensor_tui_core::Scalar;
+use tensor_tui_core::{Pattern, Scalar};
 use tensor_tui_formats::Entry;
 use wildmatch::WildMatch;
 
@@ -18,6 +18,16 @@ struct Found {
     first: Vec<Vec<usize>>,
     /// The values of those that are listed as text.
     values: Vec<Scalar>,
+    pattern: Option<Pattern>,
+}
+
+impl Found {
+    fn coverage(&self) -> Option<(f64, usize)> {
+        match self.pattern {
+            Some(Pattern::Slices { fill, outside, .. }) => Some((fill, outside)),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -42,6 +52,10 @@ struct Checked<'a> {
     count: usize,
     hits: &'a [Vec<usize>],
     truncated: bool,
+    r#where: Option<String>,
+    pattern: Option<String>,
+    fill: Option<f64>,
+    outside: Option<usize>,
 }
 
 pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
@@ -56,7 +70,7 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
         let first = hits.first(command.limit.max(1))?;
         let listed = first.iter().take(if output.json { 0 } else { command.limit });
         let values = listed.map(|index| tensor.get(index)).collect::<Result<_, _>>()?;
-        Ok(Found { count: hits.count(), first, values })
+        Ok(Found { count: hits.count(), first, values, pattern: hits.pattern()? })
     })?;
     let report = report(command, &survey);
     if output.json {
@@ -74,6 +88,10 @@ fn report<'a>(command: &CheckCommand, survey: &'a Survey<'a, Found>) -> Report<'
         count: found.count,
         hits: &found.first[..found.first.len().min(command.limit)],
         truncated: found.count > command.limit,
+        r#where: found.pattern.as_ref().and_then(Pattern::slices),
+        pattern: found.pattern.as_ref().map(Pattern::to_string),
+        fill: found.coverage().map(|coverage| coverage.0),
+        outside: found.coverage().map(|coverage| coverage.1),
     };
     Report {
         check: command.check.check.to_string(),
@@ -99,6 +117,10 @@ fn write_text(
         let name = output.paint(STRONG, &format!("{}{slice}", entry.name()));
         let hits = output.paint(ALARM, &counted(found.count, "hit"));
         writeln!(out, "{name}  {} {:?}  {hits}", entry.dtype_name(), entry.shape())?;
+        let is_plain_from_list = found.count <= command.limit.min(2);
+        if let Some(pattern) = found.pattern.as_ref().filter(|_| !is_plain_from_list) {
+            writeln!(out, "  where: {}", output.paint(STRONG, &pattern.to_string()))?;
+        }
         let row = |(index, value): (_, &Scalar)| {
             vec![(PLAIN, format!("  {index:?}")), (PLAIN, value.to_string())]
         };

@@ -2,30 +2,30 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
-use tensor_tui_core::Check;
 use tensor_tui_formats::{Entry, Watch};
 
-use super::args::{Cli, Input};
+use super::args::{Cli, Input, Opening};
 use super::output::{Output, has_screen};
 use super::select::tensor_of;
 use super::{Outcome, stats};
-use crate::explorer::{self, Lens, Reload, Source, Start};
+use crate::explorer::{self, Reload, Source, Start};
 
-pub fn files(input: Input, check: Check, output: &Output) -> Result<Outcome> {
+pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome> {
     suggest_command(&input.paths[0])?;
     let watch = Watch::new(&input.paths);
     let entries = input.open_stored()?;
     let viewed = input.view(&entries)?;
     if wants_summary(output) {
-        return stats::run(&viewed, output);
+        return stats::run(&viewed, false, output);
     }
     if !viewed.iter().any(|entry| entry.tensor().is_ok()) {
         viewed.first().map(tensor_of).transpose()?;
         bail!("{}: there is no tensor in it", input.paths[0].display());
     }
-    let lens = input.lens();
+    let start =
+        Start { paths: input.paths.clone(), lens: input.lens(), ..start(entries, opening, output) };
     let open = Box::new(move || input.open_stored().map_err(|error| format!("{error:#}")));
-    explore(entries, lens, check, Source::Files(Reload { watch, open }), output)
+    explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Outcome::Clean)
 }
 
 /// A mistyped command looks like a path.
@@ -38,25 +38,19 @@ fn suggest_command(path: &Path) -> Result<()> {
     }
 }
 
-pub fn demo(check: Check, output: &Output) -> Result<Outcome> {
+pub fn demo(opening: Opening, output: &Output) -> Result<Outcome> {
     let entries = crate::demo::entries()?;
     if wants_summary(output) {
-        return stats::run(&entries, output);
+        return stats::run(&entries, false, output);
     }
-    explore(entries, Lens::default(), check, Source::Nowhere, output)
+    explorer::run(start(entries, opening, output), Source::Nowhere).map(|_| Outcome::Clean)
 }
 
 fn wants_summary(output: &Output) -> bool {
     output.json || !has_screen()
 }
 
-fn explore(
-    entries: Vec<Entry>,
-    lens: Lens,
-    check: Check,
-    source: Source,
-    output: &Output,
-) -> Result<Outcome> {
-    explorer::run(Start { entries, lens, check, colour: output.colour }, source)?;
-    Ok(Outcome::Clean)
+fn start(entries: Vec<Entry>, opening: Opening, output: &Output) -> Start {
+    let commands = opening.commands.into_iter().chain(opening.at).collect();
+    Start { entries, check: opening.check.check, commands, ..Start::live(output.colour) }
 }

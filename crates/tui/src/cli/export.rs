@@ -1,10 +1,9 @@
 use std::ffi::c_int;
 use std::io::{self, Write};
-use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::{Existing, write_atomically, write_csv, write_npy};
+use tensor_tui_formats::{Existing, write_atomically};
 
 use super::Outcome;
 use super::args::ExportCommand;
@@ -12,18 +11,13 @@ use super::output::warn;
 use super::progress::Progress;
 use super::select::{only, tensor_of};
 use super::survey::warn_of_note;
+use crate::export::{Format, Look};
 use crate::signals::{self, Caught};
 
 pub fn run(command: &ExportCommand) -> Result<Outcome> {
     let path = &command.output;
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let is_csv = extension == "csv";
-    if !is_csv && extension != "npy" {
-        bail!("{}: end the name in .npy or .csv to choose a format", path.display());
-    }
-    if command.input.paths.iter().any(|input| is_same_file(input, path)) {
-        bail!("{}: this is an input, and inputs are never modified", path.display());
-    }
+    let format = Format::for_output(path, &command.input.paths)?;
+    let is_csv = format == Format::Csv;
     let entries = command.input.open()?;
     let entry = only(&entries)?;
     let tensor = tensor_of(entry)?;
@@ -37,7 +31,7 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
         let progress = Progress::new(if is_csv { tensor.len() } else { tensor.size_in_bytes() });
         let (caught, signal) = (&caught, &mut signal);
         let mut out = Metered { out, is_csv, done: 0, unchecked: 0, progress, caught, signal };
-        if is_csv { write_csv(tensor, &mut out) } else { write_npy(tensor, &mut out) }
+        format.write(tensor, &Look::default(), &mut out)
     });
     if let Some(signal) = signal {
         caught.pass_on(signal);
@@ -46,7 +40,7 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
         bail!("{}: the file exists; add --force to replace it", path.display());
     }
     written.with_context(|| format!("{}: could not be written", path.display()))?;
-    if !is_csv && loses_its_name(tensor) {
+    if format == Format::Npy && loses_its_name(tensor) {
         let dtype = tensor.dtype();
         warn(&format!("NumPy has no {dtype}: open {} with --dtype {dtype}", path.display()));
     }
@@ -55,10 +49,6 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
 
 fn loses_its_name(tensor: &Tensor<'_>) -> bool {
     tensor.dtype().is_float() && tensor.dtype().size() == 1
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 /// Shows progress, and fails once a signal has asked the process to end.

@@ -5,6 +5,7 @@ mod attach;
 mod check;
 mod explore;
 mod export;
+mod histogram;
 mod info;
 mod output;
 mod print;
@@ -44,16 +45,16 @@ pub fn main() -> ExitCode {
 fn run(cli: Cli) -> Result<Outcome> {
     let output = Output::new(cli.json, cli.color);
     let Some(command) = cli.command else {
-        return explore::files(cli.input, cli.check.check, &output);
+        return explore::files(cli.input, cli.opening, &output);
     };
-    if !cli.input.is_unset() || cli.check.check != Default::default() {
+    if !cli.input.is_unset() || cli.opening != Default::default() {
         bail!("put the command first, as in `tensor-tui check FILE --check nan`");
     }
     match command {
-        Command::Demo(arg) => explore::demo(arg.check, &output),
+        Command::Demo(opening) => explore::demo(opening, &output),
         Command::Attach(command) => attach::run(&command, &output),
         Command::Info(input) => info::run(&input.open()?, &output),
-        Command::Stats(input) => stats::run(&input.open()?, &output),
+        Command::Stats(command) => stats::run(&command.input.open()?, command.histogram, &output),
         Command::Check(command) => check::run(&command, &output),
         Command::Print(command) => print::run(&command, &output),
         Command::Export(command) => export::run(&command),

@@ -14,7 +14,7 @@ impl Input {
     }
 
     pub fn lens(&self) -> Lens {
-        Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone() }
+        Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone(), part: None }
     }
 
     /// The tensors named by `-t`, as they are stored.

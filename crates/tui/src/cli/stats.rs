@@ -3,12 +3,12 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::builder::styling::Style;
 use serde::Serialize;
-use tensor_tui_core::{Extreme, Scalar, Stats};
+use tensor_tui_core::{Extreme, Histogram, Scalar, Stats};
 use tensor_tui_formats::Entry;
 
-use super::Outcome;
 use super::output::{ALARM, Exact, FAINT, Output, PLAIN, STRONG};
 use super::survey::{LeftOut, Survey};
+use super::{Outcome, histogram};
 use crate::text::{brief, counted, grouped, percent};
 
 #[derive(Serialize)]
@@ -33,24 +33,40 @@ struct Measured<'a> {
     argmax: Option<&'a [usize]>,
     mean: Option<Exact>,
     std: Option<Exact>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    histogram: Option<histogram::Report>,
 }
 
-pub fn run(entries: &[Entry], output: &Output) -> Result<Outcome> {
+type Measures = (Stats, Option<Histogram>);
+
+pub fn run(entries: &[Entry], with_histogram: bool, output: &Output) -> Result<Outcome> {
     let survey = Survey::run(entries, |tensor, progress| {
-        tensor.stats_in_steps(|so_far| progress(so_far.scanned))
-    })?;
-    match &survey.results[..] {
-        results if output.json => {
-            let tensors = results.iter().map(|(entry, stats)| measured(entry, stats)).collect();
-            output.write_json(&Report { tensors, left_out: &survey.left_out })?;
+        let progress = |so_far: &Stats| progress(so_far.scanned);
+        match with_histogram {
+            true => tensor
+                .stats_with_histogram(progress)
+                .map(|(stats, histogram)| (stats, Some(histogram))),
+            false => tensor.stats_in_steps(progress).map(|stats| (stats, None)),
         }
-        [(entry, stats)] => output.write(|out| write_one(entry, stats, output, out))?,
-        results => output.write(|out| write_table(results, output, out))?,
+    })?;
+    let results = &survey.results;
+    if output.json {
+        let tensors = results.iter().map(|(entry, measures)| measured(entry, measures)).collect();
+        output.write_json(&Report { tensors, left_out: &survey.left_out })?;
+    } else if results.len() == 1 || with_histogram {
+        output.write(|out| {
+            results.iter().try_for_each(|(entry, (stats, histogram))| {
+                write_one(entry, stats, output, out)?;
+                histogram.iter().try_for_each(|histogram| histogram::write(histogram, output, out))
+            })
+        })?;
+    } else {
+        output.write(|out| write_table(results, output, out))?;
     }
     Ok(survey.outcome(Outcome::Clean))
 }
 
-fn measured<'a>(entry: &'a Entry, stats: &'a Stats) -> Measured<'a> {
+fn measured<'a>(entry: &'a Entry, (stats, histogram): &'a Measures) -> Measured<'a> {
     let value = |extreme: &Extreme| Exact(extreme.value.clone());
     Measured {
         name: entry.name(),
@@ -66,6 +82,7 @@ fn measured<'a>(entry: &'a Entry, stats: &'a Stats) -> Measured<'a> {
         argmax: stats.max.as_ref().map(|extreme| &extreme.index[..]),
         mean: stats.mean.clone().map(Exact),
         std: stats.std.map(|std| Exact(Scalar::from(std))),
+        histogram: histogram.as_ref().map(histogram::Report::of),
     }
 }
 
@@ -100,13 +117,13 @@ fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write)
 }
 
 fn write_table(
-    results: &[(&Entry, Stats)],
+    results: &[(&Entry, Measures)],
     output: &Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let titles = "tensor dtype shape NaN +Inf -Inf zero min max mean std".split(' ');
     let mut rows = vec![titles.map(|title| (FAINT, title.into())).collect()];
-    for (entry, stats) in results {
+    for (entry, (stats, _)) in results {
         let shape = format!("{:?}", entry.shape());
         let mut row =
             vec![(STRONG, entry.name().into()), (PLAIN, entry.dtype_name()), (PLAIN, shape)];

@@ -1,7 +1,5 @@
 use std::env;
 
-use ratatui::style::Color;
-
 pub type Rgb = [u8; 3];
 
 /// How many colours the terminal is taken to have.
@@ -32,19 +30,25 @@ impl Depth {
     }
 }
 
-/// The nearest of the 240 fixed colours, and what it looks like.
-pub fn nearest_indexed(colour: Rgb) -> (Color, Rgb) {
+/// The nearest of the 240 fixed colours.
+pub fn nearest_indexed(colour: Rgb) -> u8 {
     let step =
         |channel: u8| (0..6_u8).min_by_key(|&i| CUBE_STEPS[usize::from(i)].abs_diff(channel));
     let [r, g, b] = colour.map(|channel| step(channel).unwrap_or(0));
-    let cube = (16 + 36 * r + 6 * g + b, [r, g, b].map(|i| CUBE_STEPS[usize::from(i)]));
     let mean = colour.iter().map(|channel| u32::from(*channel)).sum::<u32>() / 3;
-    let shade = (mean.saturating_sub(3) / 10).min(23) as u8;
-    let grey = (232 + shade, [8 + 10 * shade; 3]);
-    let distance =
-        |other: Rgb| (0..3).map(|i| u32::from(colour[i].abs_diff(other[i])).pow(2)).sum::<u32>();
-    let (index, seen) = if distance(grey.1) < distance(cube.1) { grey } else { cube };
-    (Color::Indexed(index), seen)
+    let (cube, grey) = (16 + 36 * r + 6 * g + b, 232 + (mean.saturating_sub(3) / 10).min(23) as u8);
+    let distance = |index| {
+        (0..3).map(|i| u32::from(colour[i].abs_diff(look_of(index)[i])).pow(2)).sum::<u32>()
+    };
+    if distance(grey) < distance(cube) { grey } else { cube }
+}
+
+/// The colour with this index, from 16 on.
+pub fn look_of(index: u8) -> Rgb {
+    match index.checked_sub(232) {
+        Some(shade) => [8 + 10 * shade; 3],
+        None => [36, 6, 1].map(|place| CUBE_STEPS[usize::from((index - 16) / place % 6)]),
+    }
 }
 
 /// Relative luminance as WCAG defines it, from 0 to 1.

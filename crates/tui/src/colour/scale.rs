@@ -1,10 +1,15 @@
-use tensor_tui_core::DType;
+use tensor_tui_core::Bin;
+
+use super::Spread;
 
 /// What a cell is coloured as.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Class {
-    /// A place on the scale: from -1 to 1 if it diverges, else from 0 to 1.
-    Level(f64),
+    Level(Level),
+    /// Past one end of the scale.
+    Clipped {
+        high: bool,
+    },
     /// A value that only says "ignore this", and would flatten any scale.
     Mask,
     Nan,
@@ -12,86 +17,141 @@ pub enum Class {
     NegInf,
     /// An otherwise ordinary value that passes the check.
     Hit,
+    /// A pixel of an image.
+    Colour([u8; 3]),
     /// No scale is known yet, or the value is no number.
     Plain,
 }
 
-/// What a colour scale needs to know about some values.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Spread {
-    /// The 1st and 99th percentiles of the ordinary values.
-    low: f64,
-    high: f64,
-    /// The 99th percentile of their magnitudes.
-    magnitude: f64,
-    has_both_signs: bool,
-    /// The dtype's most negative value, which frameworks use as a mask.
-    lowest: Option<f64>,
-    infinite_mask: bool,
-    pub has_mask: bool,
+/// A place on the scale.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Level {
+    /// From -1 to 1, with 0 for the neutral colour.
+    pub signed: f64,
+    /// From 0 at the low end to 1 at the high end.
+    pub share: f64,
 }
 
-impl Spread {
-    pub fn of(mut values: Vec<f64>, dtype: DType) -> Self {
-        // The 8-bit formats reach their limits in ordinary use.
-        let lowest = dtype.max_finite().filter(|_| dtype.size() > 1).map(|max| -max);
-        let count = |wanted: f64| values.iter().filter(|value| **value == wanted).count();
-        // An overflow goes both ways and touches few values. A mask does neither.
-        let negative = count(f64::NEG_INFINITY);
-        let infinite_mask =
-            negative >= 3.max(values.len() / 32) && negative > 8 * count(f64::INFINITY);
-        let has_mask = infinite_mask || lowest.is_some_and(|lowest| count(lowest) > 0);
-
-        values.retain(|value| value.is_finite() && Some(*value) != lowest);
-        let has_both_signs = values.iter().any(|x| *x < 0.0) && values.iter().any(|x| *x > 0.0);
-        let (mut low, mut high) = (percentile(&mut values, 0.01), percentile(&mut values, 0.99));
-        if low == high {
-            (low, high) = (percentile(&mut values, 0.0), percentile(&mut values, 1.0));
+impl Class {
+    /// Which of two classes must not be hidden by the other.
+    pub fn loudness(self) -> f64 {
+        match self {
+            Self::Plain => -2.0,
+            Self::Mask => -1.0,
+            Self::Level(level) => level.signed.abs(),
+            Self::Colour(colour) => colour.map(f64::from).iter().sum::<f64>() / 765.0,
+            Self::Clipped { .. } => 1.5,
+            Self::Hit => 2.0,
+            Self::NegInf => 3.0,
+            Self::PosInf => 4.0,
+            Self::Nan => 5.0,
         }
-        values.iter_mut().for_each(|value| *value = value.abs());
-        let magnitude = Some(percentile(&mut values, 0.99)).filter(|magnitude| *magnitude > 0.0);
-        let magnitude = magnitude.unwrap_or_else(|| percentile(&mut values, 1.0));
-        Self { low, high, magnitude, has_both_signs, lowest, infinite_mask, has_mask }
+    }
+
+    pub fn stands_out(self) -> bool {
+        self.loudness() >= 2.0
     }
 }
 
-fn percentile(values: &mut [f64], share: f64) -> f64 {
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
+/// How the user wants values mapped to colours.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Scaling {
+    /// Linear, or logarithmic for data such as probabilities.
+    #[default]
+    Auto,
+    Linear,
+    Log,
+    MinMax,
+    Range(f64, f64),
+    Locked(Scale),
 }
 
 /// Symmetric about zero for signed data, and otherwise from its low values to its high ones.
-#[derive(Debug, Clone, Copy)]
-pub struct Scale<'a>(pub Option<&'a Spread>);
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    pub low: f64,
+    pub high: f64,
+    /// The scale is logarithmic for magnitudes above this.
+    knee: Option<f64>,
+    mask_value: Option<f64>,
+    infinite_mask: bool,
+}
 
-impl Scale<'_> {
-    /// The values at the two ends, and their levels.
-    pub fn ends(&self) -> Option<[(f64, f64); 2]> {
-        let spread = self.0?;
-        Some(match spread {
-            Spread { has_both_signs: true, magnitude, .. } => {
-                [(-magnitude, -1.0), (*magnitude, 1.0)]
-            }
-            Spread { low, high, .. } if *low < 0.0 => [(*low, -1.0), (*high, 0.0)],
-            Spread { low, high, .. } => [(*low, 0.0), (*high, 1.0)],
-        })
+impl Scale {
+    pub fn new(spread: &Spread, scaling: Scaling) -> Self {
+        let Spread { min, max, mask_value, infinite_mask, .. } = *spread;
+        let (low, high) = match scaling {
+            Scaling::Locked(scale) => (scale.low, scale.high),
+            Scaling::Range(low, high) => (low, high),
+            Scaling::MinMax => (min, max),
+            _ if min < 0.0 && max > 0.0 => (-spread.magnitude, spread.magnitude),
+            _ => (spread.low, spread.high),
+        };
+        let end = low.abs().max(high.abs());
+        let is_skewed = min >= 0.0 && spread.typical * 30.0 < end;
+        let log =
+            Some((spread.typical / 2.0).clamp(end * 1e-4, end * 0.1)).filter(|knee| *knee > 0.0);
+        let knee = match scaling {
+            Scaling::Locked(scale) => scale.knee,
+            _ => log.filter(|_| scaling == Scaling::Log || (scaling == Scaling::Auto && is_skewed)),
+        };
+        Self { low, high, knee, mask_value, infinite_mask }
     }
 
-    pub fn class(&self, value: f64) -> Class {
-        match (self.0, self.ends()) {
-            _ if value.is_nan() => Class::Nan,
-            _ if value == f64::INFINITY => Class::PosInf,
-            (Some(spread), _) if spread.lowest == Some(value) => Class::Mask,
-            (Some(spread), _) if spread.infinite_mask && value.is_infinite() => Class::Mask,
-            _ if value.is_infinite() => Class::NegInf,
-            (_, Some([(low, bottom), (high, top)])) => {
-                // Halved, because the distance between two finite values can overflow.
-                let share = (value / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0);
-                let share =
-                    if share.is_nan() { if value == 0.0 { 0.0 } else { 0.5 } } else { share };
-                Class::Level(bottom + (top - bottom) * share.clamp(0.0, 1.0))
-            }
-            (_, None) => Class::Plain,
+    pub fn is_log(&self) -> bool {
+        self.knee.is_some()
+    }
+
+    /// The place at `share` of the way from the low end to the high one.
+    pub fn level_at(&self, share: f64) -> Level {
+        let [low, high] = [self.low, self.high].map(|end| self.warp(end));
+        let signed = match (low < 0.0, high > 0.0) {
+            (true, true) => (low * (1.0 - share) + high * share) / high.max(-low),
+            (true, false) => share - 1.0,
+            (false, _) => share,
+        };
+        Level { signed, share }
+    }
+
+    /// Halved, because the distance between two finite values can overflow.
+    fn warp(&self, value: f64) -> f64 {
+        self.knee.map_or(value / 2.0, |knee| (value / knee).asinh())
+    }
+
+    pub fn share_of(&self, value: f64) -> f64 {
+        let share =
+            (self.warp(value) - self.warp(self.low)) / (self.warp(self.high) - self.warp(self.low));
+        if share.is_nan() { 0.5 * f64::from(value != 0.0) } else { share.clamp(0.0, 1.0) }
+    }
+}
+
+/// A scale may not be known yet. NaN and Inf need none.
+pub fn class_of(value: f64, scale: Option<&Scale>) -> Class {
+    match scale {
+        _ if value.is_nan() => Class::Nan,
+        _ if value == f64::INFINITY => Class::PosInf,
+        Some(scale) if scale.mask_value == Some(value) => Class::Mask,
+        Some(scale) if scale.infinite_mask && value.is_infinite() => Class::Mask,
+        _ if value.is_infinite() => Class::NegInf,
+        Some(scale) if value > scale.high || value < scale.low => {
+            Class::Clipped { high: value > scale.high }
         }
+        Some(scale) => Class::Level(scale.level_at(scale.share_of(value))),
+        None => Class::Plain,
+    }
+}
+
+/// Anything in a bin that is not an ordinary value wins over those that are.
+pub fn class_of_bin(bin: &Bin, has_hit: bool, scale: Option<&Scale>) -> Class {
+    let neg_inf = bin.has_neg_inf().then(|| class_of(f64::NEG_INFINITY, scale));
+    match (neg_inf, bin.value()) {
+        _ if bin.has_nan() => Class::Nan,
+        _ if bin.has_pos_inf() => Class::PosInf,
+        (Some(Class::NegInf), _) => Class::NegInf,
+        _ if has_hit => Class::Hit,
+        (Some(quiet), _) => quiet,
+        (_, Some(value)) => class_of(value, scale),
+        _ if bin.has_mask() => Class::Mask,
+        _ => Class::Plain,
     }
 }

@@ -1,13 +1,8 @@
 use ratatui::style::{Color, Modifier, Style};
 
-use super::depth::{Rgb, along, luminance, nearest_indexed};
-use super::{Class, Depth};
+use super::depth::{Rgb, look_of, luminance, nearest_indexed};
+use super::{Class, Depth, Level, Map};
 
-/// From zero outwards. The special classes take the hues that these leave free.
-const DARK_POSITIVE: [Rgb; 4] = [[27, 29, 35], [112, 54, 30], [196, 96, 36], [250, 166, 92]];
-const DARK_NEGATIVE: [Rgb; 4] = [[27, 29, 35], [28, 66, 122], [44, 114, 200], [120, 176, 250]];
-const LIGHT_POSITIVE: [Rgb; 4] = [[247, 247, 245], [250, 200, 160], [228, 128, 60], [160, 62, 16]];
-const LIGHT_NEGATIVE: [Rgb; 4] = [[247, 247, 245], [176, 208, 242], [84, 146, 218], [24, 74, 156]];
 /// Behind numbers only this much of each ramp is used, so that the text leads.
 const TINT_BEHIND_TEXT: f64 = 0.6;
 
@@ -15,6 +10,7 @@ const TINT_BEHIND_TEXT: f64 = 0.6;
 pub struct Theme {
     pub depth: Depth,
     pub light: bool,
+    pub map: Map,
 }
 
 /// A colour for the terminal, and whether dark text reads better on it than light.
@@ -26,7 +22,11 @@ impl Theme {
         // Set by some terminals as `foreground;background`. The terminal's own answer overrides it.
         let named = std::env::var("COLORFGBG").unwrap_or_default();
         let light = matches!(named.rsplit(';').next(), Some("7" | "15"));
-        Self { depth: if colour { Depth::from_environment() } else { Depth::None }, light }
+        Self {
+            depth: if colour { Depth::from_environment() } else { Depth::None },
+            light,
+            map: Map::default(),
+        }
     }
 
     fn paint(&self, colour: Rgb, basic: Color) -> Paint {
@@ -36,7 +36,9 @@ impl Theme {
                 let dark = [Color::Black, Color::Red, Color::Blue, Color::Magenta, Color::DarkGray];
                 return Paint(basic, !dark.contains(&basic));
             }
-            Depth::Indexed => nearest_indexed(colour),
+            Depth::Indexed => {
+                (Color::Indexed(nearest_indexed(colour)), look_of(nearest_indexed(colour)))
+            }
             Depth::True => (Color::Rgb(colour[0], colour[1], colour[2]), colour),
         };
         // The luminance at which black and white have equal contrast.
@@ -47,26 +49,51 @@ impl Theme {
         if self.light { light } else { dark }
     }
 
+    fn level_paint(&self, level: Level, strength: f64) -> Paint {
+        let basic = if level.signed < 0.0 {
+            [Color::Blue, Color::LightBlue]
+        } else {
+            [Color::Red, Color::LightRed]
+        };
+        let basic = match strength * level.signed.abs() {
+            ..0.25 => self.pick(Color::Black, Color::White),
+            ..0.7 => self.pick(basic[0], basic[1]),
+            _ => self.pick(basic[1], basic[0]),
+        };
+        let indexed =
+            self.map.indexed(level, strength, self.light).filter(|_| self.depth == Depth::Indexed);
+        self.paint(
+            indexed.map_or_else(|| self.map.colour(level, strength, self.light), look_of),
+            basic,
+        )
+    }
+
+    /// A class's colour in an image.
+    pub fn rgb(&self, class: Class) -> Rgb {
+        if let Color::Rgb(r, g, b) = self.pixel(class) { [r, g, b] } else { [0; 3] }
+    }
+
     fn class_paint(&self, class: Class) -> Paint {
         match class {
-            Class::Level(level) => {
-                let (ramp, basic) = match level < 0.0 {
-                    true => {
-                        (self.pick(DARK_NEGATIVE, LIGHT_NEGATIVE), [Color::Blue, Color::LightBlue])
-                    }
-                    false => {
-                        (self.pick(DARK_POSITIVE, LIGHT_POSITIVE), [Color::Red, Color::LightRed])
-                    }
-                };
-                let basic = match level.abs() {
-                    ..0.25 => self.pick(Color::Black, Color::White),
-                    ..0.7 => self.pick(basic[0], basic[1]),
-                    _ => self.pick(basic[1], basic[0]),
-                };
-                self.paint(along(&ramp, level.abs()), basic)
+            Class::Level(level) => self.level_paint(level, 1.0),
+            Class::Clipped { high: true } => self.paint(
+                self.pick([255, 222, 196], [96, 32, 0]),
+                self.pick(Color::White, Color::Black),
+            ),
+            Class::Clipped { high: false } => self.paint(
+                self.pick([204, 226, 255], [8, 32, 96]),
+                self.pick(Color::Gray, Color::DarkGray),
+            ),
+            Class::Colour(colour) => {
+                use Color::{Black, Blue, Cyan, Gray, Green, Magenta, Red, Yellow};
+                let [r, g, b] = colour.map(|channel| usize::from(channel > 127));
+                self.paint(
+                    colour,
+                    [Black, Red, Green, Yellow, Blue, Magenta, Cyan, Gray][r + 2 * g + 4 * b],
+                )
             }
             Class::Mask => self.paint(
-                self.pick([52, 54, 58], [214, 214, 214]),
+                self.pick([58, 60, 64], [214, 214, 214]),
                 self.pick(Color::DarkGray, Color::Gray),
             ),
             Class::Nan => self.paint([255, 72, 208], Color::LightMagenta),
@@ -101,7 +128,11 @@ impl Theme {
     /// The style of a number in the grid.
     pub fn cell(&self, class: Class) -> Style {
         match class {
-            Class::Level(level) => self.on_pixel(Class::Level(level * TINT_BEHIND_TEXT)),
+            Class::Level(level) => self.on(self.level_paint(level, TINT_BEHIND_TEXT)),
+            Class::Clipped { high } => {
+                let level = Level { signed: if high { 1.0 } else { -1.0 }, share: f64::from(high) };
+                self.on(self.level_paint(level, 0.9)).bold()
+            }
             Class::Plain => Style::new(),
             Class::Mask => self.faint(),
             _ if self.depth == Depth::None => Style::new().bold().underlined(),
@@ -122,8 +153,12 @@ impl Theme {
         self.paint(self.pick([255; 3], [0; 3]), self.pick(Color::White, Color::Black))
     }
 
-    pub fn cursor_pixel(&self) -> Color {
-        self.cursor_paint().0
+    pub fn selection(&self) -> Style {
+        let paint = self.paint(
+            self.pick([88, 94, 108], [196, 200, 208]),
+            self.pick(Color::DarkGray, Color::Gray),
+        );
+        if self.depth == Depth::None { Style::new().reversed() } else { self.on(paint) }
     }
 
     /// Text in the colour of a class, on the terminal's own background.
@@ -134,7 +169,7 @@ impl Theme {
             Class::NegInf => ([0, 128, 120], Color::Cyan),
             Class::Hit => ([24, 128, 24], Color::Green),
             Class::Mask => return self.faint(),
-            Class::Level(_) | Class::Plain => return Style::new(),
+            _ => return Style::new(),
         };
         Style::new().fg(self.pick(self.pixel(class), self.paint(on_light, basic).0)).bold()
     }
@@ -168,10 +203,18 @@ mod tests {
 
     #[test]
     fn text_is_legible_on_every_cell() {
-        let levels = (-50..=50).map(|step| Class::Level(f64::from(step) / 50.0));
-        for class in levels.chain([Class::Nan, Class::PosInf, Class::NegInf, Class::Hit]) {
+        let levels = (-50..=50)
+            .map(|step| f64::from(step) / 50.0)
+            .map(|signed| Class::Level(Level { signed, share: signed.abs() }));
+        for class in levels.chain([
+            Class::Nan,
+            Class::PosInf,
+            Class::NegInf,
+            Class::Hit,
+            Class::Clipped { high: true },
+        ]) {
             for light in [false, true] {
-                let style = Theme { depth: Depth::True, light }.cell(class);
+                let style = Theme { depth: Depth::True, light, map: Map::default() }.cell(class);
                 let [a, b] = [style.fg, style.bg].map(|colour| match colour {
                     Some(Color::Rgb(r, g, b)) => luminance([r, g, b]) + 0.05,
                     other => panic!("{other:?}"),

@@ -10,19 +10,23 @@ pub enum Group {
     Hits,
     Move,
     Axes,
-    View,
+    Picture,
+    Colour,
+    Values,
     General,
     /// Applies only while the picker is open, and there it comes first.
     Picker,
 }
 
 impl Group {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Breakpoint,
         Self::Hits,
         Self::Move,
         Self::Axes,
-        Self::View,
+        Self::Picture,
+        Self::Colour,
+        Self::Values,
         Self::General,
         Self::Picker,
     ];
@@ -33,7 +37,9 @@ impl Group {
             Self::Hits => "Hits",
             Self::Move => "Moving",
             Self::Axes => "Axes and tensors",
-            Self::View => "View",
+            Self::Picture => "Pictures",
+            Self::Colour => "Colour",
+            Self::Values => "Values",
             Self::General => "General",
             Self::Picker => "In the axis picker",
         }
@@ -79,6 +85,8 @@ actions! {
     Hits {
         NextHit       "next-hit"        "n"           "next hit";
         PreviousHit   "previous-hit"    "N"           "previous hit";
+        NextSliceWithHits "next-hit-slice" ")"        "next slice with hits";
+        PreviousSliceWithHits "previous-hit-slice" "(" "previous slice with hits";
         TypeCheck     "check"           "/"           "type what counts as a hit";
         Focus         "focus"           "Tab"         "move in the hit list";
         GoToMax       "max"             "M"           "go to the largest value";
@@ -99,6 +107,7 @@ actions! {
         Bottom        "bottom"          "G"           "last row";
         RowStart      "row-start"       "Home ^"      "first column";
         RowEnd        "row-end"         "End $"       "last column";
+        Back          "back"            "b Ctrl-o"    "back, after a jump";
         TypeCommand   "go-to"           ":"           "go to, slice, or command";
     }
     Axes {
@@ -110,16 +119,49 @@ actions! {
         Transpose     "transpose"       "t"           "swap rows and columns";
         NextTensor    "next-tensor"     ">"           "next tensor, same place";
         PreviousTensor "previous-tensor" "<"          "previous tensor";
+        Tensor        "tensor"          ""            "go to a tensor by name";
+        Names         "names"           ""            "name the axes: b,h,q,k";
+        Slice         "slice"           ""            "narrow to a slice";
+        Shape         "shape"           ""            "reshape: 2,-1,4";
+        Dtype         "dtype"           ""            "reinterpret the bits: bf16";
     }
-    View {
-        Heatmap       "heatmap"         "m"           "numbers or heatmap";
+    Picture {
+        Heatmap       "heatmap"         "m"           "heatmap of the whole slice";
+        ZoomIn        "zoom-in"         "+ ="         "zoom in, down to numbers";
+        ZoomOut       "zoom-out"        "-"           "zoom out";
+        Fit           "fit"             "0"           "fit the slice";
+        Accept        "enter"           "Enter"       "the element behind a pixel";
+        Measure       "measure"         "r"           "largest, rms, mean or zeros";
+        Mosaic        "mosaic"          "a"           "all of the chosen axis";
+        Reduce        "reduce"          "f"           "fold the chosen axis up";
+        Plot          "plot"            "P"           "plot the cursor's row";
+        Rgb           "rgb"             "R"           "an axis of 3 or 4 as RGB";
+        Tiles         "tiles"           ""            "tile borders: 32 or 16x64";
+    }
+    Colour {
+        Scale         "scale"           "e"           "auto, log, linear, min-max";
+        Colours       "colours"         "C"           "next colour map";
+        Lock          "lock"            "K"           "keep this colour scale";
+        Range         "range"           ""            "colour range: -1,1";
+    }
+    Values {
+        Values        "values"          "o"           "histogram, outliers, dead";
+        Area          "area"            "A"           "measure the slice or all";
+        Select        "select"          "Space"       "select a rectangle";
+        Inspect       "inspect"         "i"           "the bits of this cell";
+        Hex           "hex"             "x"           "hexadecimal";
+        Part          "part"            "z"           "real, imaginary, abs, phase";
         MoreDigits    "more-digits"     "."           "more digits";
         FewerDigits   "fewer-digits"    ","           "fewer digits";
         Panel         "panel"           "p"           "show or hide the panel";
     }
     General {
         Help          "help"            "?"           "help";
-        Accept        "accept"          "Enter"       "accept";
+        Palette       "palette"         "Ctrl-p"      "search for a command";
+        Write         "write"           "w"           "write .npy, .csv or .png";
+        Copy          "copy"            "y"           "copy the value or selection";
+        CopySlice     "copy-slice"      "Y"           "copy the slice expression";
+        CopyCommand   "copy-command"    "Ctrl-y"      "copy a command for this view";
         Close         "close"           "Esc"         "close, cancel, or go back";
         Redraw        "redraw"          "Ctrl-l"      "redraw the screen";
         Suspend       "suspend"         "Ctrl-z"      "suspend";
@@ -151,8 +193,24 @@ impl Action {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        let name = if name == "q" { "quit" } else { name };
+        let name = match name {
+            "q" => "quit",
+            "w" => "write",
+            "colors" => "colours",
+            name => name,
+        };
         BINDINGS.iter().find(|binding| binding.name == name).map(|binding| binding.action)
+    }
+
+    pub fn name(self) -> &'static str {
+        BINDINGS[self as usize].name
+    }
+
+    pub fn is_undone_by_no_argument(self) -> bool {
+        matches!(
+            self,
+            Self::Names | Self::Slice | Self::Shape | Self::Dtype | Self::Tiles | Self::Range
+        )
     }
 
     pub fn group(self) -> Group {
@@ -183,7 +241,7 @@ mod tests {
     #[test]
     fn the_key_reference_is_current() {
         let mut page = String::from(
-            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list.\n",
+            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list, and\n`Ctrl-p` searches it.\n",
         );
         for group in Group::ALL {
             page += &format!("\n## {}\n\n| keys | name | action |\n|---|---|---|\n", group.title());

@@ -1,4 +1,4 @@
-use tensor_tui_core::{DType, Result, Shape, Slice, Tensor};
+use tensor_tui_core::{ComplexPart, DType, Result, Shape, Slice, Tensor};
 use tensor_tui_formats::Entry;
 
 /// A tensor to explore.
@@ -21,6 +21,7 @@ pub struct Lens {
     pub dtype: Option<DType>,
     pub shape: Option<Shape>,
     pub slice: Option<Slice>,
+    pub part: Option<ComplexPart>,
 }
 
 impl Lens {
@@ -45,6 +46,9 @@ impl Lens {
         if let Some(shape) = &self.shape {
             tensor = tensor.reshape(&shape.resolve(tensor.len())?)?;
         }
-        self.slice.as_ref().map_or(Ok(tensor.clone()), |slice| tensor.slice(slice))
+        if let Some(slice) = &self.slice {
+            tensor = tensor.slice(slice)?;
+        }
+        self.part.map_or(Ok(tensor.clone()), |part| tensor.complex_part(part))
     }
 }

@@ -4,8 +4,8 @@
 //! answer them, and the screen is drawn from the state alone.
 
 mod action;
-mod colour;
 mod draw;
+mod errands;
 mod geometry;
 mod input;
 mod lens;

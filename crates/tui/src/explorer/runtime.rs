@@ -7,14 +7,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tensor_tui_probe::protocol::{Ask, Resume};
+use tensor_tui_probe::protocol::Resume;
 
-use super::colour::Theme;
-use super::draw;
 use super::query::{Reply, Workers};
 use super::reload::{Reload, Reloaded};
 use super::state::{Effect, Start, State};
 use super::terminal::{Event, Terminal};
+use super::{draw, errands};
+use crate::colour::Theme;
 use crate::live::{Connection, Link, News, items_of};
 use crate::signals;
 
@@ -46,6 +46,9 @@ pub enum Message {
     Reloaded(Reloaded),
     News(News),
     Notice(String),
+    Copy(String),
+    /// A file was not written, because this path exists.
+    Exists(String),
 }
 
 /// How other threads reach the loop.
@@ -66,7 +69,7 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
     let mailbox = Mailbox(sender);
     let terminal = Terminal::open().context("the explorer needs a terminal")?;
     let theme = Theme::from_environment(start.colour);
-    let mut state = State::new(start, theme, terminal.size());
+    let mut state = State::new(start, theme, terminal.size()).map_err(anyhow::Error::msg)?;
     let workers = Workers::start(&mailbox)?;
     let is_one_stop = matches!(source, Source::Stop(_));
     let (mut _watching, mut connection) = (None, None);
@@ -89,12 +92,15 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
         program: connection,
         is_one_stop,
         ending: None,
+        errands: Vec::new(),
     };
     let ending = runtime.run()?;
 
     // The program may write to the terminal as soon as it is told to go on.
-    let Runtime { mut state, terminal, program, .. } = runtime;
+    let Runtime { mut state, terminal, program, errands, .. } = runtime;
     drop(terminal);
+    // A file that is being written is finished first.
+    errands.into_iter().for_each(|errand| drop(errand.join()));
     if let (Ending::Left(how), Some(program)) = (&ending, &program) {
         program.resume(&mut state, how.clone());
     }
@@ -127,6 +133,7 @@ struct Runtime {
     program: Option<Program>,
     is_one_stop: bool,
     ending: Option<Ending>,
+    errands: Vec<thread::JoinHandle<()>>,
 }
 
 impl Runtime {
@@ -192,12 +199,15 @@ impl Runtime {
                 };
                 let (connection, stop) = (program.0.clone(), stop.id);
                 self.in_background("dumping…", move || {
-                    match connection.ask(stop, buffer, Ask::Dump { tag }) {
-                        Ok(Some(path)) => format!("wrote {}", String::from_utf8_lossy(&path)),
-                        Ok(None) => "this program cannot dump".into(),
-                        Err(error) => error.to_string(),
-                    }
+                    errands::dump(&connection, stop, buffer, tag)
                 })?;
+            }
+            (Effect::Copy(text), _) => self.receive(Message::Copy(text)),
+            (Effect::CopyValues(tensor), _) => {
+                self.in_background("copying…", move || errands::copy_values(&tensor))?
+            }
+            (Effect::Write(request), _) => {
+                self.in_background("writing…", move || errands::write(&request))?
             }
         }
         Ok(None)
@@ -207,11 +217,11 @@ impl Runtime {
     fn in_background(
         &mut self,
         meanwhile: &str,
-        work: impl FnOnce() -> String + Send + 'static,
+        work: impl FnOnce() -> Message + Send + 'static,
     ) -> Result<()> {
         self.state.notice = Some(meanwhile.into());
         let mailbox = self.mailbox.clone();
-        thread::Builder::new().spawn(move || mailbox.send(Message::Notice(work())))?;
+        self.errands.push(thread::Builder::new().spawn(move || mailbox.send(work()))?);
         Ok(())
     }
 
@@ -219,6 +229,14 @@ impl Runtime {
         match (message, &self.program) {
             (Message::Reply(reply), _) => self.state.accept(reply),
             (Message::Reloaded(entries), _) => self.state.reload(entries),
+            (Message::Exists(path), _) => self.state.ask_to_overwrite(path),
+            (Message::Copy(text), _) => {
+                let sent = self
+                    .terminal
+                    .copy(&text)
+                    .map(|()| format!("copied {}", text.trim_end().replace('\n', " / ")));
+                self.state.notice = Some(sent.unwrap_or_else(|error| error.to_string()));
+            }
             (Message::Notice(notice), _) => self.state.notice = Some(notice),
             (Message::News(News::Stopped(stop)), Some(program)) => {
                 let items = items_of(&stop, &program.0);

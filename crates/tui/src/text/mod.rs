@@ -1,7 +1,9 @@
 //! Text for people, shared by the commands and the explorer.
 
+mod distribution;
 mod number;
 
+pub use distribution::{PERCENTILES, chart_row, edge_labels, percentile_labels};
 pub use number::{brief, digits_to_tell_apart, exact, fit};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -38,6 +40,26 @@ pub fn clip_middle(text: &str, width: usize) -> String {
     let start: String = within(text.chars(), width / 2).collect();
     let end = clip_start(text, width - start.width());
     start + &end
+}
+
+/// Breaks at spaces outside brackets, and cuts what does not fit in `most` lines.
+pub fn wrapped(text: &str, width: usize, most: usize) -> Vec<String> {
+    let mut depth = 0;
+    let is_break = |c: char| {
+        depth += i32::from(c == '[') - i32::from(c == ']');
+        c == ' ' && depth == 0
+    };
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(is_break) {
+        let is_last = lines.len() == most;
+        match lines.last_mut() {
+            Some(line) if is_last || line.width() + word.width() < width => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.into()),
+        }
+    }
+    lines.iter().map(|line| clip_end(line, width)).collect()
 }
 
 fn within(chars: impl Iterator<Item = char>, mut room: usize) -> impl Iterator<Item = char> {

@@ -1,41 +1,95 @@
-use tensor_tui_core::{Matcher, Scalar};
+use std::cell::RefCell;
 
-use crate::explorer::colour::{Class, Scale};
+use tensor_tui_core::{Bin, Check, Error, Matcher, Scalar};
+
+use crate::colour::{Class, Scale, class_of, class_of_bin};
 use crate::explorer::plane::Pair;
-use crate::explorer::query::Tiles;
+use crate::explorer::query::{Painted, Picture, Status, Tiles};
 use crate::explorer::state::State;
 
 /// The visible values and how to class them, looked up once for a frame.
 pub struct Cells<'a> {
     pub tiles: Tiles<'a>,
-    pub scale: Scale<'a>,
+    pub scale: Option<Scale>,
+    pub picture: Option<Picture>,
+    pub painted: Status<'a, Painted>,
     matcher: Option<Matcher>,
     mask: Option<Tiles<'a>>,
+    rgb_axis: Option<usize>,
+    /// The default check's hits have colours of their own.
+    marks_hits: bool,
+    /// The special classes that have been drawn, for the legend.
+    drawn: RefCell<Vec<Class>>,
 }
 
 impl<'a> Cells<'a> {
     pub fn of(state: &'a State) -> Self {
-        let matcher =
-            state.numbers().and_then(|subject| Matcher::new(&state.check, subject.dtype()).ok());
         Self {
             tiles: state.tiles(),
-            scale: Scale(state.spread()),
-            matcher,
+            scale: state.scale(),
+            picture: state.picture_query(),
+            painted: state.picture(),
+            matcher: state
+                .numbers()
+                .and_then(|subject| Matcher::new(&state.check, subject.dtype()).ok()),
             mask: state.mask_tiles(),
+            rgb_axis: state.rgb_axis(),
+            marks_hits: state.uses_masks || state.check != Check::Abnormal,
+            drawn: RefCell::default(),
         }
     }
 
+    pub fn failure(&self) -> Option<&Error> {
+        if let Status::Failed(error) = self.painted { Some(error) } else { self.tiles.failure }
+    }
+
+    /// The class of one element of the plane.
     pub fn class_at(&self, cell: Pair<usize>) -> Class {
         let Some(value) = self.tiles.value(cell) else { return Class::Plain };
         let is_hit = match &self.mask {
             Some(mask) => mask.value(cell) == Some(Scalar::Bool(true)),
             None => self.matcher.as_ref().is_some_and(|matcher| matcher.matches(&value)),
         };
-        self.class(&value, is_hit)
+        self.note(self.class(&value, is_hit))
     }
 
     pub fn class(&self, value: &Scalar, is_hit: bool) -> Class {
         let Some(number) = value.to_f64() else { return Class::Plain };
-        if number.is_finite() && is_hit { Class::Hit } else { self.scale.class(number) }
+        match class_of(number, self.scale.as_ref()) {
+            class if is_hit && self.marks_hits && !class.stands_out() => Class::Hit,
+            class => class,
+        }
+    }
+
+    pub fn bin_at(&self, index: &[usize]) -> Option<(&'a Bin, bool)> {
+        self.picture.as_ref()?.bin_at(self.painted.so_far()?, index)
+    }
+
+    /// The class of the pixel that holds the element at `index`.
+    pub fn pixel_class(&self, index: &[usize]) -> Class {
+        let class =
+            |(bin, has_hit)| class_of_bin(bin, has_hit && self.marks_hits, self.scale.as_ref());
+        let Some((axis, scale)) = self.rgb_axis.zip(self.scale) else {
+            return self.note(self.bin_at(index).map_or(Class::Plain, class));
+        };
+        let channels = [0, 1, 2]
+            .map(|channel| self.bin_at(&[&index[..axis], &[channel], &index[axis + 1..]].concat()));
+        let special = channels.into_iter().flatten().map(class).filter(|class| class.stands_out());
+        let intensity = |bin: Option<(&Bin, bool)>| {
+            bin.and_then(|bin| bin.0.value()).map_or(0.0, |x| 255.0 * scale.share_of(x))
+        };
+        let colour = Class::Colour(channels.map(|bin| intensity(bin) as u8));
+        self.note(special.max_by(|a, b| a.loudness().total_cmp(&b.loudness())).unwrap_or(colour))
+    }
+
+    fn note(&self, class: Class) -> Class {
+        if !matches!(class, Class::Level(_) | Class::Colour(_)) && !self.has_drawn(class) {
+            self.drawn.borrow_mut().push(class);
+        }
+        class
+    }
+
+    pub fn has_drawn(&self, class: Class) -> bool {
+        self.drawn.borrow().contains(&class)
     }
 }

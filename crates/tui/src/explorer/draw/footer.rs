@@ -5,16 +5,20 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
-use tensor_tui_core::{ByteOrder, DType};
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
+use super::grid::stand_in;
+use super::inspector::hex_words;
 use super::widgets::{groups_that_fit, padded, put, two_ends};
 use crate::explorer::action::Action;
 use crate::explorer::geometry::Regions;
-use crate::explorer::query::Status;
+use crate::explorer::query::{Status, volume};
 use crate::explorer::state::{Focus, Mode, Overlay, Prompt, Purpose, State};
-use crate::text::{clip_end, clip_middle, clip_start, counted, exact, grouped, percent, printable};
+use crate::text::{
+    clip_end, clip_middle, clip_start, counted, exact, fit, grouped, percent, printable,
+};
+use tensor_tui_core::{Slice, SliceItem};
 
 pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
     let (status, hints, theme) = (padded(regions.status), padded(regions.hints), &state.theme);
@@ -65,8 +69,12 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let mut left = Line::from(vec![Span::raw(place), Span::styled(text, style)]);
 
     let summary = hit_summary(state);
-    if let Some(bytes) = cells.tiles.bytes(cell).filter(|_| is_number) {
-        let bits = format!("   {}", raw_bits(bytes, subject.dtype()));
+    if let Some(pixel) = pixel_summary(state, cells) {
+        if left.width() + pixel.width() < room {
+            left.push_span(Span::styled(pixel, theme.faint()));
+        }
+    } else if let Some(bytes) = cells.tiles.bytes(cell).filter(|_| is_number) {
+        let bits = format!("   0x{}", hex_words(bytes, subject.dtype()).join(" 0x"));
         if left.width() + bits.len() + summary.width() < room {
             left.push_span(Span::styled(bits, theme.faint()));
         }
@@ -80,19 +88,14 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     );
 }
 
-fn raw_bits(bytes: &[u8], dtype: DType) -> String {
-    let word = |bytes: &[u8]| {
-        let mut digits: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
-        if ByteOrder::NATIVE == ByteOrder::Little {
-            digits.reverse();
-        }
-        format!("0x{}", digits.concat())
+/// What the cursor's pixel stands for, if that is more than the cursor's element.
+fn pixel_summary(state: &State, cells: &Cells<'_>) -> Option<String> {
+    let block = cells.picture.as_ref()?.block_at(&state.view.cursor);
+    let (bin, _) = cells.bin_at(&state.view.cursor).filter(|_| volume(&block) > 1)?;
+    let item = |range: &std::ops::Range<usize>| {
+        if range.len() == 1 { SliceItem::from(range.start) } else { range.clone().into() }
     };
-    bytes
-        .chunks(dtype.complex_part().unwrap_or(dtype).size())
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
+    Some(format!("   {} for {}", fit(&stand_in(bin), 4), block.iter().map(item).collect::<Slice>()))
 }
 
 pub fn scanned_share(state: &State, scanned: usize) -> String {
@@ -121,9 +124,13 @@ pub fn hit_summary(state: &State) -> String {
 fn hint_line(state: &State, width: usize) -> Line<'static> {
     use Action::*;
     let has_axes = state.tensors.subject().is_some_and(|subject| !subject.shape().is_empty());
-    let other_mode = if state.mode == Mode::Numbers { "heatmap" } else { "numbers" };
+    let is_picture = state.mode != Mode::Numbers && state.search().is_some();
+    let other_mode = if state.mode == Mode::Heatmap { "numbers" } else { "heatmap" };
     let hints: Vec<(&[Action], &str)> = match state.overlay {
         Some(Overlay::Help { .. }) => vec![(&[Up, Down], "scroll"), (&[Close], "close")],
+        Some(Overlay::Values { .. }) => {
+            vec![(&[Up, Down], "choose"), (&[Accept], "go there"), (&[Close], "close")]
+        }
         Some(Overlay::Picker(_)) => vec![
             (&[Up, Down], "axis"),
             (&[UseAsRows], "as rows"),
@@ -132,6 +139,12 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (&[Transpose], "transpose"),
             (&[Accept], "done"),
         ],
+        _ if state.view.anchor.is_some() => vec![
+            (&[Copy], "copy"),
+            (&[Write], "write"),
+            (&[Values], "values"),
+            (&[Close], "cancel"),
+        ],
         _ if state.focus == self::Focus::Hits => {
             vec![(&[Up, Down], "hits"), (&[Focus], "back to the cells")]
         }
@@ -139,13 +152,18 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (state.paused_at().is_some(), &[Continue][..], "continue"),
             (state.paused_at().is_some(), &[SkipAll], "skip all"),
             (state.search().is_some(), &[NextHit], "next hit"),
+            (is_picture, &[ZoomIn, ZoomOut], "zoom"),
+            (is_picture, &[Accept], "element"),
             (state.search().is_some(), &[Heatmap], other_mode),
+            (state.shows_reduction(), &[Measure], "measure"),
+            (is_picture && state.view.chosen.is_some(), &[Mosaic], "mosaic"),
             (state.tensors.lens().slice.is_some(), &[Close], "whole tensor"),
             (state.search().is_some(), &[TypeCheck], "check"),
             (has_axes && state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),
             (state.tensors.place().1 > 1, &[PreviousTensor, NextTensor], "tensor"),
             (has_axes, &[PickAxes], "axes"),
             (has_axes, &[TypeCommand], "go to"),
+            (state.search().is_some(), &[Values], "values"),
         ]
         .into_iter()
         .filter_map(|(applies, actions, label)| applies.then_some((actions, label)))
@@ -173,8 +191,15 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
 
 fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, screen: &mut Buffer) {
     let (sign, example) = match prompt.purpose {
+        Purpose::Overwrite => {
+            let question = format!("{} exists. Replace it? y/n", printable(prompt.line.value()));
+            return Line::styled(clip_start(&question, area.width.into()), state.theme.warning())
+                .render(area, screen);
+        }
+        Purpose::Palette => ("> ", "type to search"),
+        Purpose::Write => ("write to ", "a name that ends in .npy, .csv or .png"),
         Purpose::Visit => ("run to visit ", "a number, or +N for that many more"),
-        Purpose::DumpTag => ("dump under tag ", "Enter takes this stop's tag"),
+        Purpose::DumpTag => ("dump the whole tensor under tag ", "Enter takes this stop's tag"),
         Purpose::Check => ("/", "nan, inf, zero, negative, subnormal, or abs(x) > 1e4 and finite"),
         Purpose::Command => {
             (":", "an index such as 1,3,6, a slice such as 0,2:10,::2, or a command")

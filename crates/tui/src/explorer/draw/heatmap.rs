@@ -1,84 +1,126 @@
 //! Two pixels in each character, as the halves of `▀`.
 
 use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 
 use super::cells::Cells;
 use super::widgets::put;
-use crate::explorer::colour::{Class, Depth, Theme};
-use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::colour::{Class, Depth, Theme};
+use crate::explorer::geometry::Lattice;
+use crate::explorer::plane::{COLUMNS, Plane, ROWS};
 use crate::explorer::state::State;
 
-#[derive(Clone, Copy, PartialEq)]
-struct Pixel {
-    class: Class,
-    is_cursor: bool,
+pub fn draw(state: &State, cells: &Cells<'_>, screen: &mut Buffer) {
+    let (view, theme) = (&state.view, &state.theme);
+    let Some(mosaic) = state.mosaic() else {
+        return draw_plane(state, cells, &state.lattice(), &view.plane(), screen);
+    };
+    for at in mosaic.indices.clone() {
+        let (panel, mut index) = (mosaic.panel(at), view.cursor.clone());
+        index[mosaic.axis] = at;
+        let (label, label_area) = (at.to_string(), Rect { y: panel.area.y - 1, ..panel.area });
+        if label.len() <= panel.area.width.into() {
+            put(
+                screen,
+                label_area,
+                [0, 0],
+                &label,
+                if index == view.cursor { theme.accent() } else { theme.faint() },
+            );
+        }
+        draw_plane(state, cells, &panel, &Plane::through(&index, view.axes, &view.shape), screen);
+    }
 }
 
-pub fn draw(state: &State, cells: &Cells<'_>, screen: &mut Buffer) {
-    let (lattice, theme) = (state.lattice(), &state.theme);
-    let [rows, columns] = lattice.shown(state.view.origin);
-    let [height, width] = lattice.cell;
-    let cursor = state.view.cell();
-    let pixel = |half_row: usize, column: usize| {
-        let row = Some(rows.start + half_row / height).filter(|row| rows.contains(row))?;
-        let cell = lattice.cell_at([row, column])?;
-        let class = cells.class_at(cell);
-        Some(Pixel { class, is_cursor: cell == cursor })
+fn draw_plane(
+    state: &State,
+    cells: &Cells<'_>,
+    lattice: &Lattice,
+    plane: &Plane,
+    screen: &mut Buffer,
+) {
+    let (view, theme) = (&state.view, &state.theme);
+    let [rows, columns] = lattice.shown(view.origin);
+    let [height, width] = lattice.spot;
+    let class_at =
+        |spot| lattice.cell_at(spot).map(|cell| cells.pixel_class(&plane.index_at(cell)));
+    let classes: Vec<Vec<_>> = rows
+        .clone()
+        .map(|row| columns.clone().map(|column| class_at([row, column])).collect())
+        .collect();
+    let halves = |y: usize, nth: usize| {
+        [2 * y, 2 * y + 1].map(|half| classes.get(half / height).and_then(|row| row[nth]))
     };
+    let selection = view.selection().map(|[r, c]| {
+        [lattice.spot_of([r.start, c.start]), lattice.spot_of([r.end - 1, c.end - 1])]
+    });
+    let is_own = *plane == view.plane();
+
     for y in 0..(rows.len() * height).div_ceil(2) {
         for (nth, column) in columns.clone().enumerate() {
-            let halves = [pixel(2 * y, column), pixel(2 * y + 1, column)];
-            let (symbol, style) = character(theme, halves, height >= 3);
+            let (symbol, style) = character(theme, halves(y, nth));
             put(screen, lattice.area, [y, nth * width], &symbol.repeat(width), style);
+
+            // Marks go over quiet pixels only, so that they can hide nothing.
+            let (loudest, row) = (loudest(halves(y, nth)), rows.start + 2 * y / height);
+            let ends_tile = |side: usize, spot: usize| {
+                let tile = state
+                    .tile
+                    .map(|tile| tile[side])
+                    .filter(|tile| *tile >= 2 * lattice.block[side] && lattice.wrap.is_none());
+                tile.is_some_and(|tile| {
+                    spot * lattice.block[side] / tile != (spot + 1) * lattice.block[side] / tile
+                })
+            };
+            let is_selected = selection.is_some_and(|[first, last]| {
+                is_own
+                    && (first[ROWS]..=last[ROWS]).contains(&row)
+                    && (first[COLUMNS]..=last[COLUMNS]).contains(&column)
+            });
+            let mark = match (
+                ends_tile(COLUMNS, column),
+                (row..rows.start + (2 * y + 2) / height).any(|row| ends_tile(ROWS, row)),
+            ) {
+                (true, true) => Some(format!("{}┘", "─".repeat(width - 1))),
+                (true, false) => Some(format!("{}│", " ".repeat(width - 1))),
+                (false, true) => Some("─".repeat(width)),
+                _ => is_selected.then(|| "·".repeat(width)),
+            };
+            if let Some(mark) = mark.filter(|_| !loudest.stands_out()) {
+                put(screen, lattice.area, [y, nth * width], &mark, theme.on_pixel(loudest));
+            }
         }
     }
 
-    // A large cell keeps its colour, and the cursor is a mark in its middle.
-    if height >= 3 {
-        let spot = lattice.spot_of(cursor);
-        let top = (spot[ROWS] - rows.start) * height;
-        let x = (spot[COLUMNS] - columns.start) * width + (width - 1) / 2;
-        let class = pixel(top, spot[COLUMNS]).map_or(Class::Plain, |pixel| pixel.class);
-        put(
-            screen,
-            lattice.area,
-            [(top + (height - 1) / 2).div_ceil(2).min((top + height - 2) / 2), x],
-            "◆",
-            theme.on_pixel(class),
-        );
+    if is_own {
+        let spot = lattice.spot_of(view.cell());
+        let (y, nth) =
+            (((spot[ROWS] - rows.start) * height + height / 2) / 2, spot[COLUMNS] - columns.start);
+        let under = loudest(halves(y, nth));
+        let symbol =
+            if theme.depth == Depth::None && under.stands_out() { glyph(under) } else { "◆" };
+        let style = if symbol == "◆" { theme.on_pixel(under) } else { Style::new().reversed() };
+        put(screen, lattice.area, [y, nth * width + (width - 1) / 2], symbol, style);
     }
 }
 
-fn character(theme: &Theme, halves: [Option<Pixel>; 2], is_large: bool) -> (&'static str, Style) {
+fn loudest(halves: [Option<Class>; 2]) -> Class {
+    halves
+        .into_iter()
+        .flatten()
+        .max_by(|a, b| a.loudness().total_cmp(&b.loudness()))
+        .unwrap_or(Class::Plain)
+}
+
+pub fn character(theme: &Theme, halves: [Option<Class>; 2]) -> (&'static str, Style) {
     if theme.depth == Depth::None {
-        let pixels = || halves.into_iter().flatten();
-        let loudest =
-            pixels().map(|pixel| pixel.class).max_by(|a, b| loudness(*a).total_cmp(&loudness(*b)));
-        let has_cursor = !is_large && pixels().any(|pixel| pixel.is_cursor);
-        return (if has_cursor { "◆" } else { loudest.map_or(" ", glyph) }, Style::new());
+        return (glyph(loudest(halves)), Style::new());
     }
-    let [top, bottom] = halves.map(|half| match half {
-        Some(Pixel { is_cursor: true, .. }) if !is_large => theme.cursor_pixel(),
-        Some(pixel) => theme.pixel(pixel.class),
-        None => Color::Reset,
-    });
-    match (top, bottom) {
-        _ if top == bottom => (" ", Style::new().bg(top)),
-        (Color::Reset, _) => ("▄", Style::new().fg(bottom)),
-        _ => ("▀", Style::new().fg(top).bg(bottom)),
-    }
-}
-
-fn loudness(class: Class) -> f64 {
-    match class {
-        Class::Plain => -2.0,
-        Class::Mask => -1.0,
-        Class::Level(level) => level.abs(),
-        Class::Hit => 2.0,
-        Class::NegInf => 3.0,
-        Class::PosInf => 4.0,
-        Class::Nan => 5.0,
+    match halves.map(|half| half.map_or(Color::Reset, |class| theme.pixel(class))) {
+        [top, bottom] if top == bottom => (" ", Style::new().bg(top)),
+        [Color::Reset, bottom] => ("▄", Style::new().fg(bottom)),
+        [top, bottom] => ("▀", Style::new().fg(top).bg(bottom)),
     }
 }
 
@@ -87,9 +129,10 @@ pub fn glyph(class: Class) -> &'static str {
     match class {
         Class::Plain => " ",
         Class::Mask => "·",
-        Class::Level(level) => {
-            [" ", "░", "▒", "▓", "█"][(level.abs() * 4.0).round().min(4.0) as usize]
+        Class::Level(_) | Class::Colour(_) => {
+            [" ", "░", "▒", "▓"][(class.loudness() * 3.0).round().min(3.0) as usize]
         }
+        Class::Clipped { .. } => "█",
         Class::Hit => "*",
         Class::NegInf => "-",
         Class::PosInf => "+",

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
 
-use super::widgets::{popup, row};
+use super::widgets::{above_hints, backdrop, popup, row};
 use crate::explorer::action::{BINDINGS, Group};
 use crate::explorer::state::State;
 
@@ -25,24 +25,21 @@ const TYPED: [(&str, &[(&str, &str)]); 2] = [
         ],
     ),
     (
-        "Commands, after :",
+        "Places, after :",
         &[
             ("1,3,6", "go to an index"),
             (":,5,:", "show that plane"),
             ("0,2:9,::2", "narrow to a slice"),
-            ("dtype f16", "reinterpret the bits"),
-            ("shape 2x6", "reshape"),
         ],
     ),
 ];
 
 pub fn draw(state: &State, scroll: usize, screen: &mut Buffer) {
-    let backdrop = Style::reset().patch(state.theme.border());
-    screen.set_style(bounds(state), backdrop);
+    backdrop(state, screen);
     let columns = columns(state);
     let size = [height(&columns), columns.len() * COLUMN_WIDTH];
     let title = if scroll < help_scroll_limit(state) { "help: ↓ for more" } else { "help" };
-    let inside = popup(screen, &state.theme, bounds(state), title, size);
+    let inside = popup(screen, &state.theme, above_hints(state), title, size);
     for (nth, lines) in columns.into_iter().enumerate() {
         let x = inside.x + (nth * COLUMN_WIDTH) as u16;
         let area = Rect { x, width: COLUMN_WIDTH as u16, ..inside }.intersection(inside);
@@ -53,11 +50,7 @@ pub fn draw(state: &State, scroll: usize, screen: &mut Buffer) {
 }
 
 pub fn help_scroll_limit(state: &State) -> usize {
-    (height(&columns(state)) + 2).saturating_sub(bounds(state).height.into())
-}
-
-fn bounds(state: &State) -> Rect {
-    Rect::new(0, 0, state.size.width, state.size.height - state.regions().hints.height)
+    (height(&columns(state)) + 2).saturating_sub(above_hints(state).height.into())
 }
 
 fn height(columns: &[Vec<Line<'_>>]) -> usize {

@@ -3,53 +3,76 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
-use tensor_tui_core::Check;
 
 use super::cells::Cells;
 use super::heatmap::glyph;
 use super::widgets::{groups_that_fit, padded};
-use crate::explorer::colour::{Class, Depth};
-use crate::explorer::state::{Mode, State};
-use crate::text::{brief, digits_to_tell_apart};
+use crate::colour::{Class, Depth, Scaling};
+use crate::explorer::query::{Status, volume};
+use crate::explorer::state::{MEASURES, Mode, State, name_of};
+use crate::text::{brief, digits_to_tell_apart, grouped, percent};
 
-/// The scale, and a key to the special classes that this tensor has.
+/// The scale, a key to the special classes on screen, and what a pixel stands for.
 pub fn draw(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
     let (area, theme) = (padded(area), &state.theme);
-    let Some((spread, [(low, bottom), (high, top)])) = cells.scale.0.zip(cells.scale.ends()) else {
-        return;
-    };
-    let swatch = |class, symbol| match (theme.depth, state.mode) {
+    let faint = |text: String| Span::styled(text, theme.faint());
+    let swatch = |class, symbol| match (theme.depth, theme.cell(class).bg) {
         (Depth::None, _) => Span::raw(glyph(class)),
-        (_, Mode::Numbers) => Span::styled(
-            symbol,
-            Style::new().fg(theme.cell(class).bg.unwrap_or(theme.pixel(class))),
-        ),
-        (_, Mode::Heatmap) => Span::styled(symbol, Style::new().fg(theme.pixel(class))),
+        (_, Some(tint)) if state.mode == Mode::Numbers => {
+            Span::styled(symbol, Style::new().fg(tint))
+        }
+        _ => Span::styled(symbol, Style::new().fg(theme.pixel(class))),
     };
-    if theme.depth == Depth::None && state.mode == Mode::Numbers {
-        return;
+    let has_colours =
+        state.mode == Mode::Heatmap || (state.mode == Mode::Numbers && theme.depth != Depth::None);
+    let mut groups = Vec::new();
+
+    if let Some(picture) = cells.picture.as_ref().filter(|_| cells.painted.done().is_none()) {
+        let scanned =
+            if let Status::Partial(painted) = cells.painted { painted.bins.scanned() } else { 0 };
+        groups.push(vec![Span::styled(
+            format!("drawing {}", percent(scanned, volume(&picture.window))),
+            theme.warning(),
+        )]);
+    }
+    if let Some(scale) = cells.scale.filter(|_| has_colours && state.rgb_axis().is_none()) {
+        let digits = digits_to_tell_apart(&scale.low.into(), &scale.high.into(), 3);
+        let steps = (area.width / 7).clamp(5, 20) | 1;
+        let clipped = |high| Some(Class::Clipped { high }).filter(|class| cells.has_drawn(*class));
+        let mut ramp = vec![faint(format!("{} ", brief(&scale.low.into(), digits)))];
+        ramp.extend(clipped(false).map(|class| swatch(class, "◀")));
+        ramp.extend((0..steps).map(|step| {
+            swatch(Class::Level(scale.level_at(f64::from(step) / f64::from(steps - 1))), "▆")
+        }));
+        ramp.extend(clipped(true).map(|class| swatch(class, "▶")));
+        ramp.push(faint(format!(" {}", brief(&scale.high.into(), digits))));
+        ramp.extend(scale.is_log().then(|| faint(" log".into())));
+        ramp.extend(matches!(state.scaling, Scaling::Locked(_)).then(|| faint(" locked".into())));
+        groups.push(ramp);
     }
 
-    let digits = digits_to_tell_apart(&low.into(), &high.into(), 3);
-    let steps = (area.width / 6).clamp(5, 20) | 1;
-    let level = |step| bottom + (top - bottom) * f64::from(step) / f64::from(steps - 1);
-    let mut ramp = vec![Span::styled(format!("{} ", brief(&low.into(), digits)), theme.faint())];
-    ramp.extend((0..steps).map(|step| swatch(Class::Level(level(step)), "█")));
-    ramp.push(Span::styled(format!(" {}", brief(&high.into(), digits)), theme.faint()));
-
-    let stats = state.stats().so_far();
-    let has =
-        |count: fn(&tensor_tui_core::Stats) -> usize| stats.is_some_and(|stats| count(stats) > 0);
-    let neg_inf_stands_out = cells.scale.class(f64::NEG_INFINITY) == Class::NegInf;
     let classes = [
-        (Class::Hit, "hit", state.uses_masks || state.check != Check::Abnormal),
-        (Class::Nan, "NaN", has(|stats| stats.nan)),
-        (Class::PosInf, "+Inf", has(|stats| stats.pos_inf)),
-        (Class::NegInf, "-Inf", has(|stats| stats.neg_inf) && neg_inf_stands_out),
-        (Class::Mask, "mask", spread.has_mask && state.mode == Mode::Heatmap),
+        (Class::Hit, "hit"),
+        (Class::Nan, "NaN"),
+        (Class::PosInf, "+Inf"),
+        (Class::NegInf, "-Inf"),
+        (Class::Mask, "mask"),
     ];
-    let keys = classes.into_iter().filter(|class| class.2).map(|(class, name, _)| {
-        vec![swatch(class, "■"), Span::styled(format!(" {name}"), theme.faint())]
-    });
-    groups_that_fit([ramp].into_iter().chain(keys), "  ", area.width.into()).render(area, screen);
+    let is_keyed = |class: Class| {
+        cells.has_drawn(class)
+            && (state.mode == Mode::Heatmap || (class != Class::Mask && theme.depth != Depth::None))
+    };
+    let keys = classes.into_iter().filter(|class| is_keyed(class.0));
+    groups.extend(keys.map(|(class, name)| vec![swatch(class, "■"), faint(format!(" {name}"))]));
+
+    if let Some(picture) = cells.picture.as_ref().filter(|picture| {
+        state.shows_reduction()
+            && (state.rgb_axis().is_none() || picture.block.iter().any(|len| *len > 1))
+    }) {
+        let is_span = state.mode == Mode::Plot && picture.measure == Default::default();
+        let measure = if is_span { "range" } else { name_of(&MEASURES, &picture.measure) };
+        groups
+            .push(vec![faint(format!("{measure} of {}", grouped(picture.block.iter().product())))]);
+    }
+    groups_that_fit(groups, "  ", area.width.into()).render(area, screen);
 }

@@ -8,10 +8,15 @@ mod grid;
 mod header;
 mod heatmap;
 mod help;
+mod inspector;
 mod legend;
+mod marks;
+mod palette;
 mod panel;
 mod picker;
+mod plot;
 mod rulers;
+mod values;
 mod widgets;
 
 use ratatui::buffer::Buffer;
@@ -19,7 +24,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Paragraph, Widget, Wrap};
 use tensor_tui_core::Error;
 
-use super::state::{Mode, Overlay, State};
+use super::state::{Mode, Overlay, Purpose, State};
 use crate::text::printable;
 use cells::Cells;
 pub use dimensions::axis_under;
@@ -30,7 +35,7 @@ pub fn frame(state: &State) -> Buffer {
     let (regions, cells) = (state.regions(), Cells::of(state));
     banner::draw(state, regions.banner, &mut screen);
     header::draw(state, regions.header, &mut screen);
-    dimensions::draw(state, regions.dimensions, &mut screen);
+    dimensions::draw(state, &regions, &mut screen);
     if let Some(message) = instead_of_cells(state, &cells) {
         let area = regions.body.inner(Margin::new(2, regions.body.height / 3));
         Paragraph::new(printable(&message))
@@ -38,9 +43,13 @@ pub fn frame(state: &State) -> Buffer {
             .wrap(Wrap { trim: true })
             .render(area, &mut screen);
     } else {
-        rulers::draw(state, regions.body, &mut screen);
+        if state.mosaic().is_none() {
+            rulers::draw(state, regions.body, &mut screen);
+            marks::draw(state, regions.body, &mut screen);
+        }
         match state.mode {
             Mode::Numbers => grid::draw(state, &cells, &mut screen),
+            Mode::Plot => plot::draw(state, &cells, regions.body, &mut screen),
             Mode::Heatmap => heatmap::draw(state, &cells, &mut screen),
         }
         legend::draw(state, &cells, regions.legend, &mut screen);
@@ -50,13 +59,17 @@ pub fn frame(state: &State) -> Buffer {
     match &state.overlay {
         Some(Overlay::Help { scroll }) => help::draw(state, *scroll, &mut screen),
         Some(Overlay::Picker(picker)) => picker::draw(state, picker, &mut screen),
+        Some(Overlay::Values { selected }) => values::draw(state, *selected, &mut screen),
+        Some(Overlay::Prompt(prompt)) if prompt.purpose == Purpose::Palette => {
+            palette::draw(state, prompt, &mut screen)
+        }
         Some(Overlay::Prompt(_)) | None => {}
     }
     screen
 }
 
 fn instead_of_cells(state: &State, cells: &Cells<'_>) -> Option<String> {
-    match (state.tensors.subject(), cells.tiles.failure) {
+    match (state.tensors.subject(), cells.failure()) {
         (None, _) => Some(state.tensors.problem().unwrap_or("the file is being reloaded").into()),
         (Some(subject), _) if subject.is_empty() => Some("This tensor has no elements.".into()),
         (_, Some(Error::Changed)) => Some("The file changed. Reloading…".into()),

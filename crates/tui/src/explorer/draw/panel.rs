@@ -9,32 +9,58 @@ use tensor_tui_core::{Extreme, Scalar, Stats};
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
-use super::footer::{hit_summary, scanned_share};
+use super::footer::hit_summary;
+use super::inspector;
 use super::widgets::{frame, padded, put, row, two_ends};
-use crate::explorer::colour::Class;
+use crate::colour::Class;
 use crate::explorer::geometry::Regions;
-use crate::explorer::query::Status;
+use crate::explorer::query::{Status, volume};
 use crate::explorer::state::{Focus, State};
-use crate::text::{brief, clip_end, clip_start, digits_to_tell_apart, fit, grouped, percent};
+use crate::text::{
+    brief, chart_row, clip_end, clip_start, digits_to_tell_apart, fit, grouped, percent, wrapped,
+};
 
 pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
     let (area, theme) = (regions.panel, &state.theme);
     if area.width < 8 {
         return;
     }
-    let whole = if state.tensors.lens().slice.is_some() { "whole slice" } else { "whole tensor" };
+    let (inside, name) = (area.inner(Margin::new(2, 1)), state.measured_name());
     let title = match state.stats() {
-        Status::Done(_) => whole.into(),
-        Status::Partial(stats) => format!("first {}…", scanned_share(state, stats.scanned)),
+        _ if state.inspects => "cell".into(),
+        Status::Done(_) => name,
+        Status::Partial(stats) => {
+            format!("first {}…", percent(stats.scanned, volume(&state.measured_window())))
+        }
         Status::Pending => "measuring…".into(),
         Status::Failed(_) => "could not be measured".into(),
     };
-    frame(theme).title(Span::styled(format!(" {title} "), theme.faint())).render(area, screen);
-    if let Some(stats) = state.stats().so_far() {
-        draw_stats(state, stats, area.inner(Margin::new(2, 1)), screen);
+    let nearness = nearness_to_maximum(state).filter(|nearness| nearness.0 >= 0.1);
+    let nearness = nearness.map(|(share, text)| {
+        Span::styled(
+            format!(" {text} "),
+            if share >= 0.5 { theme.warning() } else { theme.faint() },
+        )
+    });
+    frame(theme)
+        .title(Span::styled(format!(" {title} "), theme.faint()))
+        .title_bottom(nearness.unwrap_or_default())
+        .render(area, screen);
+    if state.inspects {
+        draw_bits(
+            state,
+            cells,
+            Rect { height: regions.pattern.y - 1 - inside.y, ..inside },
+            screen,
+        );
+    } else if let Some(stats) = state.stats().so_far() {
+        draw_stats(state, stats, inside, screen);
+    }
+    for (y, line) in state.pattern_lines(area.width).iter().enumerate() {
+        put(screen, padded(regions.pattern), [y, 0], line, theme.warning());
     }
 
-    let divider = Rect { y: regions.hit_list.y - 1, height: 1, ..area };
+    let divider = Rect { y: regions.pattern.y - 1, height: 1, ..area };
     let inner_width = usize::from(area.width) - 2;
     put(screen, divider, [0, 0], &format!("├{}┤", "─".repeat(inner_width)), theme.border());
     let style = if state.focus == Focus::Hits { theme.accent() } else { theme.faint() };
@@ -46,6 +72,54 @@ pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Bu
         .filter(|title| title.width() <= inner_width);
     put(screen, divider, [0, 1], &counted.unwrap_or(format!(" {check} ")), style);
     draw_hits(state, cells, regions.hit_list, screen);
+}
+
+/// The largest ordinary magnitude as a share of the dtype's maximum, and that in words.
+pub fn nearness_to_maximum(state: &State) -> Option<(f64, String)> {
+    let (dtype, stats, histogram) =
+        (state.numbers()?.dtype(), state.stats().done()?, state.histogram()?);
+    let [min, max] = [&stats.min, &stats.max].map(|end| end.as_ref()?.value.to_f64());
+    let min = if histogram.masked() > 0 { histogram.percentile(0.0) } else { min };
+    let share = min?.abs().max(max?.abs()) / dtype.max_finite()?;
+    let amount = if share < 0.01 { "under 1".into() } else { (100.0 * share).floor().to_string() };
+    Some((share, format!("{amount}% of {dtype}'s max")))
+}
+
+fn draw_bits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
+    let Some((bytes, subject)) = cells.tiles.bytes(state.view.cell()).zip(state.numbers()) else {
+        return;
+    };
+    let width = usize::from(area.width).saturating_sub("exponent ".len());
+    for (y, (label, text)) in
+        inspector::lines(bytes, subject.dtype(), width).into_iter().enumerate()
+    {
+        put(screen, area, [y, 0], label, state.theme.faint());
+        put(screen, area, [y, usize::from(area.width) - width], &text, Style::new());
+    }
+}
+
+/// Fills the space that hits would take.
+fn draw_unusual_channels(state: &State, area: Rect, screen: &mut Buffer) {
+    let mut y = 1 + usize::from(area.height > 6);
+    for unusual in state.unusual_channels().unwrap_or_default() {
+        let kind = if unusual.is_dead { "near-dead" } else { "outliers" };
+        put(
+            screen,
+            area,
+            [y, 0],
+            &format!("{kind} on {}", state.view.axis_name(unusual.axis)),
+            state.theme.faint(),
+        );
+        let indices: Vec<_> =
+            unusual.indices.iter().take(30).map(|index| index.0.to_string()).collect();
+        for line in
+            wrapped(&indices.join(", "), area.width.into(), if area.height > 8 { 2 } else { 1 })
+        {
+            y += 1;
+            put(screen, area, [y, 0], &line, Style::new());
+        }
+        y += 1;
+    }
 }
 
 fn draw_stats(state: &State, stats: &Stats, area: Rect, screen: &mut Buffer) {
@@ -83,6 +157,14 @@ fn draw_stats(state: &State, stats: &Stats, area: Rect, screen: &mut Buffer) {
         ("mean", measure(stats.mean.as_ref())),
         ("std", Span::raw(stats.std.map_or("-".into(), |std| brief(&std.into(), 6)))),
     ];
+    if let Some(bars) = state
+        .histogram()
+        .map(|histogram| histogram.bars(area.width.into()))
+        .filter(|bars| bars.len() > 1)
+    {
+        let chart = chart_row(&bars, (usize::from(area.width) / bars.len()).max(1), 0, 1);
+        Line::styled(chart, theme.faint()).centered().render(row(area, lines.len()), screen);
+    }
     for (y, (label, value)) in lines.into_iter().enumerate() {
         let label = if label.len() + value.width() < area.width.into() {
             label
@@ -96,7 +178,9 @@ fn draw_stats(state: &State, stats: &Stats, area: Rect, screen: &mut Buffer) {
 fn draw_hits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
     let theme = &state.theme;
     if state.listed_hits().is_empty() {
-        return Line::styled(hit_summary(state), theme.faint()).render(padded(area), screen);
+        draw_unusual_channels(state, padded(area), screen);
+        return Line::styled(hit_summary(state), theme.faint())
+            .render(row(padded(area), 0), screen);
     }
     let room = usize::from(area.width) - 2;
     for (y, number) in state.listed_hits().enumerate() {

@@ -10,16 +10,21 @@ pub fn draw(state: &State, body: Rect, screen: &mut Buffer) {
     let (lattice, theme) = (state.lattice(), &state.theme);
     let [rows, columns] = lattice.shown(state.view.origin);
     let cursor = lattice.spot_of(state.view.cell());
-    let [height, width] = lattice.cell;
+    let [height, width] = lattice.spot;
     let style = |is_cursor| if is_cursor { theme.accent() } else { theme.faint() };
 
     let gutter = Rect { x: body.x, width: lattice.area.x - body.x, ..lattice.area };
-    if state.view.axes[ROWS].is_some() || lattice.wrap.is_some() {
+    if state.mode != Mode::Plot && (state.view.axes[ROWS].is_some() || lattice.wrap.is_some()) {
         let every = if height >= 2 { 1 } else { 10 };
         for row in rows.clone().filter(|row| row % every == 0).chain([cursor[ROWS]]) {
             let room = usize::from(gutter.width.saturating_sub(1));
-            let label = format!("{:>room$}", row * lattice.wrap.unwrap_or(1));
-            let y = ((row - rows.start) * height + (height - 1) / 2) / 2;
+            let label = format!(
+                "{:>room$}",
+                row * lattice
+                    .wrap
+                    .map_or(lattice.block[ROWS], |wrap| wrap * lattice.block[COLUMNS])
+            );
+            let y = ((row - rows.start) * height + (height - 1).div_ceil(2)) / 2;
             put(screen, gutter, [y, 0], &label, style(row == cursor[ROWS]));
         }
     }
@@ -28,13 +33,18 @@ pub fn draw(state: &State, body: Rect, screen: &mut Buffer) {
         return;
     }
     let ruler = Rect { y: body.y, height: lattice.area.y - body.y, ..lattice.area };
-    let label =
-        |column: usize| format!("{}{column}", if lattice.wrap.is_some() { "+" } else { "" });
+    let label = |column: usize| {
+        format!(
+            "{}{}",
+            if lattice.wrap.is_some() { "+" } else { "" },
+            column * lattice.block[COLUMNS]
+        )
+    };
     let span = |column: usize| {
         let (left, len) = ((column - columns.start) * width, label(column).len());
         let start = match state.mode {
             Mode::Numbers => (left + width).saturating_sub(len + 1),
-            Mode::Heatmap => left + width.saturating_sub(len) / 2,
+            _ => left + width.saturating_sub(len) / 2,
         };
         start..start + len
     };

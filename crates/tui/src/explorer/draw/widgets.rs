@@ -6,7 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use crate::explorer::colour::Theme;
+use crate::colour::Theme;
+use crate::explorer::state::State;
 
 /// Draws what fits of `text` at a place in `area`, and nothing outside it.
 pub fn put(screen: &mut Buffer, area: Rect, [y, x]: [usize; 2], text: &str, style: Style) {
@@ -76,4 +77,14 @@ pub fn popup(
     Clear.render(area, screen);
     block.render(area, screen);
     inside
+}
+
+/// Fades all but the hints, for an overlay that is read on its own. Returns the faded area.
+pub fn backdrop(state: &State, screen: &mut Buffer) -> Rect {
+    screen.set_style(above_hints(state), Style::reset().patch(state.theme.border()));
+    above_hints(state)
+}
+
+pub fn above_hints(state: &State) -> Rect {
+    Rect::new(0, 0, state.size.width, state.size.height - state.regions().hints.height)
 }

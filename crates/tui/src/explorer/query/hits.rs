@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use tensor_tui_core::{Check, Hits, Result, Scalar};
+use tensor_tui_core::{Check, Hits, Pattern, Result, Scalar};
 
 use super::{Lane, Query, Reporter, Shared, Subject};
 
@@ -109,5 +109,21 @@ impl Query for HitPage {
         };
         let values = search.subject.read_runs(indices.iter().map(run).collect())?;
         Ok(indices.into_iter().zip(values.iter()).collect())
+    }
+}
+
+/// The shape that all the hits of a finished search form.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Describe(pub Shared<Hits<'static>>);
+
+impl Query for Describe {
+    type Answer = Option<Pattern>;
+
+    fn lane(&self) -> Lane {
+        Lane::for_scan_of(self.0.scanned())
+    }
+
+    fn run(&self, _: &mut Reporter<'_>) -> Result<Self::Answer> {
+        self.0.pattern()
     }
 }

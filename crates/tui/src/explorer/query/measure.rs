@@ -1,22 +1,29 @@
-use tensor_tui_core::{Result, Stats};
+use tensor_tui_core::{Histogram, Result, Stats};
 
-use super::{Lane, Query, Reporter, Subject};
-use crate::explorer::colour::Spread;
+use super::{Lane, Query, Reporter, Subject, Window, volume};
+use crate::colour::Spread;
 use crate::explorer::plane::Plane;
 
-/// The statistics of a whole tensor.
+/// The statistics of a window. Its indices count from the window's corner.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Statistics(pub Subject);
+pub struct Statistics {
+    pub subject: Subject,
+    pub window: Window,
+}
 
 impl Query for Statistics {
-    type Answer = Stats;
+    type Answer = (Stats, Option<Histogram>);
 
     fn lane(&self) -> Lane {
-        Lane::for_scan_of(self.0.len())
+        Lane::for_scan_of(volume(&self.window))
     }
 
-    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Stats> {
-        self.0.stats_in_steps(|stats| reporter.partial(|| stats.clone()))
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
+        let tensor = self.subject.slice(&self.window.iter().cloned().collect())?;
+        let (stats, histogram) = tensor.stats_with_histogram(|stats| {
+            reporter.partial(|| (stats.clone(), None::<Histogram>))
+        })?;
+        Ok((stats, Some(histogram)))
     }
 }
 
@@ -35,22 +42,10 @@ impl Query for Sample {
     }
 
     fn run(&self, _: &mut Reporter<'_>) -> Result<Spread> {
-        const RUNS: usize = 61;
-        const RUN_LEN: usize = 128;
-        let mut matrix = self.plane.of(&self.subject)?;
-        if matches!(matrix.layout().strides(), [rows, columns] if rows.abs() < columns.abs()) {
-            matrix = matrix.transpose();
-        }
-        let len = matrix.len();
-        let run = |run: usize| {
-            let [start, end] = [run, run + 1].map(|run| len.min(len.div_ceil(RUNS) * run));
-            // An uneven offset, or the runs could all fall in the same columns.
-            let slack = (end - start).saturating_sub(RUN_LEN);
-            let start = start + (slack as f64 * (run as f64 * 0.618).fract()) as usize;
-            start..end.min(start + RUN_LEN)
-        };
-        let values = matrix.read_runs((0..RUNS).map(run).collect())?;
-        let values = values.iter().filter_map(|value| value.to_f64()).collect();
-        Ok(Spread::of(values, matrix.dtype()))
+        let values = self.plane.of(&self.subject)?.sample(61, 128)?;
+        Ok(Spread::of(
+            values.iter().filter_map(|value| value.to_f64()).collect(),
+            self.subject.dtype(),
+        ))
     }
 }

@@ -3,7 +3,10 @@
 mod answers;
 mod cells;
 mod hits;
+mod insights;
 mod measure;
+mod picture;
+mod seek;
 mod survey;
 mod workers;
 
@@ -15,8 +18,11 @@ use tensor_tui_core::{Error, Result, Tensor};
 
 pub use answers::{Answers, Job, Reply, Reporter, Wanted};
 pub use cells::{Tile, Tiles};
-pub use hits::{HitNumber, HitPage, Search};
+pub use hits::{Describe, HitNumber, HitPage, Search};
+pub use insights::{Channels, Extremes, Reach, Unusual};
 pub use measure::{Sample, Statistics};
+pub use picture::{HitProfile, Painted, Picture, Window, volume};
+pub use seek::Seek;
 pub use survey::Survey;
 pub use workers::Workers;
 
@@ -58,6 +64,15 @@ impl<'a, T> Status<'a, T> {
         match *self {
             Self::Partial(answer) | Self::Done(answer) => Some(answer),
             _ => None,
+        }
+    }
+
+    pub fn map<U>(self, part: impl FnOnce(&'a T) -> &'a U) -> Status<'a, U> {
+        match self {
+            Self::Pending => Status::Pending,
+            Self::Partial(answer) => Status::Partial(part(answer)),
+            Self::Done(answer) => Status::Done(part(answer)),
+            Self::Failed(error) => Status::Failed(error),
         }
     }
 

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use tensor_tui_core::{Error, Slice, SliceItem};
 
+use tensor_tui_formats::Existing;
+
 use super::{Effect, State};
 use crate::explorer::action::Action;
 use crate::explorer::lens::Lens;
@@ -17,25 +19,73 @@ impl State {
 
     pub(super) fn run_command(&mut self, line: &str) -> Result<Option<Effect>, String> {
         let (word, argument) = line.split_once(' ').unwrap_or((line, ""));
+        match (Action::named(&word.to_lowercase()), argument.trim()) {
+            _ if word.is_empty() => Ok(None),
+            (Some(action), "") if !action.is_undone_by_no_argument() => Ok(self.act(action)),
+            (Some(action), argument) => self.run_with(action, argument),
+            (None, _) => self.go_to(self.parse_place(line)?).map(|()| None),
+        }
+    }
+
+    pub(super) fn run_with(
+        &mut self,
+        action: Action,
+        argument: &str,
+    ) -> Result<Option<Effect>, String> {
         let lens = self.tensors.lens().clone();
-        match word.to_lowercase().as_str() {
-            "" => {}
-            "check" if !argument.is_empty() => self.run_check(argument)?,
-            "visit" if !argument.is_empty() => return self.run_to_visit(argument).map(Some),
-            "dump" if !argument.is_empty() => return self.dump(argument).map(Some),
-            "until" if !argument.is_empty() => {
-                self.run_check(argument)?;
-                return Ok(self.act(Action::RunUntilHit));
+        match action {
+            Action::TypeCheck => self.run_check(argument)?,
+            Action::Dtype => self.set_lens(Lens { dtype: optional(argument)?, ..lens })?,
+            Action::Shape => {
+                self.set_lens(Lens { shape: optional(argument)?, slice: None, ..lens })?
             }
-            "dtype" => self.set_lens(Lens { dtype: optional(argument)?, ..lens })?,
-            "shape" => self.set_lens(Lens { shape: optional(argument)?, slice: None, ..lens })?,
-            "slice" => self.set_lens(Lens { slice: optional(argument)?, ..lens })?,
-            name => match Action::named(name) {
-                Some(action) => return Ok(self.act(action)),
-                None => self.go_to(self.parse_place(line)?)?,
-            },
+            Action::Slice => self.set_lens(Lens { slice: optional(argument)?, ..lens })?,
+            Action::Measure => self.choose_measure(argument)?,
+            Action::Scale => self.choose_scaling(argument)?,
+            Action::Colours => self.choose_map(argument)?,
+            Action::Part => self.choose_part(argument)?,
+            Action::Range => self.set_range(argument)?,
+            Action::Tiles => self.set_tiles(argument)?,
+            Action::Names => self.set_names(argument)?,
+            Action::Tensor => self.select_named(argument)?,
+            Action::PickAxes => self.set_axes(argument)?,
+            Action::Write => return self.write(argument, Existing::Keep).map(Some),
+            Action::RunToVisit => return self.run_to_visit(argument).map(Some),
+            Action::Dump => return self.dump(argument).map(Some),
+            Action::RunUntilHit => return self.run_check(argument).map(|()| self.act(action)),
+            Action::Mosaic | Action::Reduce => {
+                let axis = Some(self.axis_named(argument)?)
+                    .filter(|axis| self.view.fixed_axes().contains(axis));
+                self.view.chosen = Some(axis.ok_or("that axis is on screen")?);
+                return Ok(self.act(action));
+            }
+            _ => return Err(format!("{} takes no argument", action.name())),
         }
         Ok(None)
+    }
+
+    fn axis_named(&self, name: &str) -> Result<usize, String> {
+        let named = self.view.names.iter().position(|known| known == name);
+        let numbered = name.parse().ok().filter(|axis| *axis < self.view.shape.len());
+        named.or(numbered).ok_or_else(|| format!("there is no axis {name:?}"))
+    }
+
+    /// Takes the rows' axis and then the columns'. `-` leaves a side alone.
+    fn set_axes(&mut self, names: &str) -> Result<(), String> {
+        let names = names.split([',', ' ']).filter(|name| !name.is_empty());
+        for (side, name) in names.take(2).enumerate().filter(|(_, name)| *name != "-") {
+            self.view.assign(side, self.axis_named(name)?);
+        }
+        Ok(())
+    }
+
+    fn select_named(&mut self, name: &str) -> Result<(), String> {
+        let names = || self.tensors.items().iter().map(|item| item.entry.name());
+        let place = names()
+            .position(|known| known == name)
+            .or_else(|| names().position(|known| known.contains(name)));
+        self.select_tensor(place.ok_or_else(|| format!("no tensor is named {name:?}"))?);
+        Ok(())
     }
 
     /// Also takes `1 3 6`, and a pasted `name[1, 3, 6]`.
@@ -63,6 +113,7 @@ impl State {
             return self.set_lens(Lens { slice: Some(slice), ..self.tensors.lens().clone() });
         }
         let free = subject.slice(&slice).map_err(|error| error.to_string())?.shape().len();
+        self.remember_place();
         for (axis, item) in slice.items().iter().enumerate() {
             if let SliceItem::Index(index) = item {
                 self.view.cursor[axis] = index.rem_euclid(self.view.shape[axis] as isize) as usize;

@@ -62,7 +62,7 @@ impl State {
     }
 
     pub fn is_jumping(&self) -> bool {
-        self.jump.is_some()
+        self.jump.is_some() || self.seek.is_some()
     }
 
     fn number_query(&self) -> Option<HitNumber> {
@@ -97,6 +97,7 @@ impl State {
     }
 
     pub(super) fn set_check(&mut self, check: Check) {
+        self.seek = None;
         (self.check, self.uses_masks, self.jump, self.hit_scroll) = (check, false, None, 0);
     }
 
@@ -167,6 +168,7 @@ impl State {
         if let Some(direction) = self.jump_leaves_tensor() {
             let Some(other) = self.tensor_with_hits(direction) else { return };
             if let Some(place) = other {
+                self.remember_place();
                 self.select_tensor(place);
                 self.go_to_hit(if direction > 0 { 0 } else { usize::MAX });
                 return self.land_jump();
@@ -183,7 +185,7 @@ impl State {
                 let Some((number, wraps)) = self.jump_target() else { return };
                 let Some((index, _)) = self.hit(number) else { return };
                 let stays = *index == self.view.cursor;
-                self.view.cursor = index.clone();
+                self.leap_to(index.clone());
                 wraps.then(|| if stays { "this is the only hit" } else { "wrapped around" }.into())
             }
         };

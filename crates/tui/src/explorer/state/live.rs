@@ -13,6 +13,8 @@ pub struct Live {
     /// The present stop, or while the program runs the last one.
     pub stop: Option<Stop>,
     pub is_paused: bool,
+    /// The view that was remembered, and what this stop's shape made of it.
+    arrival: Option<(View, View)>,
 }
 
 /// What the program keeps for us between stops, since each may get a new explorer.
@@ -28,7 +30,7 @@ struct Memory {
 
 impl State {
     pub fn attach(&mut self, program: Program) {
-        self.live = Some(Live { program, stop: None, is_paused: false });
+        self.live = Some(Live { program, stop: None, is_paused: false, arrival: None });
         self.tensors.withdraw("Waiting for the program to reach a breakpoint.".into());
     }
 
@@ -43,6 +45,7 @@ impl State {
         let mut slice = None;
         if let Some(memory) = memory.filter(|memory| memory.view.is_consistent()) {
             (self.view, self.mode, self.check) = (memory.view, memory.mode, memory.check);
+            self.view.anchor = None;
             (self.digits, preferred) = (memory.digits.clamp(2, 17), memory.tensor);
             slice = memory.slice.and_then(|text| text.parse().ok()).filter(|_| stop.hit.is_none());
         }
@@ -50,7 +53,7 @@ impl State {
         self.tensors.clear_lens();
         self.replace_tensors(items, preferred.as_deref());
         if slice.is_some() && self.set_lens(Lens { slice, ..Lens::default() }).is_ok() {
-            self.view = view;
+            self.view = view.clone();
             self.fit_to_tensor();
         }
         self.uses_masks = stop.hit.as_ref().is_some_and(|hit| hit.check.is_none());
@@ -65,6 +68,8 @@ impl State {
             }
         }
         if let Some(live) = &mut self.live {
+            live.arrival = Some((view, self.view.clone()))
+                .filter(|_| stop.hit.is_none() && stop.memory.is_some());
             (live.stop, live.is_paused) = (Some(stop), true);
         }
         self.notice = None;
@@ -79,16 +84,22 @@ impl State {
 
     /// Marks the program as running, and returns what it is to keep for us.
     pub fn depart(&mut self) -> String {
+        // A smaller tensor in between must not wear the place down, unless the user moved in it.
+        let is_unmoved = |(_, fitted): &(View, View)| {
+            *fitted == View { origin: fitted.origin, ..self.view.clone() }
+        };
+        let arrival = self.live.as_mut().and_then(|live| live.arrival.take()).filter(is_unmoved);
         let memory = Memory {
             tensor: self.tensors.current().map(|entry| entry.name().into()),
-            view: self.view.clone(),
+            view: arrival.map_or_else(|| self.view.clone(), |arrival| arrival.0),
             mode: self.mode,
             check: self.check.clone(),
             digits: self.digits,
             slice: self.tensors.lens().slice.as_ref().map(ToString::to_string),
         };
         self.live.iter_mut().for_each(|live| live.is_paused = false);
-        self.tensors.withdraw("The program is running. Its next stop appears here.".into());
+        self.tensors
+            .withdraw("The program is running. If it stops again, that appears here.".into());
         (self.overlay, self.jump) = (None, None);
         serde_json::to_string(&memory).unwrap_or_default()
     }
@@ -107,6 +118,10 @@ impl State {
             Action::SkipAll => Resume::SkipAll,
             Action::SkipPlain => Resume::SkipPlain,
             Action::SkipConditional => Resume::SkipConditional,
+            Action::RunUntilHit if self.uses_masks => {
+                self.notify("a closure runs only at its own stop; type a check with / first");
+                return None;
+            }
             Action::RunUntilHit => Resume::UntilHit { check: self.check.clone() },
             Action::RunToVisit | Action::Dump => {
                 self.open_prompt(if action == Action::Dump {
@@ -138,9 +153,6 @@ impl State {
         let values =
             stop.tensors.get(self.tensors.place().0).and_then(|named| named.values.as_ref());
         let buffer = values.ok_or("this tensor cannot be read")?.number;
-        Ok(Effect::Dump {
-            buffer,
-            tag: if tag.trim().is_empty() { &stop.tag } else { tag.trim() }.into(),
-        })
+        Ok(Effect::Dump { buffer, tag: tag.trim().into() })
     }
 }

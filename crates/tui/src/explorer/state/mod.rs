@@ -3,49 +3,70 @@
 mod command;
 mod hits;
 mod live;
+mod looks;
+mod measures;
 mod mouse;
 mod movement;
+mod palette;
+mod patterns;
 mod picker;
+mod picture;
+mod places;
 mod prompt;
+mod share;
 mod tensors;
 mod update;
 mod view;
 mod wanted;
 
+use std::path::PathBuf;
+
 use ratatui::layout::Size;
-use tensor_tui_core::Check;
+use tensor_tui_core::{Check, Tensor};
 use tensor_tui_formats::Entry;
 
-use super::colour::Theme;
-use super::geometry::{Lattice, Regions};
+use super::geometry::Regions;
 use super::lens::{Item, Lens};
-use super::query::{Answers, Reply};
+use super::plane::Pair;
+use super::query::{Answers, Reply, Seek};
+use crate::colour::{Scaling, Theme};
 use hits::Jump;
 use live::Live;
+pub use looks::{PARTS, name_of};
 pub use picker::Picker;
+pub use picture::MEASURES;
 pub use prompt::{Prompt, Purpose};
+pub use share::WriteRequest;
 use tensor_tui_probe::protocol::Resume;
 pub use tensors::Tensors;
-pub use view::View;
+pub use view::{Extra, View};
 
 /// What the explorer opens on.
+#[derive(Default)]
 pub struct Start {
     pub entries: Vec<Entry>,
     pub lens: Lens,
     pub check: Check,
     pub colour: bool,
+    /// The files that the entries came from.
+    pub paths: Vec<PathBuf>,
+    /// Run first, as if typed after `:`.
+    pub commands: Vec<String>,
 }
 
 impl Start {
     /// The tensors are yet to come, from a program.
     pub fn live(colour: bool) -> Self {
-        Self { entries: Vec::new(), lens: Lens::default(), check: Check::default(), colour }
+        Self { colour, ..Self::default() }
     }
 }
 
 /// What an action needs the world outside the state to do.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub enum Effect {
+    Copy(String),
+    CopyValues(Tensor<'static>),
+    Write(Box<WriteRequest>),
     Resume(Resume),
     Dump { buffer: usize, tag: String },
     Quit,
@@ -57,6 +78,7 @@ pub enum Effect {
 pub enum Mode {
     Numbers,
     Heatmap,
+    Plot,
 }
 
 /// What the movement keys move through.
@@ -69,6 +91,7 @@ pub enum Focus {
 #[derive(Debug, Clone)]
 pub enum Overlay {
     Help { scroll: usize },
+    Values { selected: usize },
     Picker(Picker),
     Prompt(Prompt),
 }
@@ -87,6 +110,12 @@ pub struct State {
     pub hit_scroll: usize,
     /// Significant digits of a float in the grid.
     pub digits: usize,
+    pub scaling: Scaling,
+    pub shows_bits: bool,
+    /// Borders are drawn around blocks of this many rows and columns.
+    pub tile: Option<Pair<usize>>,
+    /// Whether the panel shows the cursor's bits in place of the statistics.
+    pub inspects: bool,
     /// Shown in place of the hints until the next input.
     pub notice: Option<String>,
     pub theme: Theme,
@@ -96,12 +125,17 @@ pub struct State {
     widest_value: usize,
     /// `None` leaves it to the width of the screen.
     wants_panel: Option<bool>,
+    measures_slice: bool,
     jump: Option<Jump>,
+    seek: Option<Seek>,
+    /// The tensors and indices that the cursor has leapt from.
+    trail: Vec<(usize, Vec<usize>)>,
+    paths: Vec<PathBuf>,
     history: Vec<(Purpose, String)>,
 }
 
 impl State {
-    pub fn new(start: Start, theme: Theme, size: Size) -> Self {
+    pub fn new(start: Start, theme: Theme, size: Size) -> Result<Self, String> {
         let mut state = Self {
             tensors: Tensors::new(start.entries.into_iter().map(Item::from).collect(), start.lens),
             view: View::default(),
@@ -119,11 +153,24 @@ impl State {
             answers: Answers::default(),
             widest_value: 0,
             wants_panel: None,
+            scaling: Scaling::Auto,
+            shows_bits: false,
+            tile: None,
+            inspects: false,
+            measures_slice: false,
             jump: None,
+            seek: None,
+            trail: Vec::new(),
+            paths: start.paths,
             history: Vec::new(),
         };
         state.fit_to_tensor();
-        state
+        for command in &start.commands {
+            state.run_command(command.trim()).map_err(|error| format!("{command}: {error}"))?;
+        }
+        state.notice = None;
+        state.tidy();
+        Ok(state)
     }
 
     pub fn resize(&mut self, size: Size) {
@@ -146,39 +193,18 @@ impl State {
             .clamp(if has_long_integers { 29 } else { 27 }, 44) as u16;
         let fits = self.size.width >= width + 44;
         let shown = self.search().is_some() && self.wants_panel.unwrap_or(fits);
-        Regions::new(self.size, if shown { width } else { 0 }, self.live.is_some())
-    }
-
-    pub fn lattice(&self) -> Lattice {
-        let (mut body, plane) = (self.regions().body, self.view.plane().size);
-        body.width = body.width.saturating_sub(1);
-        match self.mode {
-            Mode::Numbers => Lattice::of_numbers(body, plane, self.cell_width()),
-            Mode::Heatmap => Lattice::of_pixels(body, plane),
-        }
-    }
-
-    fn cell_width(&self) -> usize {
-        let Some(dtype) = self.tensors.subject().map(|subject| subject.dtype()) else { return 1 };
-        let float = (self.digits + 4).max(if dtype.size() > 8 { 8 } else { 7 });
-        let value = match dtype.complex_part() {
-            Some(_) => 2 * float + 1,
-            None if dtype.is_float() => float,
-            None if dtype.is_numeric() => self.widest_value + 1,
-            None => (self.widest_value + 1).min(usize::from(self.size.width / 2)),
-        };
-        let last_column = self.view.plane().size[super::plane::COLUMNS].saturating_sub(1);
-        let label = if self.view.plane().size[super::plane::ROWS] > 1 {
-            last_column.to_string().len()
-        } else {
-            0
-        };
-        value.max(label).max(3) + 1
+        Regions::new(
+            self.size,
+            if shown { width } else { 0 },
+            self.live.is_some(),
+            self.pattern_lines(width).len() as u16,
+        )
     }
 
     /// Restores what must hold after any change.
     fn tidy(&mut self) {
         self.land_jump();
+        self.land_seek();
         self.scroll_to_cursor();
         self.widen_columns();
         self.scroll_to_cursor();

@@ -1,6 +1,6 @@
 use ratatui::layout::Position;
 
-use super::{Focus, Overlay, State};
+use super::{Focus, Mode, Overlay, State};
 use crate::explorer::draw::axis_under;
 use crate::explorer::input::Mouse;
 
@@ -26,11 +26,46 @@ impl State {
                 (Mouse::Press, Some(number)) => self.go_to_hit(number),
                 _ => {}
             }
-        } else if let Mouse::Wheel(down, right) = mouse {
-            self.scroll([ROWS_PER_NOTCH * down, right]);
-        } else if let Some(cell) = self.lattice().cell_under(self.view.origin, position) {
-            self.view.go_to_cell(cell);
-            self.focus = Focus::Cells;
+        } else {
+            self.point_at_body(mouse, position);
+        }
+    }
+
+    fn point_at_body(&mut self, mouse: Mouse, position: Position) {
+        match mouse {
+            Mouse::Wheel(notches, 0) if self.mode != Mode::Numbers && notches > 0 => {
+                self.zoom_out()
+            }
+            Mouse::Wheel(_, 0) if self.mode != Mode::Numbers => {
+                self.go_to_pointer(position);
+                self.zoom_in();
+            }
+            Mouse::Wheel(down, right) => self.scroll([ROWS_PER_NOTCH * down, right]),
+            Mouse::Press => {
+                (self.view.anchor, self.focus) = (None, Focus::Cells);
+                self.go_to_pointer(position);
+            }
+            Mouse::Drag => {
+                let from = self.view.cell();
+                self.go_to_pointer(position);
+                self.view.anchor =
+                    self.view.anchor.or(Some(from).filter(|from| *from != self.view.cell()));
+            }
+        }
+    }
+
+    fn go_to_pointer(&mut self, position: Position) {
+        if let Some(mosaic) = self.mosaic()
+            && let Some(at) =
+                mosaic.indices.clone().find(|at| mosaic.panel(*at).area.contains(position))
+        {
+            self.view.cursor[mosaic.axis] = at;
+        }
+        if let Some([row, column]) = self.lattice().cell_under(self.view.origin, position) {
+            self.view.go_to_cell([
+                if self.mode == Mode::Plot { self.view.cell()[0] } else { row },
+                column,
+            ]);
         }
     }
 

@@ -1,4 +1,4 @@
-use super::State;
+use super::{Mode, State};
 use crate::explorer::action::Action;
 use crate::explorer::plane::{COLUMNS, Pair, ROWS};
 
@@ -26,10 +26,16 @@ pub(super) fn distance(action: Action, page: Pair<usize>) -> Option<Pair<isize>>
 
 impl State {
     pub(super) fn move_cursor(&mut self, by: Pair<isize>) {
-        let by = match self.lattice().wrap {
+        let lattice = self.lattice();
+        let by = match lattice.wrap {
             Some(wrap) => [0, by[ROWS].saturating_mul(wrap as isize).saturating_add(by[COLUMNS])],
             None => by,
         };
+        let rows = if self.mode == Mode::Plot { 1 } else { lattice.block[ROWS] };
+        let by = [
+            by[ROWS].saturating_mul(rows as isize),
+            by[COLUMNS].saturating_mul(lattice.block[COLUMNS] as isize),
+        ];
         for (axis, by) in self.view.axes.into_iter().zip(by) {
             axis.into_iter().for_each(|axis| self.view.step(axis, by));
         }
@@ -43,15 +49,27 @@ impl State {
         }
     }
 
+    pub(super) fn centre_on_cursor(&mut self) {
+        let lattice = self.lattice();
+        let spot = lattice.spot_of(self.view.cell());
+        self.view.origin =
+            [ROWS, COLUMNS].map(|side| spot[side].saturating_sub(lattice.capacity()[side] / 2));
+    }
+
     /// Scrolls by a step for a step, and centres the cursor after a leap.
     pub(super) fn scroll_to_cursor(&mut self) {
         let lattice = self.lattice();
         let spot = lattice.spot_of(self.view.cell());
+        // A picture is scanned afresh when it moves, so it moves seldom.
+        let longest_step = usize::from(self.mode == Mode::Numbers);
         for (side, origin) in self.view.origin.iter_mut().enumerate() {
             let (at, room) = (spot[side], lattice.capacity()[side]);
             let nearest = (*origin).clamp((at + 1).saturating_sub(room), at);
-            let wanted =
-                if nearest.abs_diff(*origin) > 1 { at.saturating_sub(room / 2) } else { nearest };
+            let wanted = if nearest.abs_diff(*origin) > longest_step {
+                at.saturating_sub(room / 2)
+            } else {
+                nearest
+            };
             *origin = wanted.min(lattice.extent()[side].saturating_sub(room));
         }
     }

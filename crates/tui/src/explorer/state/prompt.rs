@@ -1,5 +1,6 @@
 //! The line at the bottom in which checks and commands are typed.
 
+use tensor_tui_formats::Existing;
 use tui_input::InputRequest;
 
 use super::{Effect, Overlay, State};
@@ -13,6 +14,10 @@ pub enum Purpose {
     Command,
     Visit,
     DumpTag,
+    Palette,
+    Write,
+    /// The line holds the path, and only `y` goes on.
+    Overwrite,
 }
 
 #[derive(Debug, Clone)]
@@ -21,8 +26,8 @@ pub struct Prompt {
     pub line: tui_input::Input,
     /// Why the line was not accepted.
     pub error: Option<String>,
-    /// How many entries back in the history the line came from.
-    recalled: usize,
+    /// How many entries back in the history the line came from, or the palette's chosen row.
+    pub recalled: usize,
 }
 
 impl State {
@@ -31,8 +36,16 @@ impl State {
         self.overlay = Some(Overlay::Prompt(prompt));
     }
 
+    pub fn ask_to_overwrite(&mut self, path: String) {
+        let prompt =
+            Prompt { purpose: Purpose::Overwrite, line: path.into(), error: None, recalled: 0 };
+        (self.overlay, self.notice) = (Some(Overlay::Prompt(prompt)), None);
+    }
+
     pub(super) fn paste(&mut self, text: &str) {
-        if let Some(Overlay::Prompt(prompt)) = &mut self.overlay {
+        if let Some(Overlay::Prompt(prompt)) = &mut self.overlay
+            && prompt.purpose != Purpose::Overwrite
+        {
             for c in text.trim().chars().take(MAX_PASTE) {
                 prompt.line.handle(InputRequest::InsertChar(if c.is_control() { ' ' } else { c }));
             }
@@ -42,25 +55,45 @@ impl State {
     pub(super) fn edit(&mut self, mut prompt: Prompt, key: Key) -> Option<Effect> {
         prompt.error = None;
         match key {
+            Key::Char('y' | 'Y') if prompt.purpose == Purpose::Overwrite => {
+                return self.write(prompt.line.value(), Existing::Replace).ok();
+            }
+            _ if prompt.purpose == Purpose::Overwrite => {
+                self.notify("nothing was written");
+                return None;
+            }
+            Key::Up | Key::Down if prompt.purpose == Purpose::Palette => {
+                let last = self.palette(prompt.line.value()).len().saturating_sub(1);
+                prompt.recalled = prompt
+                    .recalled
+                    .saturating_add_signed(if key == Key::Up { -1 } else { 1 })
+                    .min(last);
+            }
             Key::Esc => return None,
             Key::Backspace if prompt.line.value().is_empty() => return None,
-            Key::Enter => match self.submit(prompt.purpose, prompt.line.value().trim()) {
+            Key::Enter => match self.submit(&prompt) {
                 Ok(effect) => return effect,
                 Err(error) => prompt.error = Some(error),
             },
             Key::Up => self.recall(&mut prompt, 1),
             Key::Down => self.recall(&mut prompt, -1),
-            _ => drop(edit_request(key).map(|request| prompt.line.handle(request))),
+            _ => {
+                edit_request(key).and_then(|request| prompt.line.handle(request));
+                prompt.recalled = 0;
+            }
         }
         self.overlay = Some(Overlay::Prompt(prompt));
         None
     }
 
-    fn submit(&mut self, purpose: Purpose, line: &str) -> Result<Option<Effect>, String> {
+    fn submit(&mut self, prompt: &Prompt) -> Result<Option<Effect>, String> {
+        let (purpose, line) = (prompt.purpose, prompt.line.value().trim());
         let effect = match purpose {
             Purpose::Check => self.run_check(line).map(|()| None)?,
             Purpose::Command => self.run_command(line)?,
             Purpose::Visit => Some(self.run_to_visit(line)?),
+            Purpose::Palette => self.run_from_palette(prompt)?,
+            Purpose::Write | Purpose::Overwrite => Some(self.write(line, Existing::Keep)?),
             Purpose::DumpTag => Some(self.dump(line)?),
         };
         if !line.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tensor_tui_formats::Entry;
 
-use super::{Mode, Overlay, State};
+use super::{Mode, Overlay, PARTS, State, name_of};
 use crate::explorer::lens::{Item, Lens};
 use crate::explorer::query::{Shared, Subject};
 use crate::explorer::reload::Reloaded;
@@ -96,7 +96,19 @@ impl Tensors {
     /// An expression for what is shown, safe to print.
     pub fn label(&self) -> String {
         let slice = self.lens.slice.as_ref().map(ToString::to_string).unwrap_or_default();
-        printable(self.current.as_ref().map_or("", Entry::name)) + &slice
+        let is_complex = self
+            .items
+            .get(self.selected)
+            .is_some_and(|item| item.entry.dtype_name().contains("complex"))
+            || self.lens.dtype.is_some();
+        let part = self
+            .lens
+            .part
+            .filter(|_| is_complex)
+            .map(|_| format!(".{}", name_of(&PARTS, &self.lens.part)));
+        printable(self.current.as_ref().map_or("", Entry::name))
+            + &slice
+            + &part.unwrap_or_default()
     }
 }
 
@@ -156,7 +168,7 @@ impl State {
     }
 
     pub(super) fn fit_to_tensor(&mut self) {
-        (self.jump, self.widest_value, self.hit_scroll) = (None, 0, 0);
+        (self.jump, self.seek, self.widest_value, self.hit_scroll) = (None, None, 0, 0);
         if let Some(subject) = self.tensors.subject() {
             if matches!(self.overlay, Some(Overlay::Picker(_)))
                 && self.view.shape != subject.shape()
@@ -164,7 +176,7 @@ impl State {
                 self.overlay = None;
             }
             if !subject.dtype().is_numeric() {
-                self.mode = Mode::Numbers;
+                (self.mode, self.view.reduced) = (Mode::Numbers, Vec::new());
             }
             self.view.fit(subject.shape());
         }

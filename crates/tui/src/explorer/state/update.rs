@@ -19,7 +19,7 @@ impl State {
             Input::Paste(text) => self.paste(&text),
         }
         if (self.tensors.place(), self.view.cursor.clone()) != before {
-            self.jump = None;
+            (self.jump, self.seek) = (None, None);
         }
         self.tidy();
         effect
@@ -36,9 +36,10 @@ impl State {
         match self.overlay.take() {
             None => return self.act(action?),
             Some(Overlay::Prompt(prompt)) => return self.edit(prompt, key),
-            Some(Overlay::Help { .. } | Overlay::Picker(_)) if action == Some(Action::Quit) => {
+            Some(_) if action == Some(Action::Quit) => {
                 return Some(Effect::Quit);
             }
+            Some(Overlay::Values { selected }) => self.browse_values(selected, action),
             Some(Overlay::Picker(picker)) => self.pick(picker, key, action),
             Some(Overlay::Help { scroll }) => {
                 // Any key but a movement closes the help.
@@ -75,15 +76,53 @@ impl State {
             Action::Transpose => self.view.transpose(),
             Action::NextTensor => self.step_tensor(1),
             Action::PreviousTensor => self.step_tensor(-1),
-            Action::Heatmap if self.mode == Mode::Heatmap => self.mode = Mode::Numbers,
-            Action::Heatmap if self.numbers().is_some() => self.mode = Mode::Heatmap,
-            Action::Heatmap => self.notify("there are no numbers to colour here"),
+            Action::Heatmap => self.toggle_mode(Mode::Heatmap),
+            Action::Plot => self.toggle_mode(Mode::Plot),
+            Action::ZoomIn => self.zoom_in(),
+            Action::ZoomOut => self.zoom_out(),
+            Action::Fit if self.mode == Mode::Numbers => self.toggle_mode(Mode::Heatmap),
+            Action::Fit => self.view.zoom = 0,
+            Action::Mosaic | Action::Reduce => self.spread_or_reduce(action == Action::Mosaic),
+            Action::Rgb => self.toggle_rgb(),
+            Action::Lock => self.toggle_lock(),
+            Action::Hex => self.shows_bits = !self.shows_bits,
+            Action::NextSliceWithHits => self.seek_slice_with_hits(true),
+            Action::PreviousSliceWithHits => self.seek_slice_with_hits(false),
+            Action::Back => self.go_back(),
+            Action::Select => self.view.anchor = self.view.anchor.xor(Some(self.view.cell())),
+            Action::Area => (self.measures_slice, self.inspects) = (!self.measures_slice, false),
+            Action::Inspect => {
+                (self.inspects, self.wants_panel) =
+                    (!self.inspects, self.wants_panel.or((!self.inspects).then_some(true)))
+            }
+            Action::Values if self.numbers().is_none() => {
+                self.notify("there are no numbers to measure")
+            }
+            Action::Values => self.overlay = Some(Overlay::Values { selected: 0 }),
+            Action::Palette => self.open_prompt(Purpose::Palette),
+            Action::Write => self.open_prompt(Purpose::Write),
+            Action::Range
+            | Action::Tiles
+            | Action::Names
+            | Action::Dtype
+            | Action::Shape
+            | Action::Slice
+            | Action::Tensor => self.begin_command(action),
+            Action::Measure | Action::Scale | Action::Colours | Action::Part => {
+                let chosen = self.run_with(action, "");
+                return self.or_notice(chosen).flatten();
+            }
+            Action::Copy => return self.or_notice(self.copy_values()),
+            Action::CopySlice => return Some(self.copy_slice()),
+            Action::CopyCommand => {
+                return self.or_notice(self.reopening_command().map(Effect::Copy));
+            }
             Action::MoreDigits => self.set_digits(self.digits + 1),
             Action::FewerDigits => self.set_digits(self.digits - 1),
             Action::Panel => self.toggle_panel(),
             Action::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Action::Accept if self.focus == Focus::Hits => self.focus = Focus::Cells,
-            Action::Accept => self.mode = Mode::Numbers,
+            Action::Accept => self.enter_pixel(),
             Action::Close => self.close(),
             _ => self.travel(action),
         }
@@ -126,13 +165,8 @@ impl State {
         }
     }
 
-    fn go_to_extreme(&mut self, largest: bool) {
-        let stats = self.stats().done();
-        match stats.map(|stats| if largest { stats.max.clone() } else { stats.min.clone() }) {
-            Some(Some(extreme)) => self.view.cursor = extreme.index,
-            None if self.numbers().is_some() => self.notify("the statistics are not finished"),
-            _ => self.notify("there is no finite value"),
-        }
+    fn or_notice<T>(&mut self, result: Result<T, String>) -> Option<T> {
+        result.map_err(|error| self.notify(error)).ok()
     }
 
     fn step_slice(&mut self, by: isize) {
@@ -148,8 +182,8 @@ impl State {
     }
 
     fn close(&mut self) {
-        if self.jump.take().is_some() || self.focus == Focus::Hits {
-            self.focus = Focus::Cells;
+        if self.is_jumping() || self.view.anchor.is_some() || self.focus == Focus::Hits {
+            (self.jump, self.seek, self.view.anchor, self.focus) = (None, None, None, Focus::Cells);
         } else if self.tensors.lens().slice.is_some() {
             let whole = Lens { slice: None, ..self.tensors.lens().clone() };
             self.notice = self.set_lens(whole).err();

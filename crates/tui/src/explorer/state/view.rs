@@ -1,4 +1,10 @@
+use std::ops::Range;
+
+use tensor_tui_core::Measure;
+
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
+use crate::explorer::query::Window;
+use crate::text::printable;
 
 /// The user's place in a tensor. The cursor gives every fixed index as well.
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -11,6 +17,23 @@ pub struct View {
     pub chosen: Option<usize>,
     /// The spot at the top left of the screen.
     pub origin: Pair<usize>,
+    /// Steps in from the fitted heatmap or plot.
+    pub zoom: usize,
+    pub measure: Measure,
+    /// Fixed axes that are reduced instead of indexed.
+    pub reduced: Vec<usize>,
+    /// A fixed axis of which the heatmap shows every index.
+    pub extra: Option<(usize, Extra)>,
+    /// One for each axis, or none.
+    pub names: Vec<String>,
+    /// The corner of the selection that is opposite the cursor.
+    pub anchor: Option<Pair<usize>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Extra {
+    Mosaic,
+    Rgb,
 }
 
 impl View {
@@ -24,7 +47,11 @@ impl View {
         if old.len() != shape.len() || self.axes == default_axes(&old) {
             self.axes = default_axes(shape);
         }
-        self.repair_chosen();
+        if old.len() != shape.len() {
+            (self.reduced, self.extra, self.names) = Default::default();
+        }
+        self.anchor = self.anchor.filter(|_| old == shape);
+        self.repair();
     }
 
     /// For a view that comes from outside.
@@ -35,6 +62,31 @@ impl View {
             && shown.len() == rank.min(2)
             && shown.iter().chain(&self.chosen).all(|axis| *axis < rank)
             && (rank < 2 || shown[0] != shown[1])
+    }
+
+    pub fn has_default_axes(&self) -> bool {
+        self.axes == default_axes(&self.shape)
+    }
+
+    pub fn axis_name(&self, axis: usize) -> String {
+        self.names.get(axis).map_or_else(|| format!("axis {axis}"), |name| printable(name))
+    }
+
+    pub fn selection(&self) -> Option<Pair<Range<usize>>> {
+        let (anchor, cell) = (self.anchor?, self.cell());
+        Some(
+            [ROWS, COLUMNS]
+                .map(|side| anchor[side].min(cell[side])..anchor[side].max(cell[side]) + 1),
+        )
+    }
+
+    /// Some cells of the plane, as a range along every axis.
+    pub fn window(&self, cells: Pair<Range<usize>>) -> Window {
+        let mut window: Window = self.cursor.iter().map(|at| *at..at + 1).collect();
+        for (axis, cells) in self.axes.into_iter().zip(cells) {
+            axis.into_iter().for_each(|axis| window[axis] = cells.clone());
+        }
+        window
     }
 
     pub fn plane(&self) -> Plane {
@@ -69,6 +121,7 @@ impl View {
     pub fn transpose(&mut self) {
         self.axes.swap(ROWS, COLUMNS);
         self.origin.swap(ROWS, COLUMNS);
+        self.anchor.iter_mut().for_each(|anchor| anchor.swap(ROWS, COLUMNS));
     }
 
     /// Shows `axis` along one side of the screen.
@@ -76,12 +129,18 @@ impl View {
         if self.axes[1 - side] == Some(axis) {
             self.transpose();
         }
-        self.axes[side] = Some(axis);
-        self.repair_chosen();
+        (self.axes[side], self.anchor) = (Some(axis), None);
+        self.repair();
     }
 
-    pub fn repair_chosen(&mut self) {
+    /// Drops what only a fixed axis can be, from the axes that are not.
+    pub fn repair(&mut self) {
         let fixed = self.fixed_axes();
+        self.reduced.retain(|axis| fixed.contains(axis));
+        let can_be = |(axis, extra): &(usize, Extra)| {
+            fixed.contains(axis) && self.shape[*axis] >= if *extra == Extra::Rgb { 3 } else { 1 }
+        };
+        self.extra = self.extra.filter(can_be);
         if !self.chosen.is_some_and(|axis| fixed.contains(&axis) && self.shape[axis] > 1) {
             let steppable = fixed.iter().rev().find(|axis| self.shape[**axis] > 1);
             self.chosen = steppable.or(fixed.last()).copied();

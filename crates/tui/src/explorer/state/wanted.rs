@@ -1,11 +1,11 @@
 //! The queries that the present screen needs.
 
-use tensor_tui_core::{Scalar, Stats};
+use tensor_tui_core::Scalar;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Mode, State};
-use crate::explorer::colour::Spread;
-use crate::explorer::query::{Job, Sample, Statistics, Status, Subject, Tile, Tiles, Wanted};
+use crate::colour::Spread;
+use crate::explorer::query::{Job, Sample, Subject, Tile, Tiles, Wanted};
 
 impl State {
     /// Cancels the queries that are no longer needed, and returns those to start.
@@ -13,9 +13,13 @@ impl State {
         let mut wanted = Wanted::default();
         wanted.add(self.tile_queries(self.tensors.subject()));
         wanted.add(self.tile_queries(self.search().and_then(|search| search.mask).as_ref()));
+        wanted.add(self.picture_query());
         wanted.add(self.sample_query());
+        wanted.add(self.seek.clone());
         self.want_hits(&mut wanted);
-        wanted.add(self.numbers().cloned().map(Statistics));
+        self.want_measures(&mut wanted);
+        wanted.add(self.describe_query());
+        wanted.add([self.tensor_profile_query(), self.plane_profile_query()].into_iter().flatten());
         self.answers.reconcile(wanted)
     }
 
@@ -28,7 +32,12 @@ impl State {
         let Some(subject) = subject.filter(|subject| !subject.is_empty()) else {
             return Vec::new();
         };
-        Tile::covering(subject, &self.view.plane(), self.lattice().shown_cells(self.view.origin))
+        // A picture needs no elements but the one in the status line.
+        let cells = match self.picture_query() {
+            Some(_) => self.view.cell().map(|at| at..at + 1),
+            None => self.lattice().shown_cells(self.view.origin),
+        };
+        Tile::covering(subject, &self.view.plane(), cells)
     }
 
     pub fn tiles(&self) -> Tiles<'_> {
@@ -45,11 +54,6 @@ impl State {
 
     pub fn spread(&self) -> Option<&Spread> {
         self.answers.get(&self.sample_query()?).done()
-    }
-
-    pub fn stats(&self) -> Status<'_, Stats> {
-        self.numbers()
-            .map_or(Status::Pending, |subject| self.answers.get(&Statistics(subject.clone())))
     }
 
     /// Floats have a fixed width. Anything else gets room for the widest value known.

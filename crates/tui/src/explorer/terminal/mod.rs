@@ -8,6 +8,8 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
+use crossterm::ExecutableCommand;
+use crossterm::clipboard::CopyToClipboard;
 use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Rect, Size};
@@ -83,6 +85,11 @@ impl Terminal {
         }
         self.shown = frame;
         self.output.write_all(&bytes)
+    }
+
+    /// Asks the terminal to set the clipboard, which also works over ssh.
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        self.output.execute(CopyToClipboard::to_clipboard_from(text)).map(drop)
     }
 
     pub fn forget_screen(&mut self) -> Event {

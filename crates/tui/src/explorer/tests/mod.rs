@@ -1,19 +1,20 @@
 //! The explorer without a terminal or threads: a test is some keys and a screen.
 
 mod behaviour;
+mod pictures;
 mod random;
 mod screens;
 
 use std::collections::BTreeMap;
 
 use ratatui::layout::{Position, Size};
-use tensor_tui_core::{Check, Element, Tensor};
+use tensor_tui_core::{Element, Tensor};
 use tensor_tui_formats::Entry;
 
-use super::colour::{Depth, Theme};
+use super::draw;
 use super::input::{Input, Key, Mouse};
 use super::state::{Start, State};
-use super::{Lens, draw};
+use crate::colour::{Depth, Theme};
 
 struct Explorer(State);
 
@@ -34,9 +35,9 @@ fn three_hits() -> Entry {
 
 impl Explorer {
     fn unanswered(entries: Vec<Entry>, width: u16, height: u16) -> Self {
-        let start = Start { entries, lens: Lens::default(), check: Check::Abnormal, colour: true };
-        let theme = Theme { depth: Depth::Sixteen, light: false };
-        Self(State::new(start, theme, Size::new(width, height)))
+        let start = Start { entries, ..Start::default() };
+        let theme = Theme { depth: Depth::Sixteen, light: false, map: Default::default() };
+        Self(State::new(start, theme, Size::new(width, height)).unwrap())
     }
 
     fn on(entries: Vec<Entry>, width: u16, height: u16) -> Self {

@@ -1,0 +1,60 @@
+use super::Level;
+use super::depth::{Rgb, along};
+
+/// From zero outwards. The special classes take the hues that these leave free.
+const DARK_POSITIVE: [Rgb; 4] = [[27, 29, 35], [112, 54, 30], [196, 96, 36], [244, 152, 72]];
+const DARK_NEGATIVE: [Rgb; 4] = [[27, 29, 35], [28, 66, 122], [44, 114, 200], [100, 164, 246]];
+const LIGHT_POSITIVE: [Rgb; 4] = [[247, 247, 245], [250, 200, 160], [232, 136, 68], [188, 82, 22]];
+const LIGHT_NEGATIVE: [Rgb; 4] = [[247, 247, 245], [176, 208, 242], [92, 152, 222], [36, 96, 184]];
+
+/// The same ramps in the 256 colours, whose nearest matches to dark tints would be greys.
+const INDEXED: [[&[u8]; 2]; 2] = [
+    [&[234, 236, 52, 94, 130, 166, 172, 208], &[234, 236, 17, 24, 25, 26, 33, 75]],
+    [&[231, 255, 224, 223, 216, 215, 208, 166], &[231, 255, 195, 153, 117, 75, 33, 26]],
+];
+
+/// All are safe for the common kinds of colour blindness.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Map {
+    #[default]
+    BlueOrange,
+    Viridis,
+    Cividis,
+    Grey,
+}
+
+impl Map {
+    pub const ALL: [(Self, &str); 4] = [
+        (Self::BlueOrange, "blue-orange"),
+        (Self::Viridis, "viridis"),
+        (Self::Cividis, "cividis"),
+        (Self::Grey, "grey"),
+    ];
+
+    /// `strength` below 1 fades the colour towards the background.
+    pub(super) fn colour(self, level: Level, strength: f64, light: bool) -> Rgb {
+        let [negative, positive] =
+            if light { [LIGHT_NEGATIVE, LIGHT_POSITIVE] } else { [DARK_NEGATIVE, DARK_POSITIVE] };
+        // Their yellow ends are left to +Inf.
+        let named =
+            |gradient: colorous::Gradient| gradient.eval_continuous(0.82 * level.share).as_array();
+        let full = match self {
+            Self::BlueOrange => {
+                return along(
+                    if level.signed < 0.0 { &negative } else { &positive },
+                    strength * level.signed.abs(),
+                );
+            }
+            Self::Viridis => named(colorous::VIRIDIS),
+            Self::Cividis => named(colorous::CIVIDIS),
+            Self::Grey => along(&[positive[0], [if light { 60 } else { 210 }; 3]], level.share),
+        };
+        along(&[positive[0], full], strength)
+    }
+
+    pub(super) fn indexed(self, level: Level, strength: f64, light: bool) -> Option<u8> {
+        let ramp = INDEXED[usize::from(light)][usize::from(level.signed < 0.0)];
+        let step = (strength * level.signed.abs() * (ramp.len() - 1) as f64).round() as usize;
+        ramp.get(step).copied().filter(|_| self == Self::BlueOrange)
+    }
+}

@@ -1,0 +1,57 @@
+use tensor_tui_core::{Bin, DType, Reduced};
+
+/// What a colour scale needs to know about some values. Masks and what is not finite are left out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Spread {
+    pub min: f64,
+    pub max: f64,
+    /// The ends, less outliers.
+    pub(super) low: f64,
+    pub(super) high: f64,
+    /// The 99th percentile of the magnitudes.
+    pub(super) magnitude: f64,
+    /// The median of the magnitudes that are not zero.
+    pub(super) typical: f64,
+    pub(super) mask_value: Option<f64>,
+    pub(super) infinite_mask: bool,
+}
+
+impl Spread {
+    pub fn of(mut values: Vec<f64>, dtype: DType) -> Self {
+        let mask_value = dtype.mask_value();
+        let count = |wanted: f64| values.iter().filter(|value| **value == wanted).count();
+        // An overflow goes both ways and touches few values. A mask does neither.
+        let negative = count(f64::NEG_INFINITY);
+        let infinite_mask =
+            negative >= 3.max(values.len() / 16) && negative > 8 * count(f64::INFINITY);
+
+        values.retain(|value| value.is_finite() && Some(*value) != mask_value);
+        let [min, low, high, max] =
+            [0.0, 0.01, 0.99, 1.0].map(|share| percentile(&mut values, share));
+        // An end that is no outlier is not worth clipping.
+        let margin = if low < high { (high - low) / 2.0 } else { f64::INFINITY };
+        let low = if low - min <= margin { min } else { low };
+        let high = if max - high <= margin { max } else { high };
+
+        values.iter_mut().for_each(|value| *value = value.abs());
+        let (usual, largest) = (percentile(&mut values, 0.99), max.max(-min));
+        let magnitude = if usual == 0.0 || largest <= 1.25 * usual { largest } else { usual };
+        values.retain(|value| *value > 0.0);
+        let typical = percentile(&mut values, 0.5);
+        Self { min, max, low, high, magnitude, typical, mask_value, infinite_mask }
+    }
+
+    pub fn of_bins(reduced: &Reduced, dtype: DType) -> Self {
+        let stand_in = |bin: &Bin| match bin {
+            _ if bin.has_pos_inf() => Some(f64::INFINITY),
+            _ if bin.has_neg_inf() && bin.value().is_none() => Some(f64::NEG_INFINITY),
+            _ => bin.value(),
+        };
+        Self::of(reduced.bins().filter_map(stand_in).collect(), dtype)
+    }
+}
+
+fn percentile(values: &mut [f64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
+}

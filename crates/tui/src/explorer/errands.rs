@@ -1,0 +1,45 @@
+//! Work that the user asks for and that may be slow. Each runs on a thread and sends one message.
+
+use std::io;
+
+use tensor_tui_core::Tensor;
+use tensor_tui_formats::{write_atomically, write_csv};
+use tensor_tui_probe::protocol::Ask;
+
+use super::runtime::Message;
+use super::state::WriteRequest;
+use crate::export::Format;
+use crate::live::Connection;
+
+pub fn write(request: &WriteRequest) -> Message {
+    let WriteRequest { tensor, path, existing, look, inputs } = request;
+    let format = match Format::for_output(path, inputs) {
+        Ok(format) => format,
+        Err(error) => return Message::Notice(error.to_string()),
+    };
+    match write_atomically(path, *existing, |out| format.write(tensor, look, out)) {
+        Ok(()) => Message::Notice(format!("wrote {:?} to {}", tensor.shape(), path.display())),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+            Message::Exists(path.display().to_string())
+        }
+        Err(error) => Message::Notice(format!("{}: {error}", path.display())),
+    }
+}
+
+pub fn copy_values(tensor: &Tensor<'_>) -> Message {
+    let mut text = Vec::new();
+    match write_csv(tensor, &mut text) {
+        Ok(()) => Message::Copy(
+            String::from_utf8_lossy(&text).replace(|c: char| c.is_control() && c != '\n', " "),
+        ),
+        Err(error) => Message::Notice(error.to_string()),
+    }
+}
+
+pub fn dump(connection: &Connection, stop: u64, buffer: usize, tag: String) -> Message {
+    Message::Notice(match connection.ask(stop, buffer, Ask::Dump { tag }) {
+        Ok(Some(path)) => format!("wrote {}", String::from_utf8_lossy(&path)),
+        Ok(None) => "this program cannot dump".into(),
+        Err(error) => error.to_string(),
+    })
+}

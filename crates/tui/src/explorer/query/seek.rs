@@ -1,0 +1,117 @@
+//! Finding an element to put the cursor on.
+
+use tensor_tui_core::{Check, Error, Result, Slice, SliceItem, Tensor};
+
+use super::{Lane, Query, Reporter, Search, Window, proceed, volume};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Seek {
+    /// The element that gives a pixel its colour.
+    InPixel { search: Search, window: Window, neg_inf_stands_out: bool },
+    /// The first hit of the nearest slice that has one, counting the fixed axes like an odometer.
+    InOtherSlice { search: Search, cursor: Vec<usize>, fixed: Vec<usize>, forwards: bool },
+}
+
+impl Query for Seek {
+    type Answer = Option<Vec<usize>>;
+
+    fn lane(&self) -> Lane {
+        Lane::for_scan_of(match self {
+            Self::InPixel { window, .. } => volume(window),
+            Self::InOtherSlice { search, .. } => search.subject.len(),
+        })
+    }
+
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
+        match self {
+            Self::InPixel { search, window, neg_inf_stands_out } => {
+                let found = in_pixel(
+                    search,
+                    &window.iter().cloned().collect(),
+                    *neg_inf_stands_out,
+                    reporter,
+                )?;
+                Ok(found.map(|index| {
+                    index.iter().zip(window).map(|(i, range)| range.start + i).collect()
+                }))
+            }
+            Self::InOtherSlice { search, cursor, fixed, forwards } => {
+                in_other_slice(search, cursor, fixed, *forwards, reporter)
+            }
+        }
+    }
+}
+
+fn in_pixel(
+    search: &Search,
+    slice: &Slice,
+    neg_inf_stands_out: bool,
+    reporter: &Reporter<'_>,
+) -> Result<Option<Vec<usize>>> {
+    let values = &search.subject;
+    let mut tests = vec![(values, Check::Nan), (values, Check::PosInf), (values, Check::NegInf)];
+    let (tested, check) = search.tested();
+    tests.insert(if neg_inf_stands_out { 3 } else { 2 }, (tested, check));
+    for (tensor, check) in tests {
+        if let Some(index) = first_hit(&tensor.slice(slice)?, &check, reporter)? {
+            return Ok(Some(index));
+        }
+    }
+    Ok(values.slice(slice)?.largest(1, |_| proceed(reporter.is_wanted()))?.pop())
+}
+
+fn in_other_slice(
+    search: &Search,
+    cursor: &[usize],
+    fixed: &[usize],
+    forwards: bool,
+    reporter: &Reporter<'_>,
+) -> Result<Option<Vec<usize>>> {
+    let (tested, check) = search.tested();
+    let shape = tested.shape();
+    let order: Vec<_> = fixed
+        .iter()
+        .copied()
+        .chain((0..shape.len()).filter(|axis| !fixed.contains(axis)))
+        .collect();
+    // Each axis as its first index, its direction and its length.
+    let mut runs: Vec<_> = shape.iter().map(|len| (0, 1, *len)).collect();
+    fixed.iter().for_each(|&axis| runs[axis] = (cursor[axis], 1, 1));
+    for &axis in fixed.iter().rev() {
+        let (at, len) = (cursor[axis], shape[axis]);
+        runs[axis] =
+            if forwards { (at + 1, 1, len - at - 1) } else { (at.wrapping_sub(1), -1, at) };
+        let item = |&(first, step, len): &(usize, isize, usize)| match step {
+            _ if len == 0 => (0..0).into(),
+            1 => (first..first + len).into(),
+            _ => SliceItem::Range(Some(first as isize), None, -1),
+        };
+        let rest = tested.slice(&runs.iter().map(item).collect())?.permute(&order)?;
+        if let Some(found) = first_hit(&rest, &check, reporter)? {
+            let mut index = cursor.to_vec();
+            for (&axis, along) in order.iter().zip(found) {
+                index[axis] = runs[axis].0.wrapping_add_signed(runs[axis].1 * along as isize);
+            }
+            return Ok(Some(index));
+        }
+        runs[axis] = if forwards { (0, 1, len) } else { (len - 1, -1, len) };
+    }
+    Ok(None)
+}
+
+/// In row-major order. If that is also the order of storage, the scan stops at the hit.
+fn first_hit(
+    tensor: &Tensor<'static>,
+    check: &Check,
+    reporter: &Reporter<'_>,
+) -> Result<Option<Vec<usize>>> {
+    let mut early = None;
+    let scanned = tensor.check_in_steps(check, |hits| {
+        if hits.count() > 0 && tensor.layout().is_row_major() {
+            early = Some(hits.clone());
+        }
+        proceed(early.is_none() && reporter.is_wanted())
+    });
+    let hits = scanned.or_else(|error: Error| early.ok_or(error))?;
+    Ok(hits.first(1)?.pop())
+}

@@ -1,0 +1,87 @@
+//! Leaps of the cursor, and the way back from them.
+
+use super::{Mode, State};
+use crate::explorer::query::{Seek, Status};
+
+const REMEMBERED: usize = 200;
+
+impl State {
+    pub(super) fn remember_place(&mut self) {
+        let place = (self.tensors.place().0, self.view.cursor.clone());
+        if self.trail.last() != Some(&place) {
+            self.trail.drain(..self.trail.len().saturating_sub(REMEMBERED));
+            self.trail.push(place);
+        }
+    }
+
+    pub(super) fn leap_to(&mut self, index: Vec<usize>) {
+        if index != self.view.cursor {
+            self.remember_place();
+            self.view.cursor = index;
+        }
+    }
+
+    pub(super) fn go_back(&mut self) {
+        let Some((place, cursor)) = self.trail.pop() else {
+            return self.notify("there is no earlier place");
+        };
+        if place != self.tensors.place().0 {
+            self.select_tensor(place);
+        }
+        let shape = self.view.shape.clone();
+        self.view.cursor = cursor;
+        self.view.fit(&shape);
+    }
+
+    pub(super) fn go_to_extreme(&mut self, largest: bool) {
+        let extreme = self
+            .stats()
+            .done()
+            .map(|stats| if largest { stats.max.clone() } else { stats.min.clone() });
+        match extreme {
+            Some(Some(extreme)) => {
+                self.leap_to(
+                    extreme
+                        .index
+                        .iter()
+                        .zip(self.measured_window())
+                        .map(|(i, range)| range.start + i)
+                        .collect(),
+                );
+            }
+            None if self.numbers().is_some() => self.notify("the statistics are not finished"),
+            _ => self.notify("there is no finite value"),
+        }
+    }
+
+    pub(super) fn seek_slice_with_hits(&mut self, forwards: bool) {
+        let (cursor, fixed) = (self.view.cursor.clone(), self.view.fixed_axes());
+        self.seek =
+            self.search().map(|search| Seek::InOtherSlice { search, cursor, fixed, forwards });
+    }
+
+    pub(super) fn land_seek(&mut self) {
+        let Some(seek) = self.seek.clone() else { return };
+        let found = match self.answers.get(&seek) {
+            Status::Pending | Status::Partial(_) => return,
+            Status::Done(found) => Ok(found.clone()),
+            Status::Failed(error) => Err(error.to_string()),
+        };
+        self.seek = None;
+        match (seek, found) {
+            (_, Err(error)) => self.notify(error),
+            (Seek::InPixel { .. }, Ok(found)) => {
+                found.into_iter().for_each(|index| self.leap_to(index));
+                (self.mode, self.view.reduced) = (Mode::Numbers, Vec::new());
+                self.centre_on_cursor();
+            }
+            (_, Ok(Some(index))) => self.leap_to(index),
+            (Seek::InOtherSlice { forwards, .. }, _) => {
+                self.notify(format!(
+                    "no {} slice has hits",
+                    if forwards { "later" } else { "earlier" }
+                ));
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Taking things out of the explorer: to the clipboard, or to a file.
+
+use std::path::PathBuf;
+
+use tensor_tui_core::{Measure, Slice, SliceItem, Tensor};
+use tensor_tui_formats::Existing;
+
+use super::looks::{PARTS, SCALINGS, name_of};
+use super::picture::MEASURES;
+use super::{Effect, Extra, Mode, State};
+use crate::colour::{Map, Scaling};
+use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::export::Look;
+use crate::text::exact;
+
+/// Terminals refuse long clipboard contents.
+const MOST_COPIED: usize = 4096;
+
+#[derive(Debug, Clone)]
+pub struct WriteRequest {
+    pub tensor: Tensor<'static>,
+    pub path: PathBuf,
+    pub existing: Existing,
+    pub look: Look,
+    pub inputs: Vec<PathBuf>,
+}
+
+impl State {
+    /// The selection, or else the plane.
+    fn chosen_slice(&self) -> Slice {
+        let (mut items, view) = (self.view.plane().slice().items().to_vec(), &self.view);
+        for (axis, cells) in view.axes.into_iter().zip(view.selection().into_iter().flatten()) {
+            axis.into_iter().for_each(|axis| items[axis] = SliceItem::from(cells.clone()));
+        }
+        items.into_iter().collect()
+    }
+
+    /// As the screen has it: transposed if that is.
+    fn chosen_values(&self) -> Result<Tensor<'static>, String> {
+        let subject = self.tensors.subject().ok_or("there is no tensor here")?;
+        let tensor = subject.slice(&self.chosen_slice()).map_err(|error| error.to_string())?;
+        Ok(if self.view.axes[ROWS] > self.view.axes[COLUMNS] { tensor.transpose() } else { tensor })
+    }
+
+    pub(super) fn copy_values(&self) -> Result<Effect, String> {
+        if self.view.selection().is_none() {
+            let value = self.tiles().value(self.view.cell()).zip(self.tensors.subject());
+            let (value, subject) = value.ok_or("there is no value here yet")?;
+            return Ok(Effect::Copy(exact(&value, subject.dtype())));
+        }
+        let tensor = Some(self.chosen_values()?).filter(|tensor| tensor.len() <= MOST_COPIED);
+        tensor
+            .map(Effect::CopyValues)
+            .ok_or(format!("more than {MOST_COPIED} values are too many to copy; w writes them"))
+    }
+
+    pub(super) fn copy_slice(&self) -> Effect {
+        Effect::Copy(format!("{}{}", self.tensors.label(), self.chosen_slice()))
+    }
+
+    pub(super) fn write(&self, path: &str, existing: Existing) -> Result<Effect, String> {
+        let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => path.into(),
+        };
+        let look = Look {
+            measure: self.view.measure,
+            scaling: self.scaling,
+            map: self.theme.map,
+            check: self.check.clone(),
+        };
+        let request = WriteRequest {
+            tensor: self.chosen_values()?,
+            path,
+            existing,
+            look,
+            inputs: self.paths.clone(),
+        };
+        Ok(Effect::Write(Box::new(request)))
+    }
+
+    /// A shell command that opens this view again.
+    pub(super) fn reopening_command(&self) -> Result<String, String> {
+        let entry = self.tensors.current().filter(|_| self.live.is_none());
+        let entry = entry.ok_or("a live tensor cannot be opened again; D dumps it")?;
+        let mut words: Vec<String> = vec!["tensor-tui".into()];
+        let absolute = |path: &PathBuf| {
+            std::path::absolute(path).unwrap_or(path.clone()).display().to_string()
+        };
+        words.extend(self.paths.iter().map(absolute));
+        words.extend(self.paths.is_empty().then(|| "demo".into()));
+        let commands = self.commands_for_view(entry.name());
+        words.extend(commands.into_iter().flat_map(|command| ["--do".into(), command]));
+        if !self.view.cursor.is_empty() {
+            words.extend([
+                "--at".into(),
+                self.view.cursor.iter().map(usize::to_string).collect::<Vec<_>>().join(","),
+            ]);
+        }
+        if words.iter().any(|word| word.contains(char::is_control)) {
+            return Err("a name holds control characters, which are not safe to paste".into());
+        }
+        shlex::try_join(words.iter().map(String::as_str)).map_err(|error| error.to_string())
+    }
+
+    fn commands_for_view(&self, name: &str) -> Vec<String> {
+        let (view, lens) = (&self.view, self.tensors.lens());
+        let number = |axis: Option<usize>| axis.map_or("-".into(), |axis| axis.to_string());
+        let mut commands =
+            Vec::from_iter((self.tensors.place().1 > 1).then(|| format!("tensor {name}")));
+        commands.extend(lens.dtype.map(|dtype| format!("dtype {dtype}")));
+        commands.extend(lens.shape.as_ref().map(|shape| format!("shape {shape}")));
+        commands.extend(lens.slice.as_ref().map(|slice| format!("slice {slice}")));
+        commands.extend(lens.part.map(|_| format!("part {}", name_of(&PARTS, &lens.part))));
+        commands
+            .extend((self.check != Default::default()).then(|| format!("check {}", self.check)));
+        commands.extend(
+            (!view.has_default_axes()).then(|| {
+                format!("axes {},{}", number(view.axes[ROWS]), number(view.axes[COLUMNS]))
+            }),
+        );
+        commands
+            .extend((!view.names.is_empty()).then(|| format!("names {}", view.names.join(","))));
+        commands.extend(view.reduced.iter().map(|axis| format!("reduce {axis}")));
+        commands.extend(match (self.mode, view.extra) {
+            (Mode::Numbers, _) => None,
+            (Mode::Plot, _) => Some("plot".into()),
+            (_, Some((axis, Extra::Mosaic))) => Some(format!("mosaic {axis}")),
+            (_, Some((_, Extra::Rgb))) => Some("rgb".into()),
+            (_, None) => Some("heatmap".into()),
+        });
+        commands.extend(
+            (0..view.zoom).filter(|_| self.mode != Mode::Numbers).map(|_| "zoom-in".into()),
+        );
+        commands.extend(
+            (view.measure != Measure::Largest)
+                .then(|| format!("measure {}", name_of(&MEASURES, &view.measure))),
+        );
+        commands.extend(
+            (self.theme.map != Map::default())
+                .then(|| format!("colours {}", name_of(&Map::ALL, &self.theme.map))),
+        );
+        commands.extend(match self.scaling {
+            Scaling::Auto => None,
+            Scaling::Range(low, high) => Some(format!("range {low:?},{high:?}")),
+            Scaling::Locked(scale) => Some(format!("range {:?},{:?}", scale.low, scale.high)),
+            named => Some(format!("scale {}", name_of(&SCALINGS, &named))),
+        });
+        commands.extend(self.tile.map(|[rows, columns]| format!("tiles {rows}x{columns}")));
+        commands
+    }
+}

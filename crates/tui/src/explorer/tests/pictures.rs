@@ -1,0 +1,162 @@
+use tensor_tui_core::DType;
+
+use super::*;
+use crate::colour::Class;
+use crate::explorer::state::{Effect, Mode};
+
+/// `[1500, 2000]` of 1, but for -9 at `[3, 1990]` and a NaN at `[1201, 777]`.
+fn needle() -> Entry {
+    entry("x", &[1500, 2000], |i| match (i / 2000, i % 2000) {
+        (1201, 777) => f32::NAN,
+        (3, 1990) => -9.0,
+        _ => 1.0,
+    })
+}
+
+impl Explorer {
+    fn draws(&self, class: Class) -> bool {
+        let (frame, colour) = (draw::frame(&self.0), self.0.theme.pixel(class));
+        self.0.regions().body.positions().any(|at| frame[at].fg == colour || frame[at].bg == colour)
+    }
+
+    fn copied(&mut self, key: Key) -> String {
+        match self.0.handle(Input::Key(key)) {
+            Some(Effect::Copy(text)) => text,
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[test]
+fn one_nan_shows_at_every_zoom_and_enter_lands_on_it() {
+    let mut explorer = Explorer::on(vec![needle()], 80, 24);
+    explorer.keys(":1201,776 Enter m");
+    let mut levels = 0;
+    while explorer.0.mode == Mode::Heatmap {
+        assert!(explorer.draws(Class::Nan), "{}", explorer.text());
+        explorer.keys("+");
+        levels += 1;
+    }
+    assert!(levels > 5);
+    explorer.keys("m").shows("NaN for [").keys("Enter").shows("x[1201, 777] = NaN");
+    explorer.keys("m g End Enter").shows("x[3, 1990] = -9.0").keys("b b").shows("x[1201, 776]");
+}
+
+#[test]
+fn changing_colours_asks_for_nothing() {
+    let mut explorer = Explorer::on(vec![three_hits()], 80, 24);
+    explorer.keys("m");
+    for key in ['C', 'e', 'K'] {
+        explorer.0.handle(Input::Key(Key::Char(key)));
+        assert!(explorer.0.reconcile().is_empty());
+    }
+    explorer.shows("log locked").keys(":range Space -2,5 Enter").shows(" -2 ◀");
+}
+
+#[test]
+fn a_stray_neg_inf_stands_out_and_a_mask_does_not() {
+    let causal =
+        entry("x", &[20, 20], |i| if i % 20 > i / 20 { f32::NEG_INFINITY } else { i as f32 });
+    let mut masked = Explorer::on(vec![causal], 80, 24);
+    assert!(
+        masked.keys("m").shows("upper triangle").draws(Class::Mask) && !masked.draws(Class::NegInf)
+    );
+    assert!(Explorer::on(vec![three_hits()], 80, 24).keys("]] m").draws(Class::NegInf));
+}
+
+#[test]
+fn slices_with_hits_are_found_along_any_axes() {
+    Explorer::on(vec![three_hits()], 100, 30)
+        .keys(")")
+        .shows("x[2, 0, 1] = +Inf")
+        .keys(")")
+        .shows("no later slice")
+        .keys("(")
+        .shows("x[0, 2, 3] = NaN")
+        .keys(":axes Space 0,1 Enter )")
+        .shows("x[2, 39, 49] = -Inf")
+        .keys("( (")
+        .shows("x[2, 0, 1] = +Inf");
+}
+
+#[test]
+fn an_axis_can_be_reduced_named_and_laid_side_by_side() {
+    Explorer::on(vec![entry("x", &[3, 2, 2], |i| i as f32 - 3.0)], 100, 30)
+        .keys(":names Space head,q,k Enter f")
+        .shows("head largest of 3")
+        .shows("5.000    6.000")
+        .keys("r r")
+        .shows("1.000    2.000")
+        .keys("f a")
+        .mouse_on(Mouse::Press, "◆")
+        .shows("x[0, 0, 0]");
+    insta::assert_snapshot!(Explorer::on(vec![three_hits()], 80, 24).keys("a").styled());
+}
+
+#[test]
+fn statistics_say_what_they_cover() {
+    Explorer::on(vec![entry("x", &[2, 3, 4], |i| i as i32)], 100, 30)
+        .shows("whole tensor")
+        .shows("11.5")
+        .keys("] A")
+        .shows("slice [1, :, :]")
+        .shows("17.5")
+        .keys("l Space j l")
+        .shows("selection, 2×2")
+        .shows("15.5")
+        .keys("M")
+        .shows("x[1, 1, 2] = 18");
+}
+
+#[test]
+fn outliers_dead_rows_and_narrow_types_are_listed() {
+    let value = |i: usize| match (i / 100, i % 100) {
+        (7, _) => 1e-12_f32,
+        (_, 33) => 70_000.0,
+        _ => 1e4 / (20 + i % 7) as f32 / 4.0,
+    };
+    let mut explorer = Explorer::on(vec![entry("x", &[12, 100], value)], 90, 36);
+    explorer.shows("near-dead on axis 0").shows("outliers on axis 1");
+    insta::assert_snapshot!(explorer.keys("o").text());
+    explorer.keys("G Enter").shows("x[0, 33] = 70000.0");
+}
+
+#[test]
+fn bits_parts_and_plots_are_a_key_away() {
+    let pairs = entry("z", &[1, 4], |i| [3.0_f32, -4.0, 0.0, 2.0][i]);
+    Explorer::on(vec![pairs.map(|tensor| tensor.reinterpret(DType::Complex64)).unwrap()], 100, 30)
+        .keys("z z")
+        .shows("z.imaginary[0, 0] = -4.0")
+        .keys("i x")
+        .shows("exponent 10000001")
+        .shows("c0800000  40000000")
+        .keys("z")
+        .shows("z.magnitude[0, 0] = 5.0");
+    let wave = entry("v", &[400], |i| if i == 300 { f32::NAN } else { (i as f32 / 40.0).sin() });
+    insta::assert_snapshot!(Explorer::on(vec![wave], 60, 14).keys("P").text());
+}
+
+#[test]
+fn the_palette_runs_what_matches() {
+    Explorer::on(vec![three_hits()], 100, 30)
+        .keys("Ctrl-p trnsp")
+        .shows("swap rows")
+        .keys("Enter")
+        .shows("axis 2 rows");
+}
+
+#[test]
+fn the_copied_command_reopens_the_same_screen() {
+    let mut explorer = Explorer::on(crate::demo::entries().unwrap(), 100, 30);
+    explorer.keys("> /x>0.5 Enter :1,2,41,9 Enter t m + r C");
+    assert_eq!(
+        [Key::Char('y'), Key::Char('Y')].map(|key| explorer.copied(key)),
+        ["NaN", "probs[1, 2, :, :]"]
+    );
+    let words = shlex::split(&explorer.copied(Key::Ctrl('y'))).unwrap();
+    let commands = words[2..].chunks(2).map(|flag| flag[1].clone()).collect();
+    let start = Start { entries: crate::demo::entries().unwrap(), commands, ..Start::default() };
+    let theme = Theme { map: Default::default(), ..explorer.0.theme };
+    let mut reopened = Explorer(State::new(start, theme, explorer.0.size).unwrap());
+    assert_eq!(reopened.keys("- +").styled(), explorer.keys("- +").styled());
+}

@@ -1,0 +1,44 @@
+//! Writing a tensor to a file, for the `export` command and the explorer alike.
+
+mod picture;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use tensor_tui_core::Tensor;
+use tensor_tui_formats::{write_csv, write_npy};
+
+pub use picture::Look;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Format {
+    Npy,
+    Csv,
+    Png,
+}
+
+impl Format {
+    /// By the extension. It also refuses a path that is one of the `inputs`.
+    pub fn for_output(path: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        if path.canonicalize().is_ok_and(|out| {
+            inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == out))
+        }) {
+            bail!("{}: this is an input, and inputs are never modified", path.display());
+        }
+        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("npy") => Self::Npy,
+            Some("csv") => Self::Csv,
+            Some("png") => Self::Png,
+            _ => bail!("{}: end the name in .npy, .csv or .png to choose a format", path.display()),
+        })
+    }
+
+    pub fn write(self, tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Npy => write_npy(tensor, out),
+            Self::Csv => write_csv(tensor, out),
+            Self::Png => picture::write(tensor, look, out),
+        }
+    }
+}

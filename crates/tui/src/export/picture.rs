@@ -1,0 +1,65 @@
+//! The heatmap as a PNG. Axes before the last two are laid side by side.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+use tensor_tui_core::{Check, Measure, Tensor};
+
+use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
+
+/// The most bins along a side, and the size that a small picture is enlarged towards.
+const SIDE: usize = 1000;
+const MOST_PANELS_ACROSS: usize = 32;
+const GAP_COLOUR: [u8; 3] = [0; 3];
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Look {
+    pub measure: Measure,
+    pub scaling: Scaling,
+    pub map: Map,
+    pub check: Check,
+}
+
+pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Result<()> {
+    if tensor.is_empty() {
+        return Err(io::Error::other("a tensor with no elements has no picture"));
+    }
+    let mut lengths: Vec<_> = tensor.shape().iter().copied().filter(|len| *len > 1).collect();
+    let (width, height) = (lengths.pop().unwrap_or(1), lengths.pop().unwrap_or(1));
+    let stack = tensor.reshape(&[lengths.iter().product(), height, width])?;
+    let across = ((stack.shape()[0] as f64).sqrt().ceil() as usize).min(MOST_PANELS_ACROSS);
+    let block = [
+        stack.shape()[0].div_ceil(across * across),
+        height.div_ceil(SIDE / across),
+        width.div_ceil(SIDE / across),
+    ];
+    let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
+
+    let scale = Scale::new(&Spread::of_bins(&reduced, tensor.dtype()), look.scaling);
+    let theme = Theme { depth: Depth::True, light: false, map: look.map };
+    let class =
+        |bin| class_of_bin(bin, look.check != Check::Abnormal && bin.has_hit(), Some(&scale));
+    let colours: Vec<_> = reduced.bins().map(class).map(|class: Class| theme.rgb(class)).collect();
+
+    let [panels, rows, columns] = [0, 1, 2].map(|axis| reduced.shape()[axis]);
+    let wide = (SIDE / across / rows.max(columns)).max(1);
+    let [tall, wide] = [rows, columns].map(|len| wide.max(SIDE / across / 8 / len));
+    let gap = if panels > 1 { 4 } else { 0 };
+    let (pitch_y, pitch_x) = (rows * tall + gap, columns * wide + gap);
+    let (image_height, image_width) =
+        (panels.div_ceil(across) * pitch_y - gap, across * pitch_x - gap);
+    let pixel = |y: usize, x: usize| {
+        let (panel, row, column) =
+            (y / pitch_y * across + x / pitch_x, y % pitch_y / tall, x % pitch_x / wide);
+        let is_inside = panel < panels && row < rows && column < columns;
+        if is_inside { colours[(panel * rows + row) * columns + column] } else { GAP_COLOUR }
+    };
+    let bytes: Vec<u8> =
+        (0..image_height).flat_map(|y| (0..image_width).flat_map(move |x| pixel(y, x))).collect();
+
+    let mut encoder = png::Encoder::new(out, image_width as u32, image_height as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&bytes)?;
+    Ok(writer.finish()?)
+}
