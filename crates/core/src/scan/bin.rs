@@ -135,11 +135,12 @@ impl Segments {
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bins: &mut [Bin]) {
     let is_ordinary = |x: T| (x > floor) & (x < T::INF);
-    let is_clean = row.iter().fold(true, |clean, x| clean & is_ordinary(*x));
     let mut ordinary = Vec::new();
     for (bin, segment) in bins.iter_mut().zip(segments.of(0..row.len())) {
         let mut values = &row[segment];
-        if !is_clean {
+        let mut keys = key_range(values);
+        // The keys of NaN lie beyond those of the infinities.
+        if keys.0 <= floor.to_key() || keys.1 >= T::INF.to_key() {
             let (flags, count) = values.iter().fold((0, 0), |(flags, count), &x| {
                 let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
                 let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
@@ -153,21 +154,12 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
             if count == 0 {
                 continue;
             }
-            if flags != 0 {
-                ordinary.clear();
-                ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
-                values = &ordinary;
-            }
+            ordinary.clear();
+            ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
+            (values, keys) = (&ordinary, key_range(&ordinary));
         }
         let (low_or_sum, high) = match bin.measure {
-            Measure::Largest => {
-                // Integers, because only their minimum and maximum may be reordered into vectors.
-                let first = values[0].to_key();
-                let keys = values.iter().map(|x| x.to_key());
-                let (low, high) =
-                    keys.fold((first, first), |(low, high), key| (low.min(key), high.max(key)));
-                (T::from_key(low).into(), T::from_key(high).into())
-            }
+            Measure::Largest => (T::from_key(keys.0).into(), T::from_key(keys.1).into()),
             Measure::Rms => (sum(values, |x| x * x), 0.0),
             Measure::Mean => (sum(values, |x| x), 0.0),
             Measure::Zeros => {
@@ -188,4 +180,32 @@ fn sum<T: Float>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
         }
     }
     lanes.iter().sum::<f64>() + rest.iter().map(|x| term((*x).into())).sum::<f64>()
+}
+
+/// The least and greatest keys of at least one value.
+#[inline(always)]
+fn key_range<T: Float>(values: &[T]) -> (T::Key, T::Key) {
+    const LANES: usize = 8;
+    // The last row may overlap the others, which a minimum does not mind.
+    let Some(last) = values.last_chunk::<LANES>() else {
+        let (first, keys) = (values[0].to_key(), values.iter().map(|x| x.to_key()));
+        return keys.fold((first, first), |(low, high), key| (low.min(key), high.max(key)));
+    };
+    let mut low = [last[0].to_key(); LANES];
+    for lane in 0..LANES {
+        low[lane] = last[lane].to_key();
+    }
+    let mut high = low;
+    for row in values.as_chunks::<LANES>().0 {
+        super::prefetch_past(row);
+        for lane in 0..LANES {
+            low[lane] = low[lane].min(row[lane].to_key());
+            high[lane] = high[lane].max(row[lane].to_key());
+        }
+    }
+    let (mut least, mut greatest) = (low[0], high[0]);
+    for lane in 1..LANES {
+        (least, greatest) = (least.min(low[lane]), greatest.max(high[lane]));
+    }
+    (least, greatest)
 }

@@ -157,7 +157,8 @@ impl Fold for Reduce {
 
         tensor.stream(positions, BATCH, |start, bytes| {
             let reals = decoder.decode(dtype, bytes);
-            let has_hits = matcher.count(bytes) > 0;
+            // Asked only after the first row has brought the batch into the cache.
+            let mut has_hits = None;
             let (mut at, len) = (0, bytes.len() / dtype.size());
             while at < len {
                 let column = (start + at) % row_len;
@@ -172,6 +173,7 @@ impl Fold for Reduce {
                         add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
                     }
                 }
+                let has_hits = *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
                 for (bin, segment) in
                     bins.iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
                 {

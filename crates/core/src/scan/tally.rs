@@ -99,6 +99,7 @@ fn sweep<T: Copy + PartialOrd>(values: &[T], origin: T, deviation: impl Fn(T) ->
     let padded: [T; LANES] = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(origin));
     for rows in [rows, &[padded]] {
         for row in rows {
+            super::prefetch_past(row);
             for lane in 0..LANES {
                 let deviation = deviation(row[lane]);
                 min[lane] = lower(min[lane], row[lane]);
