@@ -34,7 +34,9 @@ fn check_counts_everything_and_lists_up_to_the_limit() {
     assert_eq!(report["tensors"][0]["hits"], json!([[0, 3], [1, 0]]));
     assert_eq!(report["tensors"][0]["truncated"], true);
     assert_eq!(run(&["check", "half.npy", "--json"]).json(0)["first"], json!(null));
-    insta::assert_snapshot!(run(&["check", "specials.npy", "half.npy", "appended.npy"]).stdout);
+    insta::assert_snapshot!(
+        run(&["check", "specials.npy", "half.npy", "appended.npy", "--order", "name"]).stdout
+    );
 }
 
 #[test]
@@ -135,4 +137,19 @@ fn a_closed_pipe_draws_no_complaint() {
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn the_origin_passes_over_a_mask_and_standard_input_is_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let causal: Vec<_> = (0..36).map(|i| if i % 6 > i / 6 { f32::NEG_INFINITY } else { 0.0 }).collect();
+    save(&folder.path().join("step9.npy"), &causal, &[6, 6]);
+    save(&folder.path().join("step10.npy"), &[0.0, f32::NAN], &[2]);
+    let args = ["check", folder.path().to_str().unwrap(), "--order", "name"];
+    let report = run(&[&args[..], &["--json"]].concat()).json(1);
+    assert_eq!((&report["first"]["tensor"], &report["origin"]), (&json!("step9"), &json!({"tensor": "step10", "index": [1]})));
+    assert!(run(&args).stdout.contains("The origin is step10[1] = NaN, after step9."));
+
+    let piped = command(&["print", "-"]).stdin(fs::File::open(folder.path().join("step10.npy")).unwrap()).output();
+    assert_eq!(piped.unwrap().stdout, b"[ 0. nan]\n");
 }

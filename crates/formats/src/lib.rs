@@ -25,4 +25,6 @@ pub use write::{Existing, write_atomically, write_csv, write_npy};
 mod read;
 
 #[cfg(feature = "read")]
-pub use read::{Entry, OpenError, Unreadable, Watch, map_files, open};
+pub use read::{
+    Catalogue, Entry, OpenError, Options, Order, Sorting, Unreadable, Watch, map_files, open,
+};

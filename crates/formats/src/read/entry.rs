@@ -9,6 +9,8 @@ pub struct Entry {
     file: Option<PathBuf>,
     content: Content,
     note: Option<String>,
+    /// The name and size in bytes of what is stored, if it is decoded as it is read.
+    stored: Option<(String, usize)>,
 }
 
 #[derive(Debug, Clone)]
@@ -38,7 +40,13 @@ pub enum Unreadable {
 impl Entry {
     /// An entry for a tensor that is in no file.
     pub fn new(name: impl Into<String>, tensor: Tensor<'static>) -> Self {
-        Self { name: name.into(), file: None, content: Content::Present(tensor), note: None }
+        Self {
+            name: name.into(),
+            file: None,
+            content: Content::Present(tensor),
+            note: None,
+            stored: None,
+        }
     }
 
     /// An entry of which nothing but the name is known.
@@ -47,11 +55,44 @@ impl Entry {
     }
 
     pub(crate) fn missing(name: String, dtype: String, shape: Vec<usize>, why: Unreadable) -> Self {
-        Self { name, file: None, content: Content::Missing { dtype, shape, why }, note: None }
+        Self {
+            name,
+            file: None,
+            content: Content::Missing { dtype, shape, why },
+            note: None,
+            stored: None,
+        }
     }
 
-    pub(crate) fn in_file(self, file: &Path) -> Self {
-        Self { file: Some(file.into()), ..self }
+    pub(crate) fn set_file(&mut self, file: &Path) {
+        self.file = Some(file.into());
+    }
+
+    pub(crate) fn prefix_name(&mut self, prefix: &str) {
+        self.name.insert_str(0, prefix);
+    }
+
+    pub(crate) fn stored_as(self, dtype: String, bytes: usize) -> Self {
+        Self { stored: Some((dtype, bytes)), ..self }
+    }
+
+    /// Takes an index's word for a dtype that the file could not name.
+    pub(crate) fn settle_dtype(&mut self, dtype: DType) {
+        if let Content::Present(tensor) = &mut self.content
+            && matches!(tensor.dtype(), DType::Void(_) | DType::BFloat16)
+            && tensor.dtype().size() == dtype.size()
+            && let Ok(settled) = tensor.reinterpret(dtype)
+        {
+            (*tensor, self.note) = (settled, None);
+        }
+    }
+
+    /// The bytes that its values take before any compression of the file.
+    pub fn size_in_bytes(&self) -> Option<usize> {
+        self.stored
+            .as_ref()
+            .map(|stored| stored.1)
+            .or(self.tensor().ok().map(Tensor::size_in_bytes))
     }
 
     pub(crate) fn add_note(&mut self, note: &str) {
@@ -77,7 +118,9 @@ impl Entry {
     /// The dtype's name, also where the tensor cannot be read.
     pub fn dtype_name(&self) -> String {
         match &self.content {
-            Content::Present(tensor) => tensor.dtype().to_string(),
+            Content::Present(tensor) => {
+                self.stored.clone().map_or_else(|| tensor.dtype().to_string(), |stored| stored.0)
+            }
             Content::Missing { dtype, .. } => dtype.clone(),
         }
     }
@@ -111,6 +154,11 @@ impl Entry {
         let viewed = view(tensor)?;
         // A guess at the dtype is void once one is chosen.
         let note = self.note.clone().filter(|_| viewed.dtype() == tensor.dtype());
-        Ok(Self { content: Content::Present(viewed), note, ..self.clone() })
+        let stored = self.stored.clone().filter(|_| viewed.dtype() == tensor.dtype());
+        let share = |bytes: usize| {
+            (bytes as u128 * viewed.len() as u128 / tensor.len().max(1) as u128) as usize
+        };
+        let stored = stored.map(|(dtype, bytes)| (dtype, share(bytes)));
+        Ok(Self { content: Content::Present(viewed), note, stored, ..self.clone() })
     }
 }

@@ -1,19 +1,25 @@
+mod bytes;
+mod catalogue;
 mod entry;
 mod file;
+mod folder;
+mod gguf;
 mod identify;
 mod npy;
+mod safetensors;
+mod shards;
+mod torch;
 mod watch;
+mod zip;
 
-use std::path::{self, Path, PathBuf};
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
+pub use catalogue::{Catalogue, Options, Order, Sorting};
 pub use entry::{Entry, Unreadable};
 pub use file::map_files;
 pub use watch::Watch;
 
-use file::FileStorage;
-
-/// Why a file could not be opened at all.
+/// Why a path could not be opened at all.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}: {cause}", path.display())]
 pub struct OpenError {
@@ -21,36 +27,19 @@ pub struct OpenError {
     cause: String,
 }
 
-/// Lists the tensors in some files, reading only their headers.
-///
-/// A tensor is named after its file's path below the files' common folder, less the extension.
-/// One that cannot be read is listed with its reason.
+/// Lists the tensors in some files and folders. It is [`Catalogue::open`] with the default options.
 pub fn open(paths: &[impl AsRef<Path>]) -> Result<Vec<Entry>, OpenError> {
-    let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
-    let mut entries = Vec::new();
-    for (path, stem) in paths.iter().zip(stems(&paths)) {
-        let opened = open_file(path, &stem);
-        entries.extend(opened.map_err(|cause| OpenError { path: path.into(), cause })?);
-    }
-    Ok(entries)
+    Catalogue::open(paths, &Options::default()).map(|catalogue| catalogue.entries)
 }
 
-fn open_file(path: &Path, stem: &str) -> Result<Vec<Entry>, String> {
-    let file = Arc::new(FileStorage::open(path)?);
-    let start = file.read_up_to(0, 64)?;
-    if npy::starts_here(&start) {
-        npy::read(&file, path, stem)
-    } else {
-        Err(identify::refusal(&start))
-    }
-}
-
-fn stems(paths: &[&Path]) -> Vec<String> {
-    let absolute = paths.iter().map(|path| path::absolute(path).unwrap_or_else(|_| path.into()));
-    let absolute: Vec<_> = absolute.collect();
-    let mut folders = absolute.first().into_iter().flat_map(|path| path.ancestors().skip(1));
-    let common = folders.find(|folder| absolute.iter().all(|path| path.starts_with(folder)));
-    let relative =
-        absolute.iter().map(|path| common.and_then(|c| path.strip_prefix(c).ok()).unwrap_or(path));
-    relative.map(|path| path.with_extension("").to_string_lossy().into_owned()).collect()
+/// What one file, or the shards of one model, hold.
+#[derive(Default)]
+struct Contents {
+    /// A name that is empty, or starts with `#` or `.`, follows on from the file's.
+    entries: Vec<Entry>,
+    metadata: Vec<(String, String)>,
+    /// Whether the entries are in the order in which they were saved.
+    is_in_order: bool,
+    /// The files that were read as shards.
+    shards: Vec<PathBuf>,
 }

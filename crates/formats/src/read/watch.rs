@@ -6,21 +6,40 @@ use std::time::SystemTime;
 ///
 /// It asks the file system each time, which also works where change events do not, as on NFS.
 #[derive(Debug)]
-pub struct Watch(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Watch {
+    paths: Vec<PathBuf>,
+    stamps: Vec<Option<Stamp>>,
+}
+
+/// In a larger folder, only new and removed files and the run index are noticed.
+const MOST_CHILDREN: usize = 256;
 
 impl Watch {
-    /// Starts from the files' present state. Make it before opening them, to miss no change.
+    /// Starts from the present state of some files and folders. Make it before opening them, to miss no change.
     pub fn new(paths: &[impl AsRef<Path>]) -> Self {
-        Self(paths.iter().map(|path| (path.as_ref().into(), Stamp::at(path.as_ref()))).collect())
+        let mut watch = Self {
+            paths: paths.iter().map(|path| path.as_ref().into()).collect(),
+            stamps: Vec::new(),
+        };
+        watch.changed();
+        watch
     }
 
-    /// Whether any file changed since the last call.
+    /// Whether anything changed since the last call.
     pub fn changed(&mut self) -> bool {
-        let mut changed = false;
-        for (path, stamp) in &mut self.0 {
-            changed |= std::mem::replace(stamp, Stamp::at(path)) != *stamp;
+        let mut stamps = Vec::new();
+        for path in &self.paths {
+            stamps.push(Stamp::at(path));
+            if let Ok(children) = path.read_dir() {
+                let children = children.flatten().take(MOST_CHILDREN).map(|child| child.path());
+                stamps.extend(
+                    children
+                        .chain([path.join(super::folder::INDEX)])
+                        .map(|child| Stamp::at(&child)),
+                );
+            }
         }
-        changed
+        std::mem::replace(&mut self.stamps, stamps) != self.stamps
     }
 }
 

@@ -53,7 +53,7 @@ pub enum Command {
 /// Which tensors to open, and how to see them.
 #[derive(Args, Clone, Default)]
 pub struct Input {
-    /// The files to open
+    /// The files and folders to open; - is standard input
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     /// Only the tensors with this name, or that match this glob; may be repeated
@@ -68,6 +68,12 @@ pub struct Input {
     /// Reshape before slicing, as in 2,-1,4
     #[arg(long, allow_hyphen_values = true)]
     pub shape: Option<Shape>,
+    /// Read the file as raw binary of --dtype from this byte on
+    #[arg(long, value_name = "BYTES")]
+    pub offset: Option<usize>,
+    /// The order of the tensors: name, time, or a file with one name on each line
+    #[arg(long, value_name = "name|time|FILE")]
+    pub order: Option<PathBuf>,
 }
 
 #[derive(Args, Default, PartialEq)]

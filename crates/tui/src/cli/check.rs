@@ -3,13 +3,14 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 use tensor_tui_core::{Pattern, Scalar};
-use tensor_tui_formats::Entry;
+use tensor_tui_formats::{Catalogue, Entry, Order};
 use wildmatch::WildMatch;
 
 use super::Outcome;
 use super::args::CheckCommand;
 use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
 use super::survey::{LeftOut, Survey};
+use crate::origin::first_unmasked;
 use crate::text::{counted, grouped};
 
 struct Found {
@@ -19,6 +20,8 @@ struct Found {
     /// The values of those that are listed as text.
     values: Vec<Scalar>,
     pattern: Option<Pattern>,
+    /// Only until one tensor has had one.
+    origin: Option<(Vec<usize>, Scalar)>,
 }
 
 impl Found {
@@ -35,6 +38,7 @@ struct Report<'a> {
     check: String,
     count: usize,
     first: Option<Place<'a>>,
+    origin: Option<Place<'a>>,
     tensors: Vec<Checked<'a>>,
     #[serde(flatten)]
     left_out: &'a LeftOut<'a>,
@@ -60,23 +64,35 @@ struct Checked<'a> {
 
 pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
     let ignored: Vec<_> = command.ignore.iter().map(|glob| WildMatch::new(glob)).collect();
-    let mut entries = command.input.open_stored()?;
+    let Catalogue { mut entries, order, .. } = command.input.catalogue()?;
     entries.retain(|entry| !ignored.iter().any(|glob| glob.matches(entry.name())));
     let entries = command.input.view(&entries)?;
 
+    let has_origin = std::cell::Cell::new(false);
     let survey = Survey::run(&entries, |tensor, progress| {
         let hits =
             tensor.check_in_steps(&command.check.check, |so_far| progress(so_far.scanned()))?;
         let first = hits.first(command.limit.max(1))?;
         let listed = first.iter().take(if output.json { 0 } else { command.limit });
         let values = listed.map(|index| tensor.get(index)).collect::<Result<_, _>>()?;
-        Ok(Found { count: hits.count(), first, values, pattern: hits.pattern()? })
+        let origin = if has_origin.get() {
+            None
+        } else {
+            first_unmasked(tensor, &command.check.check, &hits)?
+        };
+        let origin =
+            origin.map(|index| tensor.get(&index).map(|value| (index, value))).transpose()?;
+        has_origin.set(has_origin.get() || origin.is_some());
+        Ok(Found { origin, count: hits.count(), first, values, pattern: hits.pattern()? })
     })?;
     let report = report(command, &survey);
     if output.json {
         output.write_json(&report)?;
     } else {
-        output.write(|out| write_text(command, &report, &survey, output, out))?;
+        output.write(|out| {
+            write_text(command, &report, &survey, output, out)?;
+            write_origin(command, &survey, order, output, out)
+        })?;
     }
     Ok(survey.outcome(if report.count > 0 { Outcome::Found } else { Outcome::Clean }))
 }
@@ -98,6 +114,9 @@ fn report<'a>(command: &CheckCommand, survey: &'a Survey<'a, Found>) -> Report<'
         count: results().map(|(_, found)| found.count).sum(),
         first: results().find_map(|(entry, found)| {
             Some(Place { tensor: entry.name(), index: found.first.first()? })
+        }),
+        origin: results().find_map(|(entry, found)| {
+            Some(Place { tensor: entry.name(), index: &found.origin.as_ref()?.0 })
         }),
         tensors: results().map(checked).collect(),
         left_out: &survey.left_out,
@@ -148,4 +167,55 @@ fn write_text(
     }
     let hits = if report.count == 0 { "no hits".into() } else { counted(report.count, "hit") };
     writeln!(out, "{}: {hits} among {scope}", report.check)
+}
+
+/// For several tensors: where the trouble starts, and how to open it.
+fn write_origin(
+    command: &CheckCommand,
+    survey: &Survey<'_, Found>,
+    order: Order,
+    output: &Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let results = &survey.results;
+    let mut origins = results
+        .iter()
+        .enumerate()
+        .filter_map(|(place, (entry, found))| Some((place, entry, found.origin.as_ref()?)));
+    let Some((place, entry, (index, value))) = origins.next().filter(|_| results.len() > 1) else {
+        return Ok(());
+    };
+    let origin = output.paint(ALARM, &format!("{}{index:?} = {value}", entry.name()));
+    let before = place
+        .checked_sub(1)
+        .map(|before| format!(", after {}", output.paint(STRONG, results[before].0.name())));
+    let before = before.unwrap_or_default();
+    match order {
+        Order::Unknown => {
+            writeln!(out, "The first listed is {origin}; the order of execution is unknown.")
+        }
+        Order::Time => {
+            writeln!(out, "Going by modification times, the origin is {origin}{before}.")
+        }
+        _ => writeln!(out, "The origin is {origin}{before}."),
+    }?;
+
+    let input = &command.input;
+    let mut words = vec!["tensor-tui".to_owned()];
+    words.extend(input.paths.iter().map(|path| path.display().to_string()));
+    words.extend(input.dtype.map(|dtype| format!("--dtype={dtype}")));
+    words.extend(input.shape.as_ref().map(|shape| format!("--shape={shape}")));
+    words.extend(input.slice.as_ref().map(|slice| format!("--slice={slice}")));
+    words.extend(
+        (command.check.check != Default::default())
+            .then(|| format!("--check={}", command.check.check)),
+    );
+    words.extend([
+        "--do".into(),
+        format!("tensor {}", entry.name()),
+        "--at".into(),
+        format!("{index:?}").replace(' ', ""),
+    ]);
+    let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    writeln!(out, "  {}", output.paint(PLAIN, &line))
 }

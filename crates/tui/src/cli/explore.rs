@@ -43,7 +43,10 @@ pub fn demo(opening: Opening, output: &Output) -> Result<Outcome> {
     if wants_summary(output) {
         return stats::run(&entries, false, output);
     }
-    explorer::run(start(entries, opening, output), Source::Nowhere).map(|_| Outcome::Clean)
+    // Finding the overflow is left to the user.
+    let mut start = start(entries, opening, output);
+    start.commands.insert(0, "tensor scores".into());
+    explorer::run(start, Source::Nowhere).map(|_| Outcome::Clean)
 }
 
 fn wants_summary(output: &Output) -> bool {

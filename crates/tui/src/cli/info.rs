@@ -1,14 +1,18 @@
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 use tensor_tui_formats::Entry;
 
 use super::Outcome;
+use super::args::Input;
 use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
-use crate::text::byte_size;
+use crate::text::{byte_size, clip_end};
 
 #[derive(Serialize)]
 struct Report<'a> {
     tensors: Vec<Listed<'a>>,
+    metadata: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -21,24 +25,36 @@ struct Listed<'a> {
     note: Option<&'a str>,
 }
 
-pub fn run(entries: &[Entry], output: &Output) -> Result<Outcome> {
+pub fn run(input: &Input, output: &Output) -> Result<Outcome> {
+    let catalogue = input.catalogue()?;
+    let (entries, metadata) = (input.view(&catalogue.entries)?, &catalogue.metadata);
     if output.json {
-        output.write_json(&Report { tensors: entries.iter().map(listed).collect() })?;
+        output.write_json(&Report {
+            tensors: entries.iter().map(listed).collect(),
+            metadata: metadata.iter().cloned().collect(),
+        })?;
         return Ok(Outcome::Clean);
     }
     let heading = ["tensor", "dtype", "shape", "size"].map(|title| (FAINT, title.into())).to_vec();
     let rows = entries.iter().map(|entry| {
         let (size, remark) = match entry.tensor() {
-            Ok(tensor) => {
-                (byte_size(tensor.size_in_bytes()), (FAINT, entry.note().unwrap_or("").into()))
-            }
+            Ok(_) => (
+                byte_size(entry.size_in_bytes().unwrap_or(0)),
+                (FAINT, entry.note().unwrap_or("").into()),
+            ),
             Err(why) => ("-".into(), (ALARM, format!("unreadable: {why}"))),
         };
         let (name, shape) = (entry.name().into(), format!("{:?}", entry.shape()));
         vec![(STRONG, name), (PLAIN, entry.dtype_name()), (PLAIN, shape), (PLAIN, size), remark]
     });
     let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
-    output.write(|out| output.table(out, usize::MAX, &rows))?;
+    let pair =
+        |(key, value): &(String, String)| vec![(FAINT, key.clone()), (PLAIN, clip_end(value, 80))];
+    output.write(|out| {
+        output.table(out, usize::MAX, &rows)?;
+        out.write_all(if metadata.is_empty() { b"" } else { b"\n" })?;
+        output.table(out, usize::MAX, &metadata.iter().map(pair).collect::<Vec<_>>())
+    })?;
     Ok(Outcome::Clean)
 }
 

@@ -35,11 +35,19 @@ enum Outcome {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     tensor_tui_formats::map_files();
+    allow_many_open_files();
     let outcome = run(cli).unwrap_or_else(|error| {
         output::warn(&format!("{error:#}"));
         Outcome::Incomplete
     });
     ExitCode::from(outcome as u8)
+}
+
+/// Each file of a folder stays open.
+fn allow_many_open_files() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let limit = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 }
 
 fn run(cli: Cli) -> Result<Outcome> {
@@ -53,7 +61,7 @@ fn run(cli: Cli) -> Result<Outcome> {
     match command {
         Command::Demo(opening) => explore::demo(opening, &output),
         Command::Attach(command) => attach::run(&command, &output),
-        Command::Info(input) => info::run(&input.open()?, &output),
+        Command::Info(input) => info::run(&input, &output),
         Command::Stats(command) => stats::run(&command.input.open()?, command.histogram, &output),
         Command::Check(command) => check::run(&command, &output),
         Command::Print(command) => print::run(&command, &output),

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::Entry;
+use tensor_tui_formats::{Catalogue, Entry, Options, Sorting};
 use wildmatch::WildMatch;
 
 use super::args::Input;
@@ -10,16 +10,44 @@ use crate::explorer::Lens;
 
 impl Input {
     pub fn is_unset(&self) -> bool {
-        self.paths.is_empty() && self.tensors.is_empty() && self.lens() == Lens::default()
+        self.paths.is_empty()
+            && self.offset.is_none()
+            && self.order.is_none()
+            && self.tensors.is_empty()
+            && self.lens() == Lens::default()
     }
 
     pub fn lens(&self) -> Lens {
         Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone(), part: None }
     }
 
+    fn options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        (options.dtype, options.offset) = (self.dtype, self.offset);
+        options.sorting = match &self.order {
+            None => None,
+            Some(word) if word.as_os_str().eq_ignore_ascii_case("name") => Some(Sorting::Name),
+            Some(word) if word.as_os_str().eq_ignore_ascii_case("time") => Some(Sorting::Time),
+            Some(file) => {
+                let text = std::fs::read_to_string(file)
+                    .with_context(|| format!("--order {}", file.display()))?;
+                let lines = text.trim_start_matches('\u{feff}').lines();
+                Some(Sorting::Listed(
+                    lines.map(|line| line.trim().trim_end_matches(".npy").into()).collect(),
+                ))
+            }
+        };
+        Ok(options)
+    }
+
     /// The tensors named by `-t`, as they are stored.
     pub fn open_stored(&self) -> Result<Vec<Entry>> {
-        let entries = tensor_tui_formats::open(&self.paths)?;
+        self.catalogue().map(|catalogue| catalogue.entries)
+    }
+
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        let mut catalogue = Catalogue::open(&self.paths, &self.options()?)?;
+        let entries = std::mem::take(&mut catalogue.entries);
         let mut chosen = vec![self.tensors.is_empty(); entries.len()];
         for pattern in &self.tensors {
             let found = matching(&entries, pattern);
@@ -29,7 +57,9 @@ impl Input {
             }
             found.into_iter().for_each(|place| chosen[place] = true);
         }
-        Ok(entries.into_iter().zip(chosen).filter(|pair| pair.1).map(|pair| pair.0).collect())
+        catalogue.entries =
+            entries.into_iter().zip(chosen).filter(|pair| pair.1).map(|pair| pair.0).collect();
+        Ok(catalogue)
     }
 
     /// The tensors named by `-t`, as the other flags show them.

@@ -35,26 +35,23 @@ impl FileStorage {
             io::ErrorKind::PermissionDenied => "permission to read it is denied".into(),
             _ => error.to_string(),
         };
-        // Asked first, because opening a named pipe would wait for a writer.
-        let kind = path.metadata().map_err(describe)?.file_type();
-        if kind.is_dir() {
-            return Err("this is a folder; name the .npy files in it".into());
-        }
-        if !kind.is_file() {
-            return Err("not a regular file; save the data to a file first".into());
-        }
-        let file = File::open(path).map_err(describe)?;
+        let file = if path == Path::new("-") {
+            // Copied, because reading needs random access and memory must stay bounded.
+            let spool = |mut file: File| io::copy(&mut io::stdin().lock(), &mut file).map(|_| file);
+            tempfile::tempfile().and_then(spool)
+        } else if path.metadata().map_err(describe)?.is_file() {
+            File::open(path)
+        } else {
+            // Opening a named pipe would wait for a writer.
+            return Err("not a regular file; pipe it to `tensor-tui -`".into());
+        };
+        let file = file.map_err(describe)?;
         let metadata = file.metadata().map_err(describe)?;
         Ok(Self {
             file,
             size: metadata.len().try_into().map_err(|_| "too large for this machine")?,
             stamp: Stamp::of(&metadata),
         })
-    }
-
-    /// Gives fewer than `len` bytes only at the end of the file.
-    pub fn read_up_to(&self, start: usize, len: usize) -> Result<Vec<u8>, String> {
-        self.copy(start..self.size.min(start.saturating_add(len))).map_err(|e| e.to_string())
     }
 
     fn copy(&self, range: Range<usize>) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 use super::literal::Literal;
 use super::record::Record;
-use crate::read::file::FileStorage;
+use crate::read::bytes::Bytes;
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 4 << 20;
@@ -14,7 +14,7 @@ pub(super) struct Header {
 }
 
 impl Header {
-    pub fn read(file: &FileStorage, start: usize) -> Result<Self, String> {
+    pub fn read(file: &Bytes, start: usize) -> Result<Self, String> {
         let truncated = || "the file is truncated inside its header".to_owned();
         let prefix = file.read_up_to(start, 12)?;
         let (version, len, text_start) = match *prefix.get(MAGIC.len()..).unwrap_or_default() {

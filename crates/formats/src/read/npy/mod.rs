@@ -6,12 +6,9 @@ mod long_double;
 mod record;
 mod type_code;
 
-use std::path::Path;
-use std::sync::Arc;
+use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
 
-use tensor_tui_core::{DType, Layout, Storage, Tensor};
-
-use super::file::FileStorage;
+use super::bytes::Bytes;
 use super::{Entry, Unreadable};
 use header::{Header, MAGIC};
 use record::Field;
@@ -23,11 +20,11 @@ pub(super) fn starts_here(bytes: &[u8]) -> bool {
 }
 
 /// Lists every field of every array in the file.
-pub(super) fn read(file: &Arc<FileStorage>, path: &Path, stem: &str) -> Result<Vec<Entry>, String> {
+pub(super) fn read(file: &Bytes) -> Result<Vec<Entry>, String> {
     let mut entries = Vec::new();
     let mut start = 0;
     for number in 1.. {
-        let name = if number == 1 { stem.to_owned() } else { format!("{stem}#{number}") };
+        let name = if number == 1 { String::new() } else { format!("#{number}") };
         let array = match Array::at(file, start) {
             Ok(array) => array,
             Err(cause) if number == 1 => return Err(cause),
@@ -41,17 +38,17 @@ pub(super) fn read(file: &Arc<FileStorage>, path: &Path, stem: &str) -> Result<V
         let next = file.read_up_to(end, MAGIC.len())?;
         if !starts_here(&next) {
             if let Some(last) = entries.last_mut().filter(|_| !next.is_empty()) {
-                last.add_note(&format!("the {} bytes after it are ignored", file.size() - end));
+                last.add_note(&format!("the {} bytes after it are ignored", file.len() - end));
             }
             break;
         }
         start = end;
     }
-    Ok(entries.into_iter().map(|entry| entry.in_file(path)).collect())
+    Ok(entries)
 }
 
 struct Array<'a> {
-    file: &'a Arc<FileStorage>,
+    file: &'a Bytes,
     header: Header,
     /// Of whole records.
     layout: Layout,
@@ -60,7 +57,7 @@ struct Array<'a> {
 }
 
 impl<'a> Array<'a> {
-    fn at(file: &'a Arc<FileStorage>, start: usize) -> Result<Self, String> {
+    fn at(file: &'a Bytes, start: usize) -> Result<Self, String> {
         let header = Header::read(file, start)?;
         let Header { record, shape, data_start, .. } = &header;
         let arrange = if header.fortran_order { Layout::column_major } else { Layout::row_major };
@@ -68,7 +65,7 @@ impl<'a> Array<'a> {
             .map_err(|error| format!("the header is not valid: {error}"))?;
 
         let needed = if record.size == 0 { 0 } else { layout.span().end };
-        let present = file.size() - data_start;
+        let present = file.len() - data_start;
         let end = if record.fields.iter().any(|field| field.code.stored == Stored::Objects) {
             Err(Unreadable::NotNumbers(
                 "it holds pickled Python objects, which are never loaded; save a numeric array"
@@ -129,9 +126,24 @@ impl<'a> Array<'a> {
         let inner_strides = field.axes.iter().map(|axis| axis.1 as isize);
         let strides: Vec<_> = self.layout.strides().iter().copied().chain(inner_strides).collect();
         let offset = self.header.data_start.saturating_add(field.offset);
-        Layout::new(shape, &strides, offset, dtype.size())
-            .and_then(|layout| Tensor::new(self.file.clone(), dtype, field.code.order, layout))
-            .and_then(|tensor| Ok(long_double::as_binary128(&tensor)?.unwrap_or(tensor)))
-            .map_err(|error| Unreadable::Damaged(error.to_string()))
+        let tensor = self.file.tensor(
+            dtype,
+            field.code.order,
+            Layout::new(shape, &strides, offset, dtype.size()),
+        );
+        let settle = |tensor| {
+            Ok(long_double::as_binary128(&tensor)
+                .map_err(|error| error.to_string())?
+                .unwrap_or(tensor))
+        };
+        tensor.and_then(settle).map_err(Unreadable::Damaged)
+    }
+}
+
+/// The dtype that a code such as `<f4` stands for.
+pub(super) fn dtype_of_code(code: &str) -> Result<(DType, ByteOrder), String> {
+    match type_code::TypeCode::parse(code)? {
+        type_code::TypeCode { stored: Stored::Typed(dtype), order } => Ok((dtype, order)),
+        _ => Err(format!("its dtype {code:?} is not supported")),
     }
 }

@@ -21,9 +21,7 @@ pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
         clip_start(&state.tensors.label(), room.saturating_sub(kind.len() + 3).max(room / 2));
 
     let mut parts = vec![Span::styled(name, theme.accent()), Span::styled(kind, Style::new())];
-    parts.extend(
-        entry.tensor().map(|tensor| Span::styled(byte_size(tensor.size_in_bytes()), theme.faint())),
-    );
+    parts.extend(entry.size_in_bytes().map(|bytes| Span::styled(byte_size(bytes), theme.faint())));
     parts.extend(
         entry
             .tensor()

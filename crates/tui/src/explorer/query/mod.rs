@@ -23,7 +23,7 @@ pub use insights::{Channels, Extremes, Reach, Unusual};
 pub use measure::{Sample, Statistics};
 pub use picture::{HitProfile, Painted, Picture, Window, volume};
 pub use seek::Seek;
-pub use survey::Survey;
+pub use survey::{Origin, Survey};
 pub use workers::Workers;
 
 /// A question whose answer depends only on its fields, so that equal queries share one answer.

@@ -2,6 +2,7 @@ use tensor_tui_core::{Check, Error, Result};
 
 use super::{Lane, Query, Reporter, Shared, proceed};
 use crate::explorer::lens::{Item, Lens};
+use crate::origin::first_unmasked;
 
 /// The number of hits in each tensor, in order. One that cannot be read has none.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,5 +37,30 @@ impl Query for Survey {
             }
         }
         Ok(counts)
+    }
+}
+
+/// The first tensor with a hit that is no deliberate mask, and that hit's index.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Origin(pub Survey);
+
+impl Query for Origin {
+    type Answer = Option<(usize, Vec<usize>)>;
+
+    fn lane(&self) -> Lane {
+        Lane::Scan
+    }
+
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
+        let Survey { items, lens, check } = &self.0;
+        let check = check.clone().unwrap_or_default();
+        let origin_in = |item: &Item| {
+            let entry = lens.apply(&item.entry).ok()?;
+            let tensor = entry.tensor().ok()?;
+            let hits = tensor.check_in_steps(&check, |_| proceed(reporter.is_wanted())).ok()?;
+            first_unmasked(tensor, &check, &hits).ok()?
+        };
+        let mut items = items.iter().enumerate().take_while(|_| reporter.is_wanted());
+        Ok(items.find_map(|(place, item)| Some((place, origin_in(item)?))))
     }
 }

@@ -30,7 +30,7 @@ impl State {
         }
     }
 
-    fn survey_query(&self) -> Option<Survey> {
+    pub(super) fn survey_query(&self) -> Option<Survey> {
         let (items, lens) = (self.tensors.items().clone(), self.tensors.lens().clone());
         let check = Some(self.check.clone()).filter(|_| !self.uses_masks);
         (items.len() > 1).then_some(Survey { items, lens, check })

@@ -126,6 +126,8 @@ pub struct State {
     /// `None` leaves it to the width of the screen.
     wants_panel: Option<bool>,
     measures_slice: bool,
+    /// Until the user does anything, the explorer may go to the origin of the hits by itself.
+    is_untouched: bool,
     jump: Option<Jump>,
     seek: Option<Seek>,
     /// The tensors and indices that the cursor has leapt from.
@@ -158,6 +160,7 @@ impl State {
             tile: None,
             inspects: false,
             measures_slice: false,
+            is_untouched: start.commands.is_empty(),
             jump: None,
             seek: None,
             trail: Vec::new(),
@@ -205,6 +208,7 @@ impl State {
     fn tidy(&mut self) {
         self.land_jump();
         self.land_seek();
+        self.land_on_origin();
         self.scroll_to_cursor();
         self.widen_columns();
         self.scroll_to_cursor();

@@ -1,7 +1,7 @@
 //! Leaps of the cursor, and the way back from them.
 
 use super::{Mode, State};
-use crate::explorer::query::{Seek, Status};
+use crate::explorer::query::{Origin, Seek, Status};
 
 const REMEMBERED: usize = 200;
 
@@ -58,6 +58,20 @@ impl State {
         let (cursor, fixed) = (self.view.cursor.clone(), self.view.fixed_axes());
         self.seek =
             self.search().map(|search| Seek::InOtherSlice { search, cursor, fixed, forwards });
+    }
+
+    pub(super) fn origin_query(&self) -> Option<Origin> {
+        self.survey_query().filter(|_| self.is_untouched && self.live.is_none()).map(Origin)
+    }
+
+    pub(super) fn land_on_origin(&mut self) {
+        if let Some((place, index)) =
+            self.origin_query().and_then(|query| self.answers.get(&query).done()?.clone())
+        {
+            self.is_untouched = false;
+            self.select_tensor(place);
+            self.view.cursor = index;
+        }
     }
 
     pub(super) fn land_seek(&mut self) {

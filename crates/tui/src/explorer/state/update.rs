@@ -10,7 +10,7 @@ use crate::explorer::plane::{COLUMNS, ROWS};
 
 impl State {
     pub fn handle(&mut self, input: Input) -> Option<Effect> {
-        self.notice = None;
+        (self.notice, self.is_untouched) = (None, false);
         let before = (self.tensors.place(), self.view.cursor.clone());
         let mut effect = None;
         match input {

@@ -16,6 +16,7 @@ impl State {
         wanted.add(self.picture_query());
         wanted.add(self.sample_query());
         wanted.add(self.seek.clone());
+        wanted.add(self.origin_query());
         self.want_hits(&mut wanted);
         self.want_measures(&mut wanted);
         wanted.add(self.describe_query());

@@ -30,7 +30,8 @@ fn the_walk_carries_on_into_other_tensors() {
     let clean = |name| entry(name, &[2], |_| 0.0);
     let last = entry("z", &[2], |i| 1.0 / i as f32);
     Explorer::on(vec![clean("a"), three_hits(), clean("y"), last], 100, 30)
-        .keys("n")
+        .shows("x[0, 2, 3] = NaN")
+        .keys("< n")
         .shows("x[0, 2, 3] = NaN")
         .keys("N")
         .shows("z[0] = +Inf")

@@ -1,0 +1,77 @@
+//! Ranges of a storage, which is what every reader parses.
+
+mod blocks;
+mod cursor;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tensor_tui_core::{ByteOrder, DType, Layout, Result, Storage, Tensor};
+
+pub(super) use blocks::Blocks;
+pub(super) use cursor::Cursor;
+
+#[derive(Clone)]
+pub(super) struct Bytes {
+    storage: Arc<dyn Storage>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub fn all(storage: Arc<dyn Storage>) -> Self {
+        Self { range: 0..storage.size(), storage }
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    pub fn part(&self, start: usize, len: usize) -> Result<Self, String> {
+        let present = self.len().saturating_sub(start);
+        if present < len {
+            return Err(format!(
+                "the file is truncated: {present} of {len} bytes are there; write or copy it again"
+            ));
+        }
+        let start = self.range.start + start.min(self.len());
+        Ok(Self { storage: self.storage.clone(), range: start..start + len })
+    }
+
+    /// Gives fewer than `len` bytes only at the end.
+    pub fn read_up_to(&self, start: usize, len: usize) -> Result<Vec<u8>, String> {
+        let (start, mut bytes) = (start.min(self.len()), Vec::new());
+        let lent = self
+            .lend(start..self.len().min(start.saturating_add(len)), &mut |lent| bytes.extend(lent));
+        lent.map(|()| bytes).map_err(|error| error.to_string())
+    }
+
+    /// `layout` counts from the start of this range, and must stay within it.
+    pub fn tensor(
+        &self,
+        dtype: DType,
+        order: ByteOrder,
+        layout: Result<Layout>,
+    ) -> Result<Tensor<'static>, String> {
+        layout
+            .and_then(|layout| Tensor::new(Arc::new(self.clone()), dtype, order, layout))
+            .map_err(|error| error.to_string())
+    }
+}
+
+impl Storage for Bytes {
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        self.storage.lend(self.range.start + range.start..self.range.start + range.end, visit)
+    }
+
+    fn preferred_loan(&self) -> usize {
+        self.storage.preferred_loan()
+    }
+
+    fn confirm(&self) -> Result<()> {
+        self.storage.confirm()
+    }
+}

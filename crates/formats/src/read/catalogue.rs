@@ -1,0 +1,191 @@
+//! From paths to one named and ordered list of tensors.
+
+use std::path::{self, Path, PathBuf};
+
+use tensor_tui_core::DType;
+
+use super::folder::{self, Found};
+use super::identify::{Refusal, read_model};
+use super::{Contents, Entry, OpenError, Unreadable, shards};
+
+/// The extensions of files that a folder must not pass over in silence.
+const TENSOR_EXTENSIONS: [&str; 7] = ["npy", "npz", "safetensors", "gguf", "pt", "pth", "ckpt"];
+
+/// How to open some paths.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The dtype of a named file that is in no known format, which is then read as raw binary.
+    pub dtype: Option<DType>,
+    /// Reads a named file as raw binary from this byte on, whatever it holds.
+    pub offset: Option<usize>,
+    /// Overrides the order that the files would give.
+    pub sorting: Option<Sorting>,
+}
+
+/// An order to impose.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Sorting {
+    /// By name, with numbers by their value.
+    Name,
+    /// By the files' modification times.
+    Time,
+    /// These names first, in this order.
+    Listed(Vec<String>),
+}
+
+/// Where the order of a [`Catalogue`] came from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// A folder's `run.jsonl`.
+    RunIndex,
+    /// The order in which arrays were saved to one file.
+    Saved,
+    /// Modification times, which are a guess at the order of execution.
+    Time,
+    /// What was asked for.
+    Chosen,
+    /// The format keeps no order of execution.
+    Unknown,
+}
+
+/// The tensors in some files and folders.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Catalogue {
+    /// One that cannot be read is listed with its reason.
+    pub entries: Vec<Entry>,
+    /// What else the files say. It comes from them, so it may hold control characters.
+    pub metadata: Vec<(String, String)>,
+    /// What the order of the entries means.
+    pub order: Order,
+}
+
+impl Catalogue {
+    /// Reads only headers. `-` is standard input.
+    ///
+    /// The tensors of one file have their stored names. Otherwise each name starts with its
+    /// file's path below the common folder, less the extension.
+    pub fn open(paths: &[impl AsRef<Path>], options: &Options) -> Result<Self, OpenError> {
+        let paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
+        let (root, mut found) = (common_folder(&paths), Vec::new());
+        for path in &paths {
+            found.extend(
+                folder::expand(path).map_err(|cause| OpenError { path: path.into(), cause })?,
+            );
+        }
+        let by_time = options.sorting == Some(Sorting::Time);
+        let order = folder::sort(&mut found, &root, by_time);
+        let is_alone = paths.len() == 1 && !paths[0].is_dir();
+        let mut catalogue = Self { entries: Vec::new(), metadata: Vec::new(), order };
+        for (file, contents) in read_each(&found, options)? {
+            if is_alone {
+                catalogue.order = if contents.is_in_order { Order::Saved } else { Order::Unknown };
+            } else if !contents.shards.is_empty() && order == Order::Time {
+                catalogue.order = Order::Unknown;
+            }
+            catalogue.add(file, contents, &root, is_alone);
+        }
+        match &options.sorting {
+            Some(Sorting::Name) => {
+                catalogue.entries.sort_by_cached_key(|entry| folder::natural_key(entry.name()))
+            }
+            Some(Sorting::Listed(names)) => {
+                let places: std::collections::HashMap<_, _> =
+                    names.iter().map(String::as_str).zip(0_usize..).collect();
+                catalogue
+                    .entries
+                    .sort_by_key(|entry| places.get(entry.name()).copied().unwrap_or(usize::MAX));
+            }
+            _ => return Ok(catalogue),
+        }
+        Ok(Self { order: Order::Chosen, ..catalogue })
+    }
+
+    fn add(&mut self, file: &Found, contents: Contents, root: &Path, is_alone: bool) {
+        let absolute = absolute(&file.path);
+        let relative = absolute.strip_prefix(root).unwrap_or(&absolute);
+        let folder = relative
+            .parent()
+            .filter(|folder| *folder != Path::new(""))
+            .map(|folder| format!("{}/", folder.display()));
+        let stem = match &file.listing {
+            Some(listing) => folder.clone().unwrap_or_default() + &listing.name,
+            None if file.path == Path::new("-") => "stdin".into(),
+            None => relative.with_extension("").display().to_string(),
+        };
+        let prefix = match contents.shards.is_empty() {
+            _ if is_alone => String::new(),
+            true => format!("{stem}."),
+            false => folder.unwrap_or_default(),
+        };
+        let dtype = file.listing.as_ref().and_then(|listing| listing.dtype);
+        for mut entry in contents.entries {
+            let follows_on = entry.name().is_empty() || entry.name().starts_with(['#', '.']);
+            entry.prefix_name(if follows_on { &stem } else { &prefix });
+            dtype.into_iter().for_each(|dtype| entry.settle_dtype(dtype));
+            self.entries.push(entry);
+        }
+        self.metadata.extend(
+            contents.metadata.into_iter().map(|(key, value)| (format!("{prefix}{key}"), value)),
+        );
+    }
+}
+
+/// Indexes go first, so that their shards are not listed twice.
+fn read_each<'a>(
+    found: &'a [Found],
+    options: &Options,
+) -> Result<Vec<(&'a Found, Contents)>, OpenError> {
+    let is_index = |file: &&Found| shards::is_index(&file.path);
+    let mut taken = std::collections::HashSet::new();
+    let mut all = Vec::new();
+    for file in found.iter().filter(is_index).chain(found.iter().filter(|file| !is_index(file))) {
+        let path = &file.path;
+        if taken.contains(&absolute(path)) {
+            continue;
+        }
+        let read = match shards::siblings(path).filter(|_| !file.is_named) {
+            Some(siblings) => Ok(shards::read_all(siblings)),
+            None if file.is_named => read_model(path, options),
+            None => read_model(path, &Options::default()),
+        };
+        let is_expected = file.listing.is_some()
+            || path
+                .extension()
+                .is_some_and(|end| TENSOR_EXTENSIONS.iter().any(|known| end == *known));
+        let contents = match read {
+            Ok(contents) => contents,
+            Err(refusal) if file.is_named => {
+                return Err(OpenError { path: path.clone(), cause: refusal.into_cause() });
+            }
+            Err(Refusal::Foreign(_)) if !is_expected => continue,
+            Err(refusal) => {
+                let mut entry = Entry::unreadable("", Unreadable::Damaged(refusal.into_cause()));
+                entry.set_file(path);
+                Contents { entries: vec![entry], ..Contents::default() }
+            }
+        };
+        taken.extend(contents.shards.iter().map(|shard| absolute(shard)));
+        all.push((file, contents));
+    }
+    Ok(all)
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    path::absolute(path).unwrap_or_else(|_| path.into())
+}
+
+fn common_folder(paths: &[&Path]) -> PathBuf {
+    let folder = |path: &&Path| {
+        if path.is_dir() { absolute(path) } else { absolute(path).with_file_name("") }
+    };
+    let folders: Vec<_> = paths.iter().map(folder).collect();
+    let mut candidates = folders.first().into_iter().flat_map(|folder| folder.ancestors());
+    candidates
+        .find(|common| folders.iter().all(|folder| folder.starts_with(common)))
+        .unwrap_or(Path::new(""))
+        .into()
+}

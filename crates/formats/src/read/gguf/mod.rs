@@ -1,0 +1,129 @@
+//! GGUF, whose block types are dequantised as they are read.
+
+mod header;
+
+use std::sync::Arc;
+
+use anamnesis::{F32Out, GgufType, dequantize_gguf};
+use tensor_tui_core::{ByteOrder, DType, Layout};
+
+use super::bytes::{Blocks, Bytes};
+use super::{Contents, Entry, Unreadable};
+use header::{Described, Header};
+
+pub(super) fn read(bytes: &Bytes) -> Result<Contents, String> {
+    let Header { order, metadata, tensors, data_start } = Header::read(bytes)?;
+    let entry = |tensor: Described| {
+        let start = data_start.saturating_add(tensor.offset);
+        open(&tensor, bytes, start, order).unwrap_or_else(|why| {
+            let dtype = plain_type(tensor.type_id).map(|dtype| dtype.to_string());
+            let dtype = dtype.or(block_type(tensor.type_id).map(|block| block.to_string()));
+            let dtype = dtype.unwrap_or_else(|| format!("type {}", tensor.type_id));
+            Entry::missing(tensor.name, dtype, tensor.shape, Unreadable::Damaged(why))
+        })
+    };
+    Ok(Contents {
+        entries: tensors.into_iter().map(entry).collect(),
+        metadata,
+        ..Contents::default()
+    })
+}
+
+fn open(
+    tensor: &Described,
+    bytes: &Bytes,
+    start: usize,
+    order: ByteOrder,
+) -> Result<Entry, String> {
+    let dtype = plain_type(tensor.type_id);
+    let layout = Layout::row_major(&tensor.shape, dtype.map_or(4, DType::size))
+        .map_err(|error| error.to_string())?;
+    if let Some(dtype) = dtype {
+        return Ok(Entry::new(
+            &tensor.name,
+            bytes.part(start, layout.span().end)?.tensor(dtype, order, Ok(layout))?,
+        ));
+    }
+    let unknown = || {
+        format!("its type {} is not known; a fork of llama.cpp may have written it", tensor.type_id)
+    };
+    let block = block_type(tensor.type_id).ok_or_else(unknown)?;
+    let (block_len, stored_size) = (block.block_size(), block.type_size().ok_or_else(unknown)?);
+    if !tensor.shape.last().unwrap_or(&1).is_multiple_of(block_len) {
+        return Err(format!("its rows are not whole blocks of {block_len}"));
+    }
+    // Where the scales that must be swapped lie is known only for these.
+    let scale_at = match block {
+        _ if order == ByteOrder::Little => 0..0,
+        GgufType::Q4_0 | GgufType::Q8_0 => 0..2,
+        GgufType::Q4_K => 0..4,
+        GgufType::Q6_K => stored_size - 2..stored_size,
+        _ => return Err(format!("big-endian {block} is not supported")),
+    };
+    let stored = bytes.part(start, layout.span().end / 4 / block_len * stored_size)?;
+    let decode = move |bytes: &[u8]| {
+        let mut bytes = std::borrow::Cow::Borrowed(bytes);
+        if !scale_at.is_empty() {
+            let scales = bytes
+                .to_mut()
+                .chunks_mut(stored_size)
+                .flat_map(|block| block[scale_at.clone()].chunks_mut(2));
+            scales.for_each(<[u8]>::reverse);
+        }
+        dequantize_gguf::<F32Out>(&bytes, block, bytes.len() / stored_size * block_len)
+            .map_err(|error| error.to_string())
+    };
+    let stored_bytes = stored.len();
+    let values =
+        Bytes::all(Arc::new(Blocks { stored, stored_size, decoded_size: 4 * block_len, decode }));
+    let entry =
+        Entry::new(&tensor.name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
+    Ok(entry.stored_as(block.to_string(), stored_bytes))
+}
+
+fn plain_type(id: u64) -> Option<DType> {
+    use DType::{BFloat16, Float16, Float32, Float64, Int8, Int16, Int32, Int64};
+    let types = [
+        (0, Float32),
+        (1, Float16),
+        (24, Int8),
+        (25, Int16),
+        (26, Int32),
+        (27, Int64),
+        (28, Float64),
+        (30, BFloat16),
+    ];
+    types.into_iter().find(|row| row.0 == id).map(|row| row.1)
+}
+
+fn block_type(id: u64) -> Option<GgufType> {
+    use GgufType::*;
+    let types = [
+        (2, Q4_0),
+        (3, Q4_1),
+        (6, Q5_0),
+        (7, Q5_1),
+        (8, Q8_0),
+        (9, Q8_1),
+        (10, Q2_K),
+        (11, Q3_K),
+        (12, Q4_K),
+        (13, Q5_K),
+        (14, Q6_K),
+        (15, Q8_K),
+        (16, IQ2_XXS),
+        (17, IQ2_XS),
+        (18, IQ3_XXS),
+        (19, IQ1_S),
+        (20, IQ4_NL),
+        (21, IQ3_S),
+        (22, IQ2_S),
+        (23, IQ4_XS),
+        (29, IQ1_M),
+        (34, TQ1_0),
+        (35, TQ2_0),
+        (39, MXFP4),
+        (40, NVFP4),
+    ];
+    types.into_iter().find(|row| row.0 == id).map(|row| row.1)
+}

@@ -1,0 +1,119 @@
+//! Models that are split over several files.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::folder::natural_key;
+use super::identify::{Refusal, read_file};
+use super::{Contents, Entry, Options, Unreadable};
+
+const MAX_INDEX_BYTES: u64 = 256 << 20;
+const MAX_SHARDS: usize = 10_000;
+
+pub(super) fn is_index(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(".index.json")
+}
+
+/// Every file of the series that `model-00002-of-00006.ext` belongs to.
+pub(super) fn siblings(path: &Path) -> Option<Vec<PathBuf>> {
+    let (numbered, rest) = path.file_name()?.to_str()?.rsplit_once("-of-")?;
+    let ((base, number), (count, _)) = (numbered.rsplit_once('-')?, rest.split_once('.')?);
+    let count = count.parse::<usize>().ok().filter(|count| *count <= MAX_SHARDS)?;
+    number.parse().ok().filter(|number| (1..=count).contains(number))?;
+    Some(
+        (1..=count)
+            .map(|n| {
+                path.with_file_name(format!("{base}-{n:0width$}-of-{rest}", width = number.len()))
+            })
+            .collect(),
+    )
+}
+
+fn read_shard(path: &Path) -> Result<Contents, Unreadable> {
+    let name = path.file_name().unwrap_or_default().display();
+    read_file(path, &Options::default())
+        .map_err(|refusal| Unreadable::Damaged(format!("shard {name}: {}", refusal.into_cause())))
+}
+
+fn lost(name: impl Into<String>, why: Unreadable, path: &Path) -> Entry {
+    let mut entry = Entry::unreadable(name, why);
+    entry.set_file(path);
+    entry
+}
+
+pub(super) fn read_all(paths: Vec<PathBuf>) -> Contents {
+    let mut model = Contents::default();
+    for path in &paths {
+        match read_shard(path) {
+            Ok(shard) => {
+                model.entries.extend(shard.entries);
+                if model.metadata.is_empty() {
+                    model.metadata = shard.metadata;
+                }
+            }
+            Err(why) => model.entries.push(lost(
+                path.file_stem().unwrap_or_default().to_string_lossy(),
+                why,
+                path,
+            )),
+        }
+    }
+    Contents { shards: paths, ..model }
+}
+
+/// Where two shards hold one name, the index decides. What a stale index omits is still listed.
+pub(super) fn read_index(path: &Path) -> Result<Contents, Refusal> {
+    if !path
+        .metadata()
+        .map_err(|error| error.to_string())
+        .map(|file| file.is_file() && file.len() <= MAX_INDEX_BYTES)?
+    {
+        return Err(format!("an index must be a file of at most {MAX_INDEX_BYTES} bytes").into());
+    }
+    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
+    let index: Value = serde_json::from_slice(&bytes)
+        .map_err(|error| format!("the index is not valid JSON: {error}"))?;
+    let homes = index["weight_map"]
+        .as_object()
+        .ok_or(Refusal::Foreign("the index has no \"weight_map\"".into()))?;
+    let mut by_shard: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (name, shard) in homes {
+        let is_plain = |shard: &&str| Path::new(shard).file_name() == Some(shard.as_ref());
+        let shard = shard
+            .as_str()
+            .filter(is_plain)
+            .ok_or(format!("the index puts {name:?} outside its folder"))?;
+        by_shard.entry(shard).or_default().push(name);
+    }
+
+    let mut model = Contents::default();
+    for (shard, names) in by_shard {
+        let path = path.with_file_name(shard);
+        let (entries, why) = match read_shard(&path) {
+            Ok(contents) => (
+                contents.entries,
+                Unreadable::Damaged(format!(
+                    "the index lists it, but shard {shard} does not hold it"
+                )),
+            ),
+            Err(why) => (Vec::new(), why),
+        };
+        let held: HashSet<_> = entries.iter().map(Entry::name).collect();
+        model.entries.extend(
+            names
+                .into_iter()
+                .filter(|name| !held.contains(name))
+                .map(|name| lost(name, why.clone(), &path)),
+        );
+        model.entries.extend(
+            entries
+                .into_iter()
+                .filter(|entry| homes.get(entry.name()).is_none_or(|home| home == shard)),
+        );
+        model.shards.push(path);
+    }
+    model.entries.sort_by_cached_key(|entry| natural_key(entry.name()));
+    Ok(model)
+}

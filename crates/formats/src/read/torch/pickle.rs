@@ -1,0 +1,251 @@
+//! Pickle as data. Nothing is imported or called: a call becomes a node that holds its arguments.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::read::bytes::{Bytes, Cursor};
+
+const MAX_OPERATIONS: usize = 20_000_000;
+const MAX_TEXT_BYTES: usize = 256 << 20;
+
+#[derive(Clone)]
+pub(super) enum Value {
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Rc<str>),
+    /// Left where it lies in the file.
+    Bytes(Bytes),
+    /// `module.name`.
+    Global(Rc<str>),
+    /// A place in [`Pickle::nodes`], so that a cycle owns nothing.
+    Node(usize),
+}
+
+/// A tuple, list, dictionary, call or reference to a storage.
+#[derive(Default)]
+pub(super) struct Node {
+    /// What would have been called.
+    pub class: Option<Rc<str>>,
+    /// The items, or the call's arguments followed by anything appended.
+    pub items: Vec<Value>,
+    pub pairs: Vec<(Value, Value)>,
+    pub state: Option<Value>,
+}
+
+pub(super) struct Pickle {
+    pub nodes: Vec<Node>,
+    pub root: Value,
+}
+
+impl Pickle {
+    pub fn read(cursor: &mut Cursor<'_>) -> Result<Self, String> {
+        let mut machine = Machine::default();
+        for _ in 0..MAX_OPERATIONS {
+            match cursor.number(1)? as u8 {
+                b'.' => return Ok(Self { root: machine.pop()?, nodes: machine.nodes }),
+                operation => machine.step(operation, cursor)?,
+            }
+        }
+        Err(format!("its pickle has more than {MAX_OPERATIONS} operations"))
+    }
+
+    pub fn node(&self, value: &Value) -> Option<&Node> {
+        if let Value::Node(place) = value { self.nodes.get(*place) } else { None }
+    }
+}
+
+#[derive(Default)]
+struct Machine {
+    nodes: Vec<Node>,
+    stack: Vec<Value>,
+    marks: Vec<usize>,
+    memo: HashMap<u64, Value>,
+}
+
+fn damaged() -> String {
+    "its pickle is damaged".into()
+}
+
+fn line(cursor: &mut Cursor<'_>) -> Result<String, String> {
+    let mut line = Vec::new();
+    while line.len() < 4096 {
+        match cursor.number(1)? as u8 {
+            b'\n' => return Ok(String::from_utf8_lossy(&line).into_owned()),
+            byte => line.push(byte),
+        }
+    }
+    Err(damaged())
+}
+
+/// `size` is the width of the length that comes first.
+fn blob(cursor: &mut Cursor<'_>, size: usize) -> Result<Bytes, String> {
+    let len = cursor.number(size)? as usize;
+    cursor.skip(len).and_then(|start| cursor.bytes.part(start, len))
+}
+
+fn text(cursor: &mut Cursor<'_>, size: usize) -> Result<Value, String> {
+    let len = Some(cursor.number(size)? as usize).filter(|len| *len <= MAX_TEXT_BYTES);
+    let bytes = cursor.take(
+        len.ok_or_else(|| format!("its pickle has a string of over {MAX_TEXT_BYTES} bytes"))?,
+    )?;
+    // Python 2 keeps raw bytes in strings, and latin-1 loses none of them.
+    Ok(Value::Text(str::from_utf8(bytes).map_or_else(
+        |_| bytes.iter().copied().map(char::from).collect::<String>().into(),
+        Rc::from,
+    )))
+}
+
+fn long(cursor: &mut Cursor<'_>, size: usize) -> Result<Value, String> {
+    Ok(match cursor.number(size)? as usize {
+        0 => Value::Int(0),
+        len @ 1..=8 => Value::Int((cursor.number(len)? << (64 - 8 * len)) as i64 >> (64 - 8 * len)),
+        len => cursor.skip(len).map(|_| Value::None)?,
+    })
+}
+
+impl Machine {
+    fn pop(&mut self) -> Result<Value, String> {
+        self.stack.pop().ok_or_else(damaged)
+    }
+
+    fn pop_some(&mut self, count: usize) -> Result<Vec<Value>, String> {
+        Ok(self.stack.split_off(self.stack.len().checked_sub(count).ok_or_else(damaged)?))
+    }
+
+    fn pop_to_mark(&mut self) -> Result<Vec<Value>, String> {
+        let mark = self.marks.pop().ok_or_else(damaged)?;
+        self.pop_some(self.stack.len().saturating_sub(mark))
+    }
+
+    fn add(&mut self, node: Node) -> Value {
+        self.nodes.push(node);
+        Value::Node(self.nodes.len() - 1)
+    }
+
+    fn top(&mut self) -> Result<&mut Node, String> {
+        if let Some(Value::Node(place)) = self.stack.last() {
+            Ok(&mut self.nodes[*place])
+        } else {
+            Err(damaged())
+        }
+    }
+
+    fn call(&mut self, callable: &Value, items: Vec<Value>) -> Value {
+        let class =
+            if let Value::Global(name) = callable { name.clone() } else { "unknown".into() };
+        self.add(Node { class: Some(class), items, ..Node::default() })
+    }
+
+    /// The operations that push nothing, or else one that pushes a value.
+    fn step(&mut self, operation: u8, cursor: &mut Cursor<'_>) -> Result<(), String> {
+        match operation {
+            0x80 => drop(cursor.skip(1)?),
+            0x95 => drop(cursor.skip(8)?),
+            0x98 => {}
+            b'(' => self.marks.push(self.stack.len()),
+            b'0' => drop(self.pop()?),
+            b'1' => drop(self.pop_to_mark()?),
+            b'q' | b'r' | b'p' | 0x94 => {
+                let key = if operation == 0x94 {
+                    self.memo.len() as u64
+                } else {
+                    memo_key(operation, cursor)?
+                };
+                self.memo.insert(key, self.stack.last().ok_or_else(damaged)?.clone());
+            }
+            b'a' | b'e' | 0x90 => {
+                let items = if operation == b'a' { self.pop_some(1) } else { self.pop_to_mark() }?;
+                self.top()?.items.extend(items);
+            }
+            b's' | b'u' => {
+                let items = if operation == b's' { self.pop_some(2) } else { self.pop_to_mark() }?;
+                self.top()?.pairs.extend(pairs(&items));
+            }
+            b'b' => {
+                let state = self.pop()?;
+                self.top()?.state = Some(state);
+            }
+            _ => {
+                let value = self.produce(operation, cursor)?;
+                self.stack.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    fn produce(&mut self, operation: u8, cursor: &mut Cursor<'_>) -> Result<Value, String> {
+        let sequence = |items| Node { items, ..Node::default() };
+        Ok(match operation {
+            b'N' => Value::None,
+            0x88 | 0x89 => Value::Bool(operation == 0x88),
+            b'K' => Value::Int(cursor.number(1)? as i64),
+            b'M' => Value::Int(cursor.number(2)? as i64),
+            b'J' => Value::Int((cursor.number(4)? as i32).into()),
+            0x8a => long(cursor, 1)?,
+            0x8b => long(cursor, 4)?,
+            b'I' | b'L' => {
+                line(cursor)?.trim_end_matches('L').parse().map_or(Value::None, Value::Int)
+            }
+            b'F' => line(cursor)?.parse().map_or(Value::None, Value::Float),
+            b'G' => Value::Float(f64::from_bits(cursor.number(8)?.swap_bytes())),
+            b'S' | b'V' => Value::Text(line(cursor)?.trim_matches('\'').into()),
+            0x8c | b'U' => text(cursor, 1)?,
+            b'X' | b'T' => text(cursor, 4)?,
+            0x8d => text(cursor, 8)?,
+            b'C' => Value::Bytes(blob(cursor, 1)?),
+            b'B' => Value::Bytes(blob(cursor, 4)?),
+            0x8e | 0x96 => Value::Bytes(blob(cursor, 8)?),
+            b'c' => Value::Global(format!("{}.{}", line(cursor)?, line(cursor)?).into()),
+            0x93 => match &self.pop_some(2)?[..] {
+                [Value::Text(module), Value::Text(name)] if module.len() + name.len() < 4096 => {
+                    Value::Global(format!("{module}.{name}").into())
+                }
+                _ => return Err(damaged()),
+            },
+            b'2' => self.stack.last().ok_or_else(damaged)?.clone(),
+            b'h' | b'j' | b'g' => {
+                self.memo.get(&memo_key(operation, cursor)?).ok_or_else(damaged)?.clone()
+            }
+            b')' | b']' | b'}' | 0x8f => self.add(Node::default()),
+            0x85..=0x87 => self
+                .pop_some(usize::from(operation - 0x84))
+                .map(|items| self.add(sequence(items)))?,
+            b't' | b'l' | 0x91 => self.pop_to_mark().map(|items| self.add(sequence(items)))?,
+            b'd' => self.pop_to_mark().map(|items| {
+                self.add(Node { pairs: pairs(&items).collect(), ..Node::default() })
+            })?,
+            b'Q' => {
+                self.pop().map(|id| self.call(&Value::Global("persistent".into()), vec![id]))?
+            }
+            b'R' | 0x81 | 0x92 => {
+                let parts = self.pop_some(if operation == 0x92 { 3 } else { 2 })?;
+                let Value::Node(arguments) = parts[1] else { return Err(damaged()) };
+                // Few calls have many arguments, and a shared tuple must not be copied without bound.
+                let items = match &self.nodes[arguments].items {
+                    items if items.len() <= 16 => items.clone(),
+                    _ => vec![parts[1].clone()],
+                };
+                self.call(&parts[0], items)
+            }
+            b'o' => match self.pop_to_mark()?.split_first() {
+                Some((callable, items)) => self.call(callable, items.to_vec()),
+                None => return Err(damaged()),
+            },
+            _ => return Err(format!("its pickle has the unknown operation {operation:#04x}")),
+        })
+    }
+}
+
+fn memo_key(operation: u8, cursor: &mut Cursor<'_>) -> Result<u64, String> {
+    match operation {
+        b'q' | b'h' => cursor.number(1),
+        b'r' | b'j' => cursor.number(4),
+        _ => line(cursor)?.parse().map_err(|_| damaged()),
+    }
+}
+
+fn pairs(items: &[Value]) -> impl Iterator<Item = (Value, Value)> {
+    items.as_chunks().0.iter().map(|[key, value]| (key.clone(), value.clone()))
+}

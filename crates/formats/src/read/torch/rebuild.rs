@@ -1,0 +1,214 @@
+//! The calls in a pickle that would have built a tensor or an array.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
+
+use super::pickle::{Node, Pickle, Value};
+use crate::read::bytes::{Blocks, Bytes};
+use crate::read::npy::dtype_of_code;
+use crate::read::{Entry, Unreadable};
+
+pub(super) struct Storages {
+    pub by_key: HashMap<Rc<str>, Result<Bytes, String>>,
+    pub order: ByteOrder,
+}
+
+pub(super) struct StorageReference {
+    pub key: Rc<str>,
+    pub dtype: Result<DType, String>,
+    /// Old files have views of storages, which start at this element.
+    start: usize,
+}
+
+/// The node for `('storage', type, key, device, length[, view])`.
+pub(super) fn storage_reference(pickle: &Pickle, node: &Node) -> Option<StorageReference> {
+    let id =
+        pickle.node(node.items.first().filter(|_| node.class.as_deref() == Some("persistent"))?)?;
+    let [_, Value::Global(class), Value::Text(key), rest @ ..] = &id.items[..] else { return None };
+    let name = class.rsplit('.').next()?.trim_end_matches("Storage");
+    let dtype = match name {
+        "Byte" | "Untyped" => Ok(DType::UInt8),
+        "Char" => Ok(DType::Int8),
+        "ComplexFloat" => Ok(DType::Complex64),
+        "ComplexDouble" => Ok(DType::Complex128),
+        _ => format!("torch.{name}").parse().map_err(|_| format!("its {class} is not supported")),
+    };
+    let view = rest.get(2).and_then(|view| pickle.node(view)?.items.get(1));
+    Some(StorageReference { key: key.clone(), dtype, start: view.and_then(count).unwrap_or(0) })
+}
+
+/// `None` if the node is no tensor.
+pub(super) fn rebuild(
+    pickle: &Pickle,
+    node: &Node,
+    storages: &Storages,
+    name: &str,
+) -> Option<Entry> {
+    let (mut class, mut arguments) = (node.class.as_deref()?, &node.items[..]);
+    // A subclass of Tensor wraps the ordinary call.
+    if let ([Value::Global(inner), _, wrapped, ..], true) =
+        (arguments, class.starts_with("torch._tensor._rebuild_from_type"))
+    {
+        (class, arguments) = (inner, &pickle.node(wrapped)?.items);
+    }
+    let unsupported = |what| Err(Unreadable::Damaged(format!("{what} tensors are not supported")));
+    let tensor = match (class.split('.').next()?, class.rsplit('.').next()?) {
+        ("torch", "_rebuild_tensor" | "_rebuild_tensor_v2" | "_rebuild_tensor_v3") => {
+            dense(pickle, arguments, storages).map_err(Unreadable::Damaged)
+        }
+        ("torch", "_rebuild_meta_tensor_no_storage") => {
+            Err(Unreadable::NotNumbers("it is on the meta device, and has no values".into()))
+        }
+        ("torch", "_rebuild_sparse_tensor" | "_rebuild_sparse_csr_tensor") => unsupported("sparse"),
+        ("torch", "_rebuild_qtensor") => unsupported("PyTorch's quantised"),
+        ("numpy", "_reconstruct") => match &pickle.node(node.state.as_ref()?)?.items[..] {
+            [_, shape, dtype, fortran, data] => array(
+                pickle,
+                shape,
+                dtype,
+                matches!(fortran, Value::Bool(true) | Value::Int(1)),
+                data,
+            )?,
+            _ => return None,
+        },
+        ("numpy", "_frombuffer") => match arguments {
+            [data, dtype, shape, Value::Text(order)] => {
+                array(pickle, shape, dtype, &**order == "F", data)?
+            }
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(tensor.map_or_else(|why| Entry::unreadable(name, why), |tensor| Entry::new(name, tensor)))
+}
+
+fn count(value: &Value) -> Option<usize> {
+    if let Value::Int(number) = value { usize::try_from(*number).ok() } else { None }
+}
+
+/// `torch.Size` holds its tuple as an argument.
+fn counts(pickle: &Pickle, value: &Value) -> Option<Vec<usize>> {
+    let node = pickle.node(value)?;
+    let node = if node.class.is_some() { pickle.node(node.items.first()?)? } else { node };
+    node.items.iter().take(100).map(count).collect()
+}
+
+/// `(storage, offset, shape, strides, needs gradient, hooks[, dtype][, flags])`.
+fn dense(
+    pickle: &Pickle,
+    arguments: &[Value],
+    storages: &Storages,
+) -> Result<Tensor<'static>, String> {
+    let parts = arguments.first_chunk().and_then(|[storage, offset, shape, strides]| {
+        Some((
+            storage_reference(pickle, pickle.node(storage)?)?,
+            count(offset)?,
+            counts(pickle, shape)?,
+            counts(pickle, strides)?,
+        ))
+    });
+    let (storage, offset, shape, strides) = parts.ok_or("its description is damaged")?;
+    let dtype = match arguments.get(6) {
+        Some(Value::Global(name)) => {
+            name.parse().map_err(|_| format!("its dtype {name} is not supported"))?
+        }
+        _ => storage.dtype?,
+    };
+    let mut bytes = storages
+        .by_key
+        .get(&storage.key)
+        .ok_or("the file is truncated: its storage is missing")?
+        .clone()?;
+    let flags = arguments
+        .iter()
+        .skip(6)
+        .filter_map(|flags| pickle.node(flags))
+        .flat_map(|flags| &flags.pairs);
+    let is_set = |name| {
+        flags
+            .clone()
+            .any(|flag| matches!(flag, (Value::Text(key), Value::Bool(true)) if &**key == name))
+    };
+    if is_set("conj") || is_set("neg") {
+        bytes = with_signs_flipped(
+            bytes,
+            dtype,
+            storages.order,
+            [is_set("neg"), is_set("neg") != is_set("conj")],
+        )?;
+    }
+    let size = dtype.size();
+    let strides: Vec<_> =
+        strides.iter().map(|stride| (*stride as isize).saturating_mul(size as isize)).collect();
+    bytes.tensor(
+        dtype,
+        storages.order,
+        Layout::new(
+            &shape,
+            &strides,
+            offset.saturating_add(storage.start).saturating_mul(size),
+            size,
+        ),
+    )
+}
+
+/// Applies a view's lazy negation or conjugation, to the real and to the imaginary parts.
+fn with_signs_flipped(
+    stored: Bytes,
+    dtype: DType,
+    order: ByteOrder,
+    flips: [bool; 2],
+) -> Result<Bytes, String> {
+    let part = Some(dtype.complex_part().unwrap_or(dtype))
+        .filter(|part| part.is_float())
+        .ok_or("negated integers are not supported")?;
+    let (size, sign_at) = (dtype.size(), if order == ByteOrder::Big { 0 } else { part.size() - 1 });
+    let decode = move |bytes: &[u8]| {
+        let mut bytes = bytes.to_vec();
+        for element in bytes.chunks_mut(size) {
+            element
+                .chunks_mut(part.size())
+                .zip(flips)
+                .for_each(|(word, flip)| word[sign_at] ^= u8::from(flip) << 7);
+        }
+        Ok(bytes)
+    };
+    Ok(Bytes::all(Arc::new(Blocks { stored, stored_size: size, decoded_size: size, decode })))
+}
+
+/// `None` for an array of objects, whose items are then walked like any others.
+fn array(
+    pickle: &Pickle,
+    shape: &Value,
+    dtype: &Value,
+    fortran: bool,
+    data: &Value,
+) -> Option<Result<Tensor<'static>, Unreadable>> {
+    // Below protocol 3, bytes are written as a call that encodes latin-1 text.
+    let data = pickle
+        .node(data)
+        .filter(|call| call.class.is_some())
+        .map_or(Some(data), |call| call.items.first());
+    let bytes = match data {
+        Some(Value::Bytes(bytes)) => bytes.clone(),
+        Some(Value::Text(text)) => {
+            Bytes::all(Arc::new(text.chars().map(|c| c as u8).collect::<Vec<u8>>()))
+        }
+        None => Bytes::all(Arc::new(Vec::new())),
+        _ => return None,
+    };
+    let dtype = pickle.node(dtype)?;
+    let (Value::Text(code), Value::Text(order)) =
+        (dtype.items.first()?, pickle.node(dtype.state.as_ref()?)?.items.get(1)?)
+    else {
+        return None;
+    };
+    let (shape, arrange) =
+        (counts(pickle, shape)?, if fortran { Layout::column_major } else { Layout::row_major });
+    let tensor = dtype_of_code(&format!("{order}{code}"))
+        .and_then(|(dtype, order)| bytes.tensor(dtype, order, arrange(&shape, dtype.size())));
+    Some(tensor.map_err(Unreadable::Damaged))
+}

@@ -1,0 +1,95 @@
+//! Zip archives: `.npz`, and the container of a PyTorch checkpoint.
+
+mod inflate;
+
+use std::io;
+use std::sync::Arc;
+
+use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
+
+use super::bytes::Bytes;
+use super::identify::Refusal;
+use super::{Contents, Entry, Unreadable, npy, torch};
+use inflate::Inflated;
+
+const MAX_MEMBERS: usize = 1_000_000;
+/// Deflate cannot do better.
+const MAX_INFLATION: usize = 1040;
+
+pub(super) type Members = Vec<(String, Result<Bytes, String>)>;
+
+pub(super) fn read(bytes: &Bytes) -> Result<Contents, Refusal> {
+    let members = members(bytes)
+        .map_err(|cause| format!("the zip archive is truncated or damaged: {cause}"))?;
+    let is_pickle = |name: &str| name.split_once('/').map_or(name, |parts| parts.1) == "data.pkl";
+    if let Some(pickle) = members.iter().find(|member| is_pickle(&member.0)) {
+        return Ok(torch::read_zipped(&pickle.0, &members)?);
+    }
+    let mut entries = Vec::new();
+    for (name, member) in &members {
+        let stem = name.strip_suffix(".npy");
+        let read =
+            member.clone().and_then(|member| match npy::starts_here(&member.read_up_to(0, 6)?) {
+                true => npy::read(&member),
+                false => Err("it is not an .npy array".into()),
+            });
+        let arrays = read.unwrap_or_else(|why| {
+            Vec::from_iter(stem.map(|_| Entry::unreadable("", Unreadable::Damaged(why))))
+        });
+        for mut entry in arrays {
+            entry.prefix_name(stem.unwrap_or(name));
+            entries.push(entry);
+        }
+    }
+    if entries.is_empty() && !members.is_empty() {
+        return Err(Refusal::Foreign(
+            "this zip archive is neither an .npz nor a PyTorch checkpoint".into(),
+        ));
+    }
+    Ok(Contents { entries, is_in_order: true, ..Contents::default() })
+}
+
+struct Reader<'a>(&'a Bytes);
+
+impl ReaderAt for Reader<'_> {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        let bytes = self.0.read_up_to(offset as usize, buffer.len()).map_err(io::Error::other)?;
+        buffer[..bytes.len()].copy_from_slice(&bytes);
+        Ok(bytes.len())
+    }
+}
+
+/// Sizes come from the central directory, since a streamed member's own header has none.
+fn members(bytes: &Bytes) -> Result<Members, String> {
+    let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
+    let located =
+        ZipLocator::new().locate_in_reader(Reader(bytes), &mut buffer, bytes.len() as u64);
+    let archive = located.map_err(|(_, error)| error.to_string())?;
+    let (mut records, mut members) = (archive.entries(&mut buffer), Members::new());
+    while let Some(record) = records.next_entry().map_err(|error| error.to_string())? {
+        let member = archive
+            .get_entry(record.wayfinder())
+            .map_err(|error| error.to_string())
+            .and_then(|entry| {
+                let ((start, end), len) =
+                    (entry.compressed_data_range(), record.uncompressed_size_hint() as usize);
+                let stored = bytes.part(start as usize, end.saturating_sub(start) as usize)?;
+                match record.compression_method() {
+                    _ if record.flags().is_encrypted() => Err("it is encrypted".into()),
+                    CompressionMethod::STORE => Ok(stored),
+                    CompressionMethod::DEFLATE if len / MAX_INFLATION > stored.len() => {
+                        Err("it claims an impossible size".into())
+                    }
+                    CompressionMethod::DEFLATE => {
+                        Ok(Bytes::all(Arc::new(Inflated::new(stored, len, record.crc32()))))
+                    }
+                    other => Err(format!("it is compressed by {other:?}, which is not read")),
+                }
+            });
+        members.push((String::from_utf8_lossy(record.file_path().as_ref()).into_owned(), member));
+        if members.len() > MAX_MEMBERS {
+            return Err(format!("it has more than {MAX_MEMBERS} members"));
+        }
+    }
+    Ok(members)
+}
