@@ -14,8 +14,14 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
 }
 
 fn describe(entry: &Entry) -> String {
-    let values = entry.tensor().map(|tensor| tensor.display(Style::Json).to_string().replace('\n', ""));
-    format!("{} {} {}", entry.name(), entry.dtype_name(), values.unwrap_or_else(|why| format!("({why})")))
+    let values =
+        entry.tensor().map(|tensor| tensor.display(Style::Json).to_string().replace('\n', ""));
+    format!(
+        "{} {} {}",
+        entry.name(),
+        entry.dtype_name(),
+        values.unwrap_or_else(|why| format!("({why})"))
+    )
 }
 
 fn described(path: impl AsRef<Path>) -> Vec<String> {
@@ -31,7 +37,10 @@ fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
 }
 
 fn byte_named(name: &str, value: u8) -> Vec<u8> {
-    safetensors(&format!(r#"{{"{name}":{{"dtype":"U8","shape":[],"data_offsets":[0,1]}}}}"#), &[value])
+    safetensors(
+        &format!(r#"{{"{name}":{{"dtype":"U8","shape":[],"data_offsets":[0,1]}}}}"#),
+        &[value],
+    )
 }
 
 fn npy(values: &[u8]) -> Vec<u8> {
@@ -43,13 +52,33 @@ fn npy(values: &[u8]) -> Vec<u8> {
 fn zip(members: &[(&str, &[u8])], deflated: bool) -> Vec<u8> {
     let (mut file, mut directory) = (Vec::new(), Vec::new());
     for (name, data) in members {
-        let stored = if deflated { miniz_oxide::deflate::compress_to_vec(data, 1) } else { data.to_vec() };
-        let sizes = [crc32fast::hash(data), stored.len() as u32, data.len() as u32].map(u32::to_le_bytes).concat();
-        let common = [&[20, 0, 0, 0, 8 * u8::from(deflated), 0, 0, 0, 0, 0], &sizes[..], &[name.len() as u8, 0, 0, 0]].concat();
-        directory.extend([b"PK\x01\x02\x14\0", &common[..], &[0; 10], &(file.len() as u32).to_le_bytes(), name.as_bytes()].concat());
+        let stored =
+            if deflated { miniz_oxide::deflate::compress_to_vec(data, 1) } else { data.to_vec() };
+        let sizes = [crc32fast::hash(data), stored.len() as u32, data.len() as u32]
+            .map(u32::to_le_bytes)
+            .concat();
+        let common = [
+            &[20, 0, 0, 0, 8 * u8::from(deflated), 0, 0, 0, 0, 0],
+            &sizes[..],
+            &[name.len() as u8, 0, 0, 0],
+        ]
+        .concat();
+        directory.extend(
+            [
+                b"PK\x01\x02\x14\0",
+                &common[..],
+                &[0; 10],
+                &(file.len() as u32).to_le_bytes(),
+                name.as_bytes(),
+            ]
+            .concat(),
+        );
         file.extend([b"PK\x03\x04", &common[..], name.as_bytes(), &stored].concat());
     }
-    let (count, places) = ([members.len() as u8, 0], [directory.len() as u32, file.len() as u32].map(u32::to_le_bytes).concat());
+    let (count, places) = (
+        [members.len() as u8, 0],
+        [directory.len() as u32, file.len() as u32].map(u32::to_le_bytes).concat(),
+    );
     [&file[..], &directory, b"PK\x05\x06\0\0\0\0", &count, &count, &places, &[0, 0]].concat()
 }
 
@@ -61,14 +90,16 @@ fn gguf(big_endian: bool) -> Vec<u8> {
     };
     let text = |text: &str| [number(text.len() as u64, 8), text.into()].concat();
     let key = [text("general.alignment"), number(4, 4), number(64, 4)].concat();
-    let tensor = [text("w"), number(2, 4), number(32, 8), number(1, 8), number(8, 4), number(0, 8)].concat();
+    let tensor =
+        [text("w"), number(2, 4), number(32, 8), number(1, 8), number(8, 4), number(0, 8)].concat();
     let mut file = [b"GGUF".into(), number(3, 4), number(1, 8), number(1, 8), key, tensor].concat();
     file.resize(file.len().next_multiple_of(64), 0);
     [file, number(0x3800, 2), (0..32).collect()].concat()
 }
 
 /// `{"epoch": 7, "x": os.system(tensor)}`, where the tensor is `storage[1::2]` of 4 int8.
-const PICKLE: &[u8] = b"\x80\x02}(U\x05epochK\x07U\x01xcos\nsystem\nctorch._utils\n_rebuild_tensor_v2\n\
+const PICKLE: &[u8] =
+    b"\x80\x02}(U\x05epochK\x07U\x01xcos\nsystem\nctorch._utils\n_rebuild_tensor_v2\n\
     ((U\x07storagectorch\nCharStorage\nU\x010U\x03cpuK\x04tQK\x01K\x02\x85K\x02\x85\x89}tR\x85Ru.";
 
 fn legacy_checkpoint() -> Vec<u8> {
@@ -89,8 +120,13 @@ fn one_bad_tensor_leaves_the_others_readable() {
 
 #[test]
 fn an_index_decides_between_shards_and_names_a_missing_one() {
-    let index = br#"{"weight_map": {"a": "2.safetensors", "b": "3.safetensors", "c": "1.safetensors"}}"#;
-    let model = folder(&[("m.index.json", index), ("1.safetensors", &byte_named("a", 1)), ("2.safetensors", &byte_named("a", 2))]);
+    let index =
+        br#"{"weight_map": {"a": "2.safetensors", "b": "3.safetensors", "c": "1.safetensors"}}"#;
+    let model = folder(&[
+        ("m.index.json", index),
+        ("1.safetensors", &byte_named("a", 1)),
+        ("2.safetensors", &byte_named("a", 2)),
+    ]);
     let listed = described(&model);
     assert_eq!(listed[..2], ["a uint8 2", "b unknown (shard 3.safetensors: no such file)"]);
     assert!(listed.len() == 3 && listed[2].contains("does not hold it"));
@@ -108,7 +144,8 @@ fn a_pickle_is_walked_and_never_run() {
     let zipped = zip(&[("a/data.pkl", PICKLE), ("a/data/0", &[1, 2, 3, 0xfc])], false);
     for file in [zipped, legacy_checkpoint()] {
         let folder = folder(&[("t.pt", &file)]);
-        let catalogue = Catalogue::open(&[folder.path().join("t.pt")], &Options::default()).unwrap();
+        let catalogue =
+            Catalogue::open(&[folder.path().join("t.pt")], &Options::default()).unwrap();
         assert_eq!(describe(&catalogue.entries[0]), "x.0 int8 [2, -4]");
         assert_eq!(catalogue.metadata, [("epoch".into(), "7".into())]);
     }
@@ -130,14 +167,24 @@ fn a_compressed_member_is_read_anywhere_and_its_damage_is_noticed() {
     let directory = file.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
     file[directory + 16] ^= 1;
     let entries = open(&[folder(&[("t.npz", &file)]).path().join("t.npz")]).unwrap();
-    assert!(entries[0].tensor().unwrap().check(Check::Zero).unwrap_err().to_string().contains("checksum"));
+    assert!(
+        entries[0]
+            .tensor()
+            .unwrap()
+            .check(Check::Zero)
+            .unwrap_err()
+            .to_string()
+            .contains("checksum")
+    );
 }
 
 #[test]
 fn no_cut_of_a_container_passes_for_whole() {
     let folder = folder(&[]);
     let path = folder.path().join("cut");
-    for file in [byte_named("a", 1), gguf(false), legacy_checkpoint(), zip(&[("a.npy", &npy(&[1]))], true)] {
+    for file in
+        [byte_named("a", 1), gguf(false), legacy_checkpoint(), zip(&[("a.npy", &npy(&[1]))], true)]
+    {
         for len in 0..file.len() {
             fs::write(&path, &file[..len]).unwrap();
             assert!(open(&[&path]).map_or(true, |entries| entries[0].tensor().is_err()), "{len}");
@@ -150,9 +197,22 @@ fn a_run_keeps_its_order_and_its_dtypes() {
     let index = b"{\"tensor_tui_run\": 1}\r\n{\"name\": \"z\", \"file\": \"2.npy\", \"dtype\": \"float8_e4m3fn\"}\n\
         {\"name\": \"gone\", \"file\": \"9.npy\"}\n{\"name\": \"a\", \"file\": \"1.npy\"}\n{\"name\": \"half";
     let mut float8 = Vec::new();
-    write_npy(&Tensor::from_slice(&[0x38_u8], &[]).unwrap().reinterpret(DType::Float8E4M3Fn).unwrap(), &mut float8).unwrap();
-    let run = folder(&[("run.jsonl", index), ("0.npy", &npy(&[0])), ("1.npy", &npy(&[1])), ("2.npy", &float8), ("notes.txt", b"hello")]);
-    assert_eq!(described(&run), ["z float8_e4m3fn 1.0", "gone unknown (no such file)", "a uint8 [1]", "0 uint8 [0]"]);
+    write_npy(
+        &Tensor::from_slice(&[0x38_u8], &[]).unwrap().reinterpret(DType::Float8E4M3Fn).unwrap(),
+        &mut float8,
+    )
+    .unwrap();
+    let run = folder(&[
+        ("run.jsonl", index),
+        ("0.npy", &npy(&[0])),
+        ("1.npy", &npy(&[1])),
+        ("2.npy", &float8),
+        ("notes.txt", b"hello"),
+    ]);
+    assert_eq!(
+        described(&run),
+        ["z float8_e4m3fn 1.0", "gone unknown (no such file)", "a uint8 [1]", "0 uint8 [0]"]
+    );
 
     let named = ["1.npy", "2.npy"].map(|name| run.path().join(name));
     let catalogue = Catalogue::open(&named, &Options::default()).unwrap();
@@ -163,7 +223,9 @@ fn a_run_keeps_its_order_and_its_dtypes() {
 fn raw_binary_needs_a_dtype_that_fits() {
     let folder = folder(&[("t.bin", &[9, 1, 0, 2, 0])]);
     let mut options = Options::default();
-    let opened = |options: &Options| Catalogue::open(&[folder.path().join("t.bin")], options).map_err(|error| error.to_string());
+    let opened = |options: &Options| {
+        Catalogue::open(&[folder.path().join("t.bin")], options).map_err(|error| error.to_string())
+    };
     assert!(opened(&options).unwrap_err().contains("--dtype"));
     options.dtype = Some(DType::Int16);
     assert!(opened(&options).unwrap_err().contains("not a whole number"));

@@ -20,7 +20,7 @@ fn is_mask(tensor: &Tensor<'_>) -> Result<bool> {
     let hits = tensor.check(Check::NegInf)?;
     let whole = SliceItem::from(..);
     Ok(match hits.pattern()? {
-        Some(Pattern::Triangle { diagonals, .. }) => diagonals.contains(&None),
+        Some(Pattern::Triangle { diagonals, outside: 0, .. }) => diagonals.contains(&None),
         Some(Pattern::Slices { slices, fill, outside, .. }) => {
             let is_columns = |items: &[SliceItem]| items[rows] == whole && items[rows + 1] != whole;
             hits.count() > 1

@@ -10,7 +10,7 @@ const SAMPLED: usize = 256;
 /// How far a line is followed from its seed.
 pub(super) const LINE_REACH: usize = 1 << 13;
 /// Slices that miss more of the hits than this describe something else.
-const MOST_OUTSIDE: f64 = 0.03;
+pub(super) const MOST_OUTSIDE: f64 = 0.03;
 
 pub(super) struct Evidence<'a> {
     hits: &'a Hits<'a>,
@@ -80,7 +80,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// Extends each side over the hits that a sample or a hole made it stop short of.
-    pub fn grown(&self, mut region: Region) -> Result<Region> {
+    pub fn grown(&self, mut region: Region, allows_holes: bool) -> Result<Region> {
         const MOST_TRIES: usize = 100;
         for (axis, forwards) in
             (0..self.shape.len()).rev().flat_map(|axis| [(axis, true), (axis, false)])
@@ -98,8 +98,12 @@ impl<'a> Evidence<'a> {
                     if forwards { run.last() + run.step } else { run.first - len * run.step };
                 let slab = region.with(axis, Run { first, len, ..run });
                 // A single layer may have holes. A leap over several must not overshoot.
-                let needed = if len == 1 { slab.volume() * 2 / 3 + 1 } else { slab.volume() }
-                    .min(slab.volume());
+                let needed = if len == 1 && allows_holes {
+                    slab.volume() * 2 / 3 + 1
+                } else {
+                    slab.volume()
+                }
+                .min(slab.volume());
                 if self.count(&slab)? >= needed {
                     region.0[axis] = Run { first: first.min(run.first), len: run.len + len, ..run };
                     stride = 2 * len;

@@ -50,6 +50,8 @@ pub enum Pattern {
         diagonals: [Option<isize>; 2],
         /// The indices of the other axes at which it appears.
         within: Slice,
+        /// How many more hits there are than it has cells.
+        outside: usize,
     },
     /// They form no simple shape.
     Scattered,
@@ -65,14 +67,19 @@ impl Hits<'_> {
         let mut block = None;
         let hull = Region::around(&evidence.sample);
         if evidence.could_fill(&hull, MOSTLY_FULL) {
-            block = evidence.describe(&[evidence.grown(hull)?])?;
+            block = evidence.describe(&[evidence.grown(hull, true)?])?;
         }
         let is_full = |least| move |pattern: &Pattern| matches!(pattern, Pattern::Slices { fill, .. } if *fill >= least);
         let pattern = match block
             .take_if(|block| is_full(NEARLY_FULL)(block))
             .or_else(|| triangle::find(&evidence))
         {
-            None => union::find(&evidence)?.or(block.filter(is_full(MOSTLY_FULL))),
+            None => match union::find(&evidence, false)? {
+                exact @ Some(_) => exact,
+                None => union::find(&evidence, true)?
+                    .filter(is_full(union::LEAST_FILL))
+                    .or(block.filter(is_full(MOSTLY_FULL))),
+            },
             found => found,
         };
         Ok(Some(pattern.unwrap_or(Pattern::Scattered)))
@@ -97,7 +104,7 @@ impl fmt::Display for Pattern {
                 }
                 if *outside > 0 { write!(f, ", and {outside} elsewhere") } else { Ok(()) }
             }
-            Self::Triangle { axes: [rows, columns], diagonals, within } => {
+            Self::Triangle { axes: [rows, columns], diagonals, within, outside } => {
                 let shape = match diagonals {
                     [Some(_), None] => "upper triangle",
                     [None, Some(_)] => "lower triangle",
@@ -105,7 +112,10 @@ impl fmt::Display for Pattern {
                 };
                 write!(f, "{shape} of axes {rows} and {columns}")?;
                 let is_everywhere = within.items().iter().all(|item| *item == (..).into());
-                if is_everywhere { Ok(()) } else { write!(f, " in {within}") }
+                if !is_everywhere {
+                    write!(f, " in {within}")?;
+                }
+                if *outside > 0 { write!(f, ", and {outside} elsewhere") } else { Ok(()) }
             }
             Self::Scattered => f.write_str("scattered"),
         }

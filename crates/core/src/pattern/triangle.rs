@@ -1,11 +1,11 @@
 use super::Pattern;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, MOST_OUTSIDE};
 use super::region::{Region, Run};
 
 const FEWEST_HITS: usize = 6;
 const LONGEST_SIDE: usize = 1 << 20;
 
-/// A triangle or diagonal that holds the whole sample and has as many cells as there are hits.
+/// A triangle or diagonal that holds nearly all the sample, and has about as many cells as there are hits.
 pub(super) fn find(evidence: &Evidence<'_>) -> Option<Pattern> {
     let long: Vec<_> = (0..evidence.shape.len())
         .filter(|axis| (3..LONGEST_SIDE).contains(&evidence.shape[*axis]))
@@ -31,23 +31,29 @@ fn on_axes(evidence: &Evidence<'_>, axes: [usize; 2]) -> Option<Pattern> {
     let (least, greatest) = (offsets().min()?, offsets().max()?);
     // A sample may miss the outermost diagonals, so the count decides where the edge is.
     let edge = |diagonals: &mut dyn Iterator<Item = isize>| {
-        let mut diagonals = diagonals.scan(0.0, |sum, k| {
+        let sums = diagonals.scan(0.0, |sum, k| {
             *sum += diagonal_len(k);
             Some((k, *sum))
         });
-        diagonals
-            .find(|(_, cells)| *cells >= hits_per_plane)
-            .filter(|(_, cells)| hits_per_plane >= 0.97 * cells)
-            .map(|edge| edge.0)
+        sums.min_by(|a, b| (a.1 - hits_per_plane).abs().total_cmp(&(b.1 - hits_per_plane).abs()))
     };
-    let diagonals = if least == greatest {
-        (hits_per_plane == diagonal_len(least) && hits_per_plane >= 3.0)
-            .then_some([Some(least); 2])?
-    } else if let Some(first) = edge(&mut (1 - height..width).rev()).filter(|first| *first <= least)
-    {
-        [Some(first), None]
-    } else {
-        [None, Some(edge(&mut (1 - height..width)).filter(|last| *last >= greatest)?)]
+    let upper =
+        edge(&mut (1 - height..width).rev()).map(|(first, cells)| ([Some(first), None], cells));
+    let lower = edge(&mut (1 - height..width)).map(|(last, cells)| ([None, Some(last)], cells));
+    let line = (least == greatest).then(|| ([Some(least); 2], diagonal_len(least)));
+
+    let fits = |([first, last], cells): &([Option<isize>; 2], f64)| {
+        let strays = offsets().filter(|k| {
+            first.is_some_and(|first| *k < first) || last.is_some_and(|last| *k > last)
+        });
+        let is_few = |part: f64, whole: f64| part <= MOST_OUTSIDE * whole;
+        *cells >= 3.0
+            && is_few((cells - hits_per_plane).abs(), *cells)
+            && is_few(strays.count() as f64, evidence.sample.len() as f64)
     };
-    Some(Pattern::Triangle { axes, diagonals, within: within.slice(evidence.shape) })
+    let (diagonals, cells) = [line, upper, lower].into_iter().flatten().find(fits)?;
+    let outside = evidence
+        .total
+        .saturating_sub(cells as usize * (within.volume() / (height * width) as usize));
+    Some(Pattern::Triangle { axes, diagonals, within: within.slice(evidence.shape), outside })
 }

@@ -6,40 +6,50 @@ use super::region::{Region, Run};
 use crate::Result;
 
 const MOST_REGIONS: usize = 5;
-const SEEDS_PER_REGION: usize = 3;
-const LEAST_FILL: f64 = 0.88;
+const SEEDS_PER_REGION: usize = 5;
+pub(super) const LEAST_FILL: f64 = 0.88;
 
-pub(super) fn find(evidence: &Evidence<'_>) -> Result<Option<Pattern>> {
+pub(super) fn find(evidence: &Evidence<'_>, allows_holes: bool) -> Result<Option<Pattern>> {
+    let least_fill = if allows_holes { LEAST_FILL } else { 1.0 };
     let mut uncovered = evidence.sample.clone();
-    let mut regions = Vec::new();
-    while !uncovered.is_empty() && regions.len() < MOST_REGIONS {
+    let mut regions: Vec<Region> = Vec::new();
+    for taken in 0..MOST_REGIONS {
+        if uncovered.is_empty() {
+            break;
+        }
         let covered = |region: &Region| uncovered.iter().filter(|hit| region.contains(hit)).count();
         let mut candidates = vec![Region::around(&uncovered)];
         for nth in 0..SEEDS_PER_REGION {
             candidates.push(through(
                 evidence,
-                &uncovered[(2 * nth + 1) * uncovered.len() / (2 * SEEDS_PER_REGION)],
+                &uncovered[((0.618 * (nth + 1) as f64).fract() * uncovered.len() as f64) as usize],
             )?);
         }
         candidates.push(Region::around(&uncovered[..1]));
-        candidates.sort_by_key(|region| (std::cmp::Reverse(covered(region)), region.clone()));
+        candidates.sort_by_key(|region| {
+            (std::cmp::Reverse(covered(region)), region.volume(), region.clone())
+        });
         candidates.dedup();
         // If the best that is in sight cannot do its share, nothing that follows will.
-        let share = (uncovered.len() / 2 / (MOST_REGIONS - regions.len())).max(1);
-        let is_cut_short = |region: &Region| region.0.iter().any(|run| run.len >= LINE_REACH);
+        let share = (uncovered.len() / 2 / (MOST_REGIONS - taken)).max(1);
+        let is_cut_short =
+            |region: &Region| region.0.iter().any(|run| run.len * run.step >= LINE_REACH);
         let mut chosen = None;
         for region in
             candidates.into_iter().filter(|region| covered(region) >= share || is_cut_short(region))
         {
-            if evidence.could_fill(&region, LEAST_FILL)
-                && evidence.count(&region)? as f64 >= LEAST_FILL * region.volume() as f64
+            if evidence.could_fill(&region, least_fill)
+                && evidence.count(&region)? as f64 >= least_fill * region.volume() as f64
             {
-                chosen = Some(evidence.grown(region)?);
+                chosen = Some(evidence.grown(region, allows_holes)?);
                 break;
             }
         }
         let Some(region) = chosen else { break };
         uncovered.retain(|hit| !region.contains(hit));
+        regions.retain(|earlier: &Region| {
+            earlier.intersection(&region).is_none_or(|both| both.volume() < earlier.volume())
+        });
         regions.push(region);
     }
     if uncovered.len() * 10 > evidence.sample.len() {

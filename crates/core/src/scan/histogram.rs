@@ -23,6 +23,7 @@ pub struct Histogram {
     /// The buckets that are not empty, in ascending order, each by its edge nearer to the centre.
     buckets: Vec<(f32, u64)>,
     masked: usize,
+    is_of_integers: bool,
 }
 
 /// One bar of a [`Histogram`]. A value on an edge counts in the bar farther from the centre.
@@ -67,7 +68,11 @@ impl Histogram {
         };
         let (low, high) = (f64::from(low), f64::from(high));
         // A power of two, and no finer than the buckets, so that every edge is a bucket's edge.
-        let finest = (low.abs().max(high.abs()) / 128.0).max(f32::MIN_POSITIVE.into());
+        let finest = (low.abs().max(high.abs()) / 128.0).max(if self.is_of_integers {
+            1.0
+        } else {
+            f32::MIN_POSITIVE.into()
+        });
         let wanted = if high > low {
             (high - low) / most.saturating_sub(4).max(1) as f64
         } else {
@@ -116,8 +121,7 @@ impl Frame {
             _ => middle,
         };
         let size = (low - centre).abs().max((high - centre).abs());
-        let is_extreme =
-            size > 0.0 && !(1e-30..1e30).contains(&size) && !dtype.widens_to(DType::Float32);
+        let is_extreme = size > 0.0 && !(1e-30..1e30).contains(&size);
         Self {
             centre,
             scale: if is_extreme {
@@ -156,7 +160,15 @@ impl Tensor<'_> {
         let mut buckets: Vec<_> = buckets.filter(|bucket| bucket.0.is_finite()).collect();
         buckets.sort_by(|a, b| a.0.total_cmp(&b.0));
         let stats = report(&whole.summary, &ordered.walk, self.dtype(), self.len());
-        Ok((stats, Histogram { frame, buckets, masked: whole.masked }))
+        Ok((
+            stats,
+            Histogram {
+                frame,
+                buckets,
+                masked: whole.masked,
+                is_of_integers: self.dtype().float_format().is_none(),
+            },
+        ))
     }
 }
 

@@ -70,6 +70,10 @@ impl Scalar {
 
     pub(crate) fn to_json_with(&self, finite: &dyn Fn(&Real) -> String) -> String {
         let real = |value: &Real| match value.to_f64() {
+            // The few digits that identify a subnormal float32 would mislead a reader that uses f64.
+            near if near.abs() < f32::MIN_POSITIVE.into() && *value == near.into() => {
+                finite(&near.into())
+            }
             near if near.is_finite() => finite(value),
             near => format!("\"{}\"", near.to_string().to_lowercase()),
         };

@@ -42,11 +42,26 @@ fn few_hits_and_long_runs_are_exact() {
     assert_eq!(pattern(&[], |_| true), "[]");
     let runs = pattern(&[300_000], |i| (7..90_000).contains(&i[0]) || i[0] >= 200_001);
     assert_eq!(runs, "[7:90000] | [200001:300000]");
-    assert_eq!(pattern(&[200, 200], |i| i[0] < 90 || i == [150, 3]), "[0:90, :], and 1 elsewhere");
+    assert_eq!(pattern(&[200, 200], |i| i[0] < 90 || i == [150, 3]), "[0:90, :] | [150, 3]");
+    let strays = pattern(&[200, 200], |i| i[0] < 90 || (i[0] > 100 && noise(i) < 5));
+    assert!(strays.starts_with("[0:90, :]") && strays.ends_with(" elsewhere"), "{strays}");
+}
+
+#[test]
+fn exact_unions_win_over_blocks_with_holes() {
+    let bands =
+        pattern(&[2, 6, 128, 20], |i| (33..47).contains(&i[2]) || (63..124).contains(&i[2]));
+    assert_eq!(bands, "[:, :, 33:47, :] | [:, :, 63:124, :]");
+    let step = pattern(&[8, 30, 4], |i| {
+        ((2..5).contains(&i[0]) && (2..25).contains(&i[1])) || ((2..6).contains(&i[0]) && i[1] == 5)
+    });
+    assert!(step.starts_with("[2:5, 2:25, :] | [") && step.ends_with("5, :]"), "{step}");
 }
 
 #[test]
 fn triangles_are_recognised() {
+    let with_stray = pattern(&[2, 64, 64], |i| i[2] > i[1] || i == [1, 40, 3]);
+    assert_eq!(with_stray, "upper triangle of axes 1 and 2, and 1 elsewhere");
     assert_eq!(pattern(&[3, 99, 99], |i| i[2] > i[1]), "upper triangle of axes 1 and 2");
     assert_eq!(
         pattern(&[3, 8, 12], |i| i[0] == 1 && i[2] <= i[1]),

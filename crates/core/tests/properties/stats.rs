@@ -31,7 +31,10 @@ proptest! {
         prop_assert_eq!(stats.min.map(|e| (e.index, e.value)), min.cloned());
         prop_assert_eq!(stats.max.map(|e| (e.index, e.value)), max.cloned());
 
-        if tensor.dtype().complex_part().is_none() && !all.is_empty() {
+        let is_beyond_f64 = |e: &(_, Scalar)| is_below(&f64::MAX.into(), &e.1) || is_below(&e.1, &f64::MIN.into());
+        if all.is_empty() || all.iter().any(is_beyond_f64) {
+            prop_assert_eq!((stats.mean, stats.std), (None, None));
+        } else if tensor.dtype().complex_part().is_none() {
             let values: Vec<_> = all.iter().map(|element| element.1.to_f64().unwrap()).collect();
             let scale = values.iter().fold(1e-300, |scale: f64, x| scale.max(x.abs()));
             let n = values.len() as f64;

@@ -7,7 +7,12 @@ use proptest::test_runner::{Config, RngSeed};
 use tensor_tui_core::{ByteOrder, DType, Layout, Scalar, Tensor};
 
 pub fn config() -> Config {
-    Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::with_cases(400) }
+    Config {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 64,
+        ..Config::with_cases(400)
+    }
 }
 
 pub fn numeric_dtypes() -> Vec<DType> {

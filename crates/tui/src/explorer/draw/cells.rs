@@ -72,13 +72,14 @@ impl<'a> Cells<'a> {
         let Some((axis, scale)) = self.rgb_axis.zip(self.scale) else {
             return self.note(self.bin_at(index).map_or(Class::Plain, class));
         };
-        let channels = [0, 1, 2]
+        // A fourth channel gives no colour, but must not hide a hit.
+        let channels = [0, 1, 2, 3]
             .map(|channel| self.bin_at(&[&index[..axis], &[channel], &index[axis + 1..]].concat()));
         let special = channels.into_iter().flatten().map(class).filter(|class| class.stands_out());
         let intensity = |bin: Option<(&Bin, bool)>| {
             bin.and_then(|bin| bin.0.value()).map_or(0.0, |x| 255.0 * scale.share_of(x))
         };
-        let colour = Class::Colour(channels.map(|bin| intensity(bin) as u8));
+        let colour = Class::Colour([0, 1, 2].map(|channel| intensity(channels[channel]) as u8));
         self.note(special.max_by(|a, b| a.loudness().total_cmp(&b.loudness())).unwrap_or(colour))
     }
 

@@ -25,11 +25,8 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
         let area = regions.dimensions;
         draw_strips(state, padded(regions.strips), screen);
         let line = Line::from_iter(pieces(state).into_iter().map(|piece| piece.0));
-        let slice = if state.view.shape.len() > 2 {
-            state.view.plane().slice().to_string()
-        } else {
-            String::new()
-        };
+        let slice =
+            if state.view.shape.len() > 2 { state.view.slice().to_string() } else { String::new() };
         two_ends(screen, padded(area), line, Line::styled(slice, state.theme.faint()));
     }
 }

@@ -35,6 +35,14 @@ pub fn draw(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
             theme.warning(),
         )]);
     }
+    if let Some(mosaic) =
+        state.mosaic().filter(|mosaic| mosaic.indices.len() < state.view.shape[mosaic.axis])
+    {
+        groups.push(vec![Span::styled(
+            format!("only {}:{}", mosaic.indices.start, mosaic.indices.end),
+            theme.warning(),
+        )]);
+    }
     if let Some(scale) = cells.scale.filter(|_| has_colours && state.rgb_axis().is_none()) {
         let digits = digits_to_tell_apart(&scale.low.into(), &scale.high.into(), 3);
         let steps = (area.width / 7).clamp(5, 20) | 1;

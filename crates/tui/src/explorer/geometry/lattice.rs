@@ -148,9 +148,15 @@ impl Lattice {
             .then_some(cell)
     }
 
-    pub fn cell_under(&self, origin: Pair<usize>, position: Position) -> Option<Pair<usize>> {
+    pub fn cell_under(
+        &self,
+        origin: Pair<usize>,
+        position: Position,
+        half: usize,
+    ) -> Option<Pair<usize>> {
         let inside = self.area.contains(position).then_some(position)?;
-        let offset = [2 * usize::from(inside.y - self.area.y), usize::from(inside.x - self.area.x)];
+        let offset =
+            [2 * usize::from(inside.y - self.area.y) + half, usize::from(inside.x - self.area.x)];
         let spot = [ROWS, COLUMNS].map(|side| origin[side] + offset[side] / self.spot[side]);
         let [rows, columns] = self.shown(origin);
         self.cell_at(spot)

@@ -47,11 +47,9 @@ impl Query for Channels {
                 .filter_map(|(index, bin)| Some((index, bin.value()?)))
                 .collect();
             sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let Some(median) =
-                sizes.get(sizes.len() / 2).map(|size| size.1).filter(|median| *median > 0.0)
-            else {
-                continue;
-            };
+            // Of those that are not zero, since most may be dead.
+            let living = sizes.partition_point(|size| size.1 > 0.0);
+            let Some(median) = sizes[..living].get(living / 2).map(|size| size.1) else { continue };
             let ratios = || sizes.iter().map(|(index, size)| (*index, size / median));
             let mut dead: Vec<_> = ratios().filter(|ratio| ratio.1 < DEAD_RATIO).collect();
             dead.sort_by_key(|ratio| ratio.0);

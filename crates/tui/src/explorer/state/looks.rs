@@ -17,7 +17,7 @@ pub const SCALINGS: [(Scaling, &str); 4] = [
 pub const PARTS: [(Option<ComplexPart>, &str); 5] = [
     (None, "complex"),
     (Some(ComplexPart::Real), "real"),
-    (Some(ComplexPart::Imaginary), "imaginary"),
+    (Some(ComplexPart::Imaginary), "imag"),
     (Some(ComplexPart::Magnitude), "magnitude"),
     (Some(ComplexPart::Phase), "phase"),
 ];

@@ -36,7 +36,7 @@ impl State {
     pub fn measured_name(&self) -> String {
         match self.view.selection() {
             Some([rows, columns]) => format!("selection, {}×{}", rows.len(), columns.len()),
-            None if self.measures_slice => format!("slice {}", self.view.plane().slice()),
+            None if self.measures_slice => format!("slice {}", self.view.slice()),
             None if self.tensors.lens().slice.is_some() => "whole slice".into(),
             None => "whole tensor".into(),
         }

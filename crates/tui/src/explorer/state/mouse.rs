@@ -61,7 +61,19 @@ impl State {
         {
             self.view.cursor[mosaic.axis] = at;
         }
-        if let Some([row, column]) = self.lattice().cell_under(self.view.origin, position) {
+        // A character holds two pixels, and the one that stands out is the one that was meant.
+        let stands_out = |cell: &[usize; 2]| {
+            let (index, painted) = (self.view.plane().index_at(*cell), self.picture().so_far());
+            let bin = self
+                .picture_query()
+                .zip(painted)
+                .and_then(|(picture, painted)| picture.bin_at(painted, &index));
+            bin.is_some_and(|(bin, has_hit)| has_hit || bin.has_nan() || bin.has_pos_inf())
+        };
+        let [upper, lower] =
+            [0, 1].map(|half| self.lattice().cell_under(self.view.origin, position, half));
+        if let Some([row, column]) = upper.filter(stands_out).or(lower.filter(stands_out)).or(upper)
+        {
             self.view.go_to_cell([
                 if self.mode == Mode::Plot { self.view.cell()[0] } else { row },
                 column,

@@ -61,12 +61,9 @@ impl State {
 
     pub(super) fn plane_profile_query(&self) -> Option<HitProfile> {
         let (lattice, view) = (self.lattice(), &self.view);
-        let slots = |axis| {
-            usize::from(if view.axes[ROWS] == Some(axis) {
-                lattice.area.height
-            } else {
-                lattice.area.width
-            })
+        let slots = |axis| match view.axes.iter().position(|shown| *shown == Some(axis)) {
+            Some(side) => usize::from([lattice.area.height, lattice.area.width][side]),
+            None => 1,
         };
         let query = self.profile_query(view.window(view.plane().size.map(|len| 0..len)), slots);
         query.filter(|_| lattice.overflows(ROWS) || lattice.overflows(COLUMNS))

@@ -100,12 +100,12 @@ impl State {
             (window[axis], block[axis]) = (view.cursor[axis]..view.cursor[axis] + 1, 1);
         }
         for &axis in &view.reduced {
-            (window[axis], block[axis]) = (0..view.shape[axis], view.shape[axis]);
+            block[axis] = view.shape[axis];
         }
         if let Some(mosaic) = self.mosaic() {
             window[mosaic.axis] = mosaic.indices;
         }
-        self.rgb_axis().into_iter().for_each(|axis| window[axis] = 0..3);
+        self.rgb_axis().into_iter().for_each(|axis| window[axis] = 0..view.shape[axis]);
         let measure = if self.rgb_axis().is_some() { Measure::Mean } else { view.measure };
         Some(Picture { search, window, block, measure })
     }

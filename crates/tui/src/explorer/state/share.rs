@@ -11,7 +11,7 @@ use super::{Effect, Extra, Mode, State};
 use crate::colour::{Map, Scaling};
 use crate::explorer::plane::{COLUMNS, ROWS};
 use crate::export::Look;
-use crate::text::exact;
+use crate::text::{exact, printable};
 
 /// Terminals refuse long clipboard contents.
 const MOST_COPIED: usize = 4096;
@@ -26,12 +26,18 @@ pub struct WriteRequest {
 }
 
 impl State {
-    /// The selection, or else the plane.
+    /// The elements behind the selection, or else behind the whole plane or mosaic.
     fn chosen_slice(&self) -> Slice {
-        let (mut items, view) = (self.view.plane().slice().items().to_vec(), &self.view);
+        let (mut items, view) = (self.view.slice().items().to_vec(), &self.view);
         for (axis, cells) in view.axes.into_iter().zip(view.selection().into_iter().flatten()) {
             axis.into_iter().for_each(|axis| items[axis] = SliceItem::from(cells.clone()));
         }
+        let spread = self
+            .mosaic()
+            .filter(|_| view.selection().is_none())
+            .map(|mosaic| mosaic.axis)
+            .or(self.rgb_axis());
+        spread.into_iter().for_each(|axis| items[axis] = SliceItem::from(..));
         items.into_iter().collect()
     }
 
@@ -39,7 +45,11 @@ impl State {
     fn chosen_values(&self) -> Result<Tensor<'static>, String> {
         let subject = self.tensors.subject().ok_or("there is no tensor here")?;
         let tensor = subject.slice(&self.chosen_slice()).map_err(|error| error.to_string())?;
-        Ok(if self.view.axes[ROWS] > self.view.axes[COLUMNS] { tensor.transpose() } else { tensor })
+        Ok(if tensor.shape().len() == 2 && self.view.axes[ROWS] > self.view.axes[COLUMNS] {
+            tensor.transpose()
+        } else {
+            tensor
+        })
     }
 
     pub(super) fn copy_values(&self) -> Result<Effect, String> {
@@ -55,7 +65,18 @@ impl State {
     }
 
     pub(super) fn copy_slice(&self) -> Effect {
-        Effect::Copy(format!("{}{}", self.tensors.label(), self.chosen_slice()))
+        let (label, name) = (
+            self.tensors.label(),
+            printable(self.tensors.current().map_or("", |entry| entry.name())),
+        );
+        let reshape = self
+            .tensors
+            .lens()
+            .shape
+            .as_ref()
+            .map(|shape| format!(".reshape({shape})"))
+            .unwrap_or_default();
+        Effect::Copy(format!("{name}{reshape}{}{}", &label[name.len()..], self.chosen_slice()))
     }
 
     pub(super) fn write(&self, path: &str, existing: Existing) -> Result<Effect, String> {
@@ -146,6 +167,7 @@ impl State {
             Scaling::Locked(scale) => Some(format!("range {:?},{:?}", scale.low, scale.high)),
             named => Some(format!("scale {}", name_of(&SCALINGS, &named))),
         });
+        commands.extend(self.shows_bits.then(|| "hex".into()));
         commands.extend(self.tile.map(|[rows, columns]| format!("tiles {rows}x{columns}")));
         commands
     }

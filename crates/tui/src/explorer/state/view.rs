@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use tensor_tui_core::Measure;
+use tensor_tui_core::{Measure, Slice};
 
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
 use crate::explorer::query::Window;
@@ -64,6 +64,13 @@ impl View {
             && (rank < 2 || shown[0] != shown[1])
     }
 
+    /// The plane, with all of each reduced axis.
+    pub fn slice(&self) -> Slice {
+        let mut items = self.plane().slice().items().to_vec();
+        self.reduced.iter().for_each(|&axis| items[axis] = (..).into());
+        items.into_iter().collect()
+    }
+
     pub fn has_default_axes(&self) -> bool {
         self.axes == default_axes(&self.shape)
     }
@@ -80,12 +87,13 @@ impl View {
         )
     }
 
-    /// Some cells of the plane, as a range along every axis.
+    /// The elements behind some cells of the plane, as a range along every axis.
     pub fn window(&self, cells: Pair<Range<usize>>) -> Window {
         let mut window: Window = self.cursor.iter().map(|at| *at..at + 1).collect();
         for (axis, cells) in self.axes.into_iter().zip(cells) {
             axis.into_iter().for_each(|axis| window[axis] = cells.clone());
         }
+        self.reduced.iter().for_each(|&axis| window[axis] = 0..self.shape[axis]);
         window
     }
 

@@ -94,6 +94,26 @@ fn an_axis_can_be_reduced_named_and_laid_side_by_side() {
 }
 
 #[test]
+fn no_view_leaves_out_a_hit_that_it_covers() {
+    let rgba =
+        || {
+            Explorer::on(
+                vec![entry("x", &[4, 30, 40], |i| {
+                    if i == 3 * 1200 + 47 { f32::NAN } else { i as f32 }
+                })],
+                80,
+                24,
+            )
+        };
+    assert!(rgba().keys("R").draws(Class::Nan));
+    assert_eq!(rgba().keys("f A").shows("slice [:, :, :]").copied(Key::Char('Y')), "x[:, :, :]");
+    rgba()
+        .keys("]]] m")
+        .send(Input::Mouse(Mouse::Press, Position::new(11, 4)))
+        .shows("x[3, 1, 7] = NaN");
+}
+
+#[test]
 fn statistics_say_what_they_cover() {
     Explorer::on(vec![entry("x", &[2, 3, 4], |i| i as i32)], 100, 30)
         .shows("whole tensor")
@@ -126,7 +146,7 @@ fn bits_parts_and_plots_are_a_key_away() {
     let pairs = entry("z", &[1, 4], |i| [3.0_f32, -4.0, 0.0, 2.0][i]);
     Explorer::on(vec![pairs.map(|tensor| tensor.reinterpret(DType::Complex64)).unwrap()], 100, 30)
         .keys("z z")
-        .shows("z.imaginary[0, 0] = -4.0")
+        .shows("z.imag[0, 0] = -4.0")
         .keys("i x")
         .shows("exponent 10000001")
         .shows("c0800000  40000000")
