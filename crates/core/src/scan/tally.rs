@@ -128,9 +128,11 @@ pub(super) fn tally_floats<T: Float>(values: &[T], spare: &mut Vec<T>) -> Tally<
     let mut counts = Counts { zero: count(values, |x| x == T::ZERO), ..Counts::default() };
     let mut finite = values;
     if !found.sum.is_finite() {
-        counts.pos_inf = count(values, |x| x == T::INF);
-        counts.neg_inf = count(values, |x| x == T::NEG_INF);
-        counts.nan = count(values, |x| !is_finite(x)) - counts.pos_inf - counts.neg_inf;
+        counts.nan = count(values, |x| x.partial_cmp(&x).is_none());
+        if counts.nan < values.len() {
+            counts.pos_inf = count(values, |x| x == T::INF);
+            counts.neg_inf = count(values, |x| x == T::NEG_INF);
+        }
     }
     let finite_count = values.len() - counts.nan - counts.pos_inf - counts.neg_inf;
     if finite_count == 0 {
