@@ -119,6 +119,7 @@ actions! {
         Transpose     "transpose"       "t"           "swap rows and columns";
         NextTensor    "next-tensor"     ">"           "next tensor, same place";
         PreviousTensor "previous-tensor" "<"          "previous tensor";
+        Catalogue     "tensors"         "T"           "show or hide the tensors";
         Tensor        "tensor"          ""            "go to a tensor by name";
         Names         "names"           ""            "name the axes: b,h,q,k";
         Slice         "slice"           ""            "narrow to a slice";

@@ -1,6 +1,7 @@
 //! The screen, as a function of the state.
 
 mod banner;
+mod catalogue;
 mod cells;
 mod dimensions;
 mod footer;
@@ -54,6 +55,7 @@ pub fn frame(state: &State) -> Buffer {
         }
         legend::draw(state, &cells, regions.legend, &mut screen);
     }
+    catalogue::draw(state, regions.catalogue, &mut screen);
     panel::draw(state, &cells, &regions, &mut screen);
     footer::draw(state, &cells, &regions, &mut screen);
     match &state.overlay {

@@ -19,6 +19,7 @@ pub struct Regions {
     pub dimensions: Rect,
     /// Under each axis, which of its indices hold hits.
     pub strips: Rect,
+    pub catalogue: Rect,
     /// The cells and their rulers.
     pub body: Rect,
     pub legend: Rect,
@@ -30,7 +31,12 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn new(size: Size, panel_width: u16, has_banner: bool, pattern_rows: u16) -> Self {
+    pub fn new(
+        size: Size,
+        [catalogue_width, panel_width]: [u16; 2],
+        has_banner: bool,
+        pattern_rows: u16,
+    ) -> Self {
         let mut rest = Rect::new(0, 0, size.width, size.height);
         // A line appears once the screen has `from` rows.
         let line = |from: u16| u16::from(size.height >= from);
@@ -40,6 +46,8 @@ impl Regions {
         let header = take_top(&mut rest, line(6));
         let dimensions = take_top(&mut rest, line(3));
         let strips = take_top(&mut rest, line(20));
+        let catalogue = Rect { width: if rest.height > 2 { catalogue_width } else { 0 }, ..rest };
+        (rest.x, rest.width) = (catalogue.width, rest.width - catalogue.width);
         let panel_width =
             if rest.height > ABOVE_HIT_LIST + 1 { panel_width.min(rest.width) } else { 0 };
         rest.width -= panel_width;
@@ -58,6 +66,7 @@ impl Regions {
             header,
             dimensions,
             strips,
+            catalogue,
             body: rest,
             legend,
             panel,

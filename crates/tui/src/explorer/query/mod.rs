@@ -2,6 +2,7 @@
 
 mod answers;
 mod cells;
+mod census;
 mod hits;
 mod insights;
 mod measure;
@@ -18,6 +19,7 @@ use tensor_tui_core::{Error, Result, Tensor};
 
 pub use answers::{Answers, Job, Reply, Reporter, Wanted};
 pub use cells::{Tile, Tiles};
+pub use census::{Census, Standing};
 pub use hits::{Describe, HitNumber, HitPage, Search};
 pub use insights::{Channels, Extremes, Reach, Unusual};
 pub use measure::{Sample, Statistics};

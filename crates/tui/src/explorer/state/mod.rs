@@ -1,5 +1,6 @@
 //! What the explorer knows, and how input changes it. Nothing here reads a tensor or a terminal.
 
+mod catalogue;
 mod command;
 mod hits;
 mod live;
@@ -125,6 +126,7 @@ pub struct State {
     widest_value: usize,
     /// `None` leaves it to the width of the screen.
     wants_panel: Option<bool>,
+    wants_catalogue: Option<bool>,
     measures_slice: bool,
     /// Until the user does anything, the explorer may go to the origin of the hits by itself.
     is_untouched: bool,
@@ -155,6 +157,7 @@ impl State {
             answers: Answers::default(),
             widest_value: 0,
             wants_panel: None,
+            wants_catalogue: None,
             scaling: Scaling::Auto,
             shows_bits: false,
             tile: None,
@@ -194,11 +197,11 @@ impl State {
         // Room for a hit's index and value.
         let width = (format!("{last:?}").len() + 14)
             .clamp(if has_long_integers { 29 } else { 27 }, 44) as u16;
-        let fits = self.size.width >= width + 44;
+        let fits = self.size.width >= width + 44 + self.catalogue_width();
         let shown = self.search().is_some() && self.wants_panel.unwrap_or(fits);
         Regions::new(
             self.size,
-            if shown { width } else { 0 },
+            [self.catalogue_width(), if shown { width } else { 0 }],
             self.live.is_some(),
             self.pattern_lines(width).len() as u16,
         )

@@ -19,6 +19,13 @@ impl State {
         let regions = self.regions();
         if regions.dimensions.contains(position) {
             self.point_at_axis(mouse, position);
+        } else if regions.catalogue.contains(position) {
+            let row = position.y.checked_sub(regions.catalogue.y + 1).map(usize::from);
+            match (mouse, row.and_then(|row| self.listed_tensors().nth(row))) {
+                (Mouse::Wheel(notches, 0), _) => self.step_tensor(notches),
+                (Mouse::Press, Some(place)) => self.select_tensor(place),
+                _ => {}
+            }
         } else if regions.panel.contains(position) {
             let row = position.y.checked_sub(regions.hit_list.y).map(usize::from);
             match (mouse, row.and_then(|row| self.listed_hits().nth(row))) {

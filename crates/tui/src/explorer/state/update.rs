@@ -119,6 +119,7 @@ impl State {
             }
             Action::MoreDigits => self.set_digits(self.digits + 1),
             Action::FewerDigits => self.set_digits(self.digits - 1),
+            Action::Catalogue => self.wants_catalogue = Some(self.catalogue_width() == 0),
             Action::Panel => self.toggle_panel(),
             Action::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Action::Accept if self.focus == Focus::Hits => self.focus = Focus::Cells,

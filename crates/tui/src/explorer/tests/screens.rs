@@ -45,3 +45,19 @@ fn odd_ranks_are_ordinary() {
     ];
     assert_snapshot!(entries.map(|entry| Explorer::on(vec![entry], 60, 8).text()).join("\n"));
 }
+
+#[test]
+fn a_run_opens_on_its_origin_beside_the_list_of_tensors() {
+    let half = |name, last: f32| {
+        entry(name, &[2, 2], move |i| half::f16::from_f32(if i == 3 { last } else { 1.0 }))
+    };
+    let run = vec![
+        half("norm", 2.0),
+        half("projection", 63_500.0),
+        half("sum", 7e4),
+        half("next", f32::NAN),
+    ];
+    let mut explorer = Explorer::on(run, 100, 18);
+    assert_snapshot!(explorer.shows("sum[1, 1] = +Inf").shows("▲ 97%").styled());
+    explorer.mouse_on(Mouse::Press, "projection").shows("projection[1, 1] = 63488.0");
+}
