@@ -194,6 +194,13 @@ impl Fold for Frame {
         let mut slots = [0; 512];
         ordered.tensor.stream(positions, BATCH, |start, bytes| {
             summariser.add(start, bytes);
+            if *self == Self::PLAIN
+                && dtype.widens_to(DType::Float32)
+                && let Reals::Singles(values) = decoder.decode(dtype, bytes)
+            {
+                masked += count_unframed(values, floor_of(dtype), &mut tables);
+                return;
+            }
             for bytes in bytes.chunks(slots.len() * dtype.size()) {
                 let slots = &mut slots[..bytes.len() / dtype.size()];
                 masked += match decoder.decode(dtype, bytes) {
@@ -230,6 +237,28 @@ impl Fold for Frame {
     }
 }
 
+/// The usual case, in which a value's own leading bits are its bucket. NaN and Inf fall in buckets
+/// that are dropped later. Returns the number of mask values.
+fn count_unframed(values: &[f32], floor: f32, tables: &mut [[u32; 2]]) -> usize {
+    let (tables, slot) = (&mut tables[..BUCKETS], |x: f32| (x.to_bits() >> 16) as usize);
+    let before = tables[slot(floor)];
+    let (rows, rest) = values.as_chunks::<8>();
+    for row in rows {
+        for (lane, value) in row.iter().enumerate() {
+            tables[slot(*value)][lane % 2] += 1;
+        }
+    }
+    rest.iter().for_each(|value| tables[slot(*value)][0] += 1);
+
+    let [first, second] = tables[slot(floor)];
+    if [first, second] == before || floor.is_infinite() {
+        return 0;
+    }
+    let masked = values.iter().filter(|value| **value == floor).count();
+    tables[slot(floor)] = [first + second - masked as u32, 0];
+    masked
+}
+
 /// Gives what is not ordinary a NaN's bucket, and returns the number of mask values.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 fn find_slots<T: Float>(values: &[T], floor: T, frame: Frame, slots: &mut [u16]) -> usize {
@@ -237,13 +266,8 @@ fn find_slots<T: Float>(values: &[T], floor: T, frame: Frame, slots: &mut [u16])
     let slot = |x: T, framed: f32| {
         if (x > floor) & (x < T::INF) { (framed.to_bits() >> 16) as u16 } else { u16::MAX }
     };
-    if frame == Frame::PLAIN && size_of::<T>() == 4 {
-        slots.iter_mut().zip(values).for_each(|(out, &x)| *out = slot(x, x.into() as f32));
-    } else {
-        let framed =
-            |x: T| ((x.into() - frame.centre) * frame.scale).clamp(-LARGEST, LARGEST) as f32;
-        slots.iter_mut().zip(values).for_each(|(out, &x)| *out = slot(x, framed(x)));
-    }
+    let framed = |x: T| ((x.into() - frame.centre) * frame.scale).clamp(-LARGEST, LARGEST) as f32;
+    slots.iter_mut().zip(values).for_each(|(out, &x)| *out = slot(x, framed(x)));
     if floor > T::NEG_INF {
         values.iter().fold(0, |n, x| n + u32::from(*x == floor)) as usize
     } else {

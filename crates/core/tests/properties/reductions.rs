@@ -86,3 +86,11 @@ fn one_nan_among_millions_marks_exactly_its_own_bin() {
     assert!(reduced.get(&[1153 / 33, 2097 / 70]).unwrap().has_nan());
     assert_eq!(reduced.bins().filter(|bin| bin.has_hit() || bin.value() != Some(1.0)).count(), 1);
 }
+
+#[test]
+fn a_mask_is_counted_apart_from_its_neighbours_in_the_same_bucket() {
+    let values = [f32::MIN, f32::MIN.next_up(), f32::NAN, -1.0, 2.0].repeat(2000);
+    let tensor = Tensor::from_slice(&values, &[values.len()]).unwrap();
+    let (_, histogram) = tensor.stats_with_histogram(|_| Continue(())).unwrap();
+    assert_eq!((histogram.masked(), histogram.total()), (2000, 6000));
+}
