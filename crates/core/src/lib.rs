@@ -38,7 +38,7 @@ pub use error::{Error, Result};
 pub use format::{Compact, Formatted, Style};
 pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
 pub use pattern::Pattern;
-pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats};
+pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats, Strays};
 pub use storage::Storage;
 pub use tensor::{ComplexPart, Shape, Tensor, Tolerance};
 pub use value::{Element, Real, Scalar, Values};

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::scan::{Count, Find, Frame, Largest, Reduce, Span, Summarise};
+use crate::scan::{Count, Find, Frame, Largest, Reduce, SortNegInf, Span, Summarise};
 use crate::storage::Packed;
 use crate::tensor::ReadRuns;
 use crate::{ByteOrder, DType, Error, Layout, Result, Storage, Tensor};
@@ -54,6 +54,7 @@ impl TaskRequest {
         one_of!(
             ReadRuns,
             Find,
+            SortNegInf,
             Span<Count>,
             Span<Summarise>,
             Span<Frame>,

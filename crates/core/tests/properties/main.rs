@@ -3,6 +3,7 @@
 mod checks;
 mod formats;
 mod large;
+mod masks;
 mod patterns;
 mod reductions;
 mod stats;

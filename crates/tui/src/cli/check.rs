@@ -78,7 +78,9 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
         let origin = if has_origin.get() {
             None
         } else {
-            first_unmasked(tensor, &command.check.check, &hits)?
+            first_unmasked(tensor, &command.check.check, &hits, || {
+                std::ops::ControlFlow::Continue(())
+            })?
         };
         let origin =
             origin.map(|index| tensor.get(&index).map(|value| (index, value))).transpose()?;

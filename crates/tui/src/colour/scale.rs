@@ -74,12 +74,11 @@ pub struct Scale {
     /// The scale is logarithmic for magnitudes above this.
     knee: Option<f64>,
     mask_value: Option<f64>,
-    infinite_mask: bool,
 }
 
 impl Scale {
     pub fn new(spread: &Spread, scaling: Scaling) -> Self {
-        let Spread { min, max, mask_value, infinite_mask, .. } = *spread;
+        let Spread { min, max, mask_value, .. } = *spread;
         let (low, high) = match scaling {
             Scaling::Locked(scale) => (scale.low, scale.high),
             Scaling::Range(low, high) => (low, high),
@@ -95,7 +94,7 @@ impl Scale {
             Scaling::Locked(scale) => scale.knee,
             _ => log.filter(|_| scaling == Scaling::Log || (scaling == Scaling::Auto && is_skewed)),
         };
-        Self { low, high, knee, mask_value, infinite_mask }
+        Self { low, high, knee, mask_value }
     }
 
     pub fn is_log(&self) -> bool {
@@ -131,7 +130,7 @@ pub fn class_of(value: f64, scale: Option<&Scale>) -> Class {
         _ if value.is_nan() => Class::Nan,
         _ if value == f64::INFINITY => Class::PosInf,
         Some(scale) if scale.mask_value == Some(value) => Class::Mask,
-        Some(scale) if scale.infinite_mask && value.is_infinite() => Class::Mask,
+
         _ if value.is_infinite() => Class::NegInf,
         Some(scale) if value > scale.high || value < scale.low => {
             Class::Clipped { high: value > scale.high }
@@ -142,16 +141,15 @@ pub fn class_of(value: f64, scale: Option<&Scale>) -> Class {
 }
 
 /// Anything in a bin that is not an ordinary value wins over those that are.
-pub fn class_of_bin(bin: &Bin, has_hit: bool, scale: Option<&Scale>) -> Class {
-    let neg_inf = bin.has_neg_inf().then(|| class_of(f64::NEG_INFINITY, scale));
-    match (neg_inf, bin.value()) {
+/// `is_masked` says that all its -Inf values belong to a mask.
+pub fn class_of_bin(bin: &Bin, has_hit: bool, is_masked: bool, scale: Option<&Scale>) -> Class {
+    match bin.value() {
         _ if bin.has_nan() => Class::Nan,
         _ if bin.has_pos_inf() => Class::PosInf,
-        (Some(Class::NegInf), _) => Class::NegInf,
+        _ if bin.has_neg_inf() && !is_masked => Class::NegInf,
         _ if has_hit => Class::Hit,
-        (Some(quiet), _) => quiet,
-        (_, Some(value)) => class_of(value, scale),
-        _ if bin.has_mask() => Class::Mask,
-        _ => Class::Plain,
+        Some(value) => class_of(value, scale),
+        None if bin.has_mask() || bin.has_neg_inf() => Class::Mask,
+        None => Class::Plain,
     }
 }

@@ -13,18 +13,13 @@ pub struct Spread {
     /// The median of the magnitudes that are not zero.
     pub(super) typical: f64,
     pub(super) mask_value: Option<f64>,
-    pub(super) infinite_mask: bool,
+    pub has_neg_inf: bool,
 }
 
 impl Spread {
     pub fn of(mut values: Vec<f64>, dtype: DType) -> Self {
         let mask_value = dtype.mask_value();
-        let count = |wanted: f64| values.iter().filter(|value| **value == wanted).count();
-        // An overflow goes both ways and touches few values. A mask does neither.
-        let negative = count(f64::NEG_INFINITY);
-        let infinite_mask =
-            negative >= 3.max(values.len() / 16) && negative > 8 * count(f64::INFINITY);
-
+        let has_neg_inf = values.contains(&f64::NEG_INFINITY);
         values.retain(|value| value.is_finite() && Some(*value) != mask_value);
         let [min, low, high, max] =
             [0.0, 0.01, 0.99, 1.0].map(|share| percentile(&mut values, share));
@@ -38,16 +33,12 @@ impl Spread {
         let magnitude = if usual == 0.0 || largest <= 1.25 * usual { largest } else { usual };
         values.retain(|value| *value > 0.0);
         let typical = percentile(&mut values, 0.5);
-        Self { min, max, low, high, magnitude, typical, mask_value, infinite_mask }
+        Self { min, max, low, high, magnitude, typical, mask_value, has_neg_inf }
     }
 
     pub fn of_bins(reduced: &Reduced, dtype: DType) -> Self {
-        let stand_in = |bin: &Bin| match bin {
-            _ if bin.has_pos_inf() => Some(f64::INFINITY),
-            _ if bin.has_neg_inf() && bin.value().is_none() => Some(f64::NEG_INFINITY),
-            _ => bin.value(),
-        };
-        Self::of(reduced.bins().filter_map(stand_in).collect(), dtype)
+        let spread = Self::of(reduced.bins().filter_map(Bin::value).collect(), dtype);
+        Self { has_neg_inf: reduced.bins().any(Bin::has_neg_inf), ..spread }
     }
 }
 

@@ -1,11 +1,12 @@
 //! The heatmap as a PNG. Axes before the last two are laid side by side.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use tensor_tui_core::{Check, Measure, Tensor};
+use tensor_tui_core::{Bin, Check, Measure, Tensor};
 
-use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
+use crate::colour::{Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
 
 /// The most bins along a side, and the size that a small picture is enlarged towards.
 const SIDE: usize = 1000;
@@ -35,11 +36,29 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     ];
     let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
 
-    let scale = Scale::new(&Spread::of_bins(&reduced, tensor.dtype()), look.scaling);
+    let spread = Spread::of_bins(&reduced, tensor.dtype());
+    let scale = Scale::new(&spread, look.scaling);
     let theme = Theme { depth: Depth::True, light: false, map: look.map };
-    let class =
-        |bin| class_of_bin(bin, look.check != Check::Abnormal && bin.has_hit(), Some(&scale));
-    let colours: Vec<_> = reduced.bins().map(class).map(|class: Class| theme.rgb(class)).collect();
+    let strays = match spread.has_neg_inf {
+        true => stack.strays_beside_mask(|| ControlFlow::Continue(()))?,
+        false => None,
+    };
+    let place = |index: &Vec<usize>| {
+        (0..3).fold(0, |at, axis| at * reduced.shape()[axis] + index[axis] / block[axis])
+    };
+    let with_strays: Option<HashSet<_>> = strays
+        .filter(|strays| strays.first.len() == strays.count)
+        .map(|strays| strays.first.iter().map(place).collect());
+    let colour = |(place, bin): (usize, &Bin)| {
+        let is_masked = with_strays.as_ref().is_some_and(|places| !places.contains(&place));
+        theme.rgb(class_of_bin(
+            bin,
+            look.check != Check::Abnormal && bin.has_hit(),
+            is_masked,
+            Some(&scale),
+        ))
+    };
+    let colours: Vec<_> = reduced.bins().enumerate().map(colour).collect();
 
     let [panels, rows, columns] = [0, 1, 2].map(|axis| reduced.shape()[axis]);
     let wide = (SIDE / across / rows.max(columns)).max(1);

@@ -1,9 +1,10 @@
 use std::cell::RefCell;
+use std::collections::HashSet;
 
 use tensor_tui_core::{Bin, Check, Error, Matcher, Scalar};
 
 use crate::colour::{Class, Scale, class_of, class_of_bin};
-use crate::explorer::plane::Pair;
+use crate::explorer::plane::{Pair, Plane};
 use crate::explorer::query::{Painted, Picture, Status, Tiles};
 use crate::explorer::state::State;
 
@@ -15,6 +16,10 @@ pub struct Cells<'a> {
     pub painted: Status<'a, Painted>,
     matcher: Option<Matcher>,
     mask: Option<Tiles<'a>>,
+    plane: Plane,
+    strays: Option<&'a [Vec<usize>]>,
+    /// The places of the picture's bins that hold a stray.
+    stray_bins: HashSet<Vec<usize>>,
     rgb_axis: Option<usize>,
     /// The default check's hits have colours of their own.
     marks_hits: bool,
@@ -24,10 +29,16 @@ pub struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     pub fn of(state: &'a State) -> Self {
+        let (picture, strays) = (state.picture_query(), state.strays());
+        let stray_bins =
+            strays.into_iter().flatten().filter_map(|index| picture.as_ref()?.place_of(index));
         Self {
             tiles: state.tiles(),
             scale: state.scale(),
-            picture: state.picture_query(),
+            plane: state.view.plane(),
+            strays,
+            stray_bins: stray_bins.collect(),
+            picture,
             painted: state.picture(),
             matcher: state
                 .numbers()
@@ -50,15 +61,20 @@ impl<'a> Cells<'a> {
             Some(mask) => mask.value(cell) == Some(Scalar::Bool(true)),
             None => self.matcher.as_ref().is_some_and(|matcher| matcher.matches(&value)),
         };
-        self.note(self.class(&value, is_hit))
+        self.note(self.class(&value, is_hit, || self.plane.index_at(cell)))
     }
 
-    pub fn class(&self, value: &Scalar, is_hit: bool) -> Class {
+    pub fn class(&self, value: &Scalar, is_hit: bool, index: impl Fn() -> Vec<usize>) -> Class {
         let Some(number) = value.to_f64() else { return Class::Plain };
-        match class_of(number, self.scale.as_ref()) {
-            class if is_hit && self.marks_hits && !class.stands_out() => Class::Hit,
+        let class = match class_of(number, self.scale.as_ref()) {
+            Class::NegInf
+                if self.strays.is_some_and(|all| all.binary_search(&index()).is_err()) =>
+            {
+                Class::Mask
+            }
             class => class,
-        }
+        };
+        if is_hit && self.marks_hits && !class.stands_out() { Class::Hit } else { class }
     }
 
     pub fn bin_at(&self, index: &[usize]) -> Option<(&'a Bin, bool)> {
@@ -67,20 +83,29 @@ impl<'a> Cells<'a> {
 
     /// The class of the pixel that holds the element at `index`.
     pub fn pixel_class(&self, index: &[usize]) -> Class {
-        let class =
-            |(bin, has_hit)| class_of_bin(bin, has_hit && self.marks_hits, self.scale.as_ref());
         let Some((axis, scale)) = self.rgb_axis.zip(self.scale) else {
-            return self.note(self.bin_at(index).map_or(Class::Plain, class));
+            return self.note(self.bin_class(index));
         };
         // A fourth channel gives no colour, but must not hide a hit.
-        let channels = [0, 1, 2, 3]
-            .map(|channel| self.bin_at(&[&index[..axis], &[channel], &index[axis + 1..]].concat()));
-        let special = channels.into_iter().flatten().map(class).filter(|class| class.stands_out());
+        let indices =
+            [0, 1, 2, 3].map(|channel| [&index[..axis], &[channel], &index[axis + 1..]].concat());
+        let channels = indices.each_ref().map(|index| self.bin_at(index));
+        let special =
+            indices.iter().map(|index| self.bin_class(index)).filter(|class| class.stands_out());
         let intensity = |bin: Option<(&Bin, bool)>| {
             bin.and_then(|bin| bin.0.value()).map_or(0.0, |x| 255.0 * scale.share_of(x))
         };
         let colour = Class::Colour([0, 1, 2].map(|channel| intensity(channels[channel]) as u8));
         self.note(special.max_by(|a, b| a.loudness().total_cmp(&b.loudness())).unwrap_or(colour))
+    }
+
+    fn bin_class(&self, index: &[usize]) -> Class {
+        let Some((bin, has_hit)) = self.bin_at(index) else { return Class::Plain };
+        let place = || self.picture.as_ref()?.place_of(index);
+        let is_masked = bin.has_neg_inf()
+            && self.strays.is_some()
+            && place().is_some_and(|place| !self.stray_bins.contains(&place));
+        class_of_bin(bin, has_hit && self.marks_hits, is_masked, self.scale.as_ref())
     }
 
     fn note(&self, class: Class) -> Class {

@@ -193,7 +193,8 @@ fn draw_hits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) 
         };
         put(screen, area, [y, 0], if is_current { "▸" } else { " " }, theme.accent());
         let place = Span::styled(clip_start(&format!("{index:?}"), room), style);
-        let text = Span::styled(fit(value, 4), theme.ink(cells.class(value, true)));
+        let text =
+            Span::styled(fit(value, 4), theme.ink(cells.class(value, true, || index.clone())));
         two_ends(screen, row(padded(area), y), place.into(), text.into());
     }
 }

@@ -63,8 +63,14 @@ impl Lattice {
         let room = Self::bare(area, plane).capacity();
         let block = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(room[side]).max(1));
         let [tall, wide] = [ROWS, COLUMNS].map(|side| (room[side] / plane[side].max(1)).max(1));
-        // Spots stretch to fill the view, but only so far.
-        Self { spot: [tall.min(4 * wide), wide.min(4 * tall)], block, ..Self::bare(area, plane) }
+        // Spots stretch to fill the view, but only so far while the other side shows single cells.
+        let stretch =
+            |side: usize, other: usize| if block[1 - side] > 1 { usize::MAX } else { 4 * other };
+        Self {
+            spot: [tall.min(stretch(ROWS, wide)), wide.min(stretch(COLUMNS, tall))],
+            block,
+            ..Self::bare(area, plane)
+        }
     }
 
     /// One row of spots, each as tall as the body.

@@ -1,6 +1,6 @@
 use tensor_tui_core::{Histogram, Result, Stats};
 
-use super::{Lane, Query, Reporter, Subject, Window, volume};
+use super::{Lane, Query, Reporter, Subject, Window, proceed, volume};
 use crate::colour::Spread;
 use crate::explorer::plane::Plane;
 
@@ -47,5 +47,23 @@ impl Query for Sample {
             values.iter().filter_map(|value| value.to_f64()).collect(),
             self.subject.dtype(),
         ))
+    }
+}
+
+/// Every -Inf outside the tensor's mask. `None` if it has no mask, or too many to list: all its
+/// -Inf values then stand out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Unmasked(pub Subject);
+
+impl Query for Unmasked {
+    type Answer = Option<Vec<Vec<usize>>>;
+
+    fn lane(&self) -> Lane {
+        Lane::for_scan_of(self.0.len())
+    }
+
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
+        let strays = self.0.strays_beside_mask(|| proceed(reporter.is_wanted()))?;
+        Ok(strays.filter(|strays| strays.first.len() == strays.count).map(|strays| strays.first))
     }
 }

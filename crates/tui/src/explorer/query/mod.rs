@@ -22,7 +22,7 @@ pub use cells::{Tile, Tiles};
 pub use census::{Census, Standing};
 pub use hits::{Describe, HitNumber, HitPage, Search};
 pub use insights::{Channels, Extremes, Reach, Unusual};
-pub use measure::{Sample, Statistics};
+pub use measure::{Sample, Statistics, Unmasked};
 pub use picture::{HitProfile, Painted, Picture, Window, volume};
 pub use seek::Seek;
 pub use survey::{Origin, Survey};

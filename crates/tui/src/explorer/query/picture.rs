@@ -29,12 +29,17 @@ pub struct Painted {
 }
 
 impl Picture {
-    /// The bin that holds the element at `index`, and whether it has a hit.
-    pub fn bin_at<'a>(&self, painted: &'a Painted, index: &[usize]) -> Option<(&'a Bin, bool)> {
-        let place = |axis: usize| {
-            Some(index[axis].checked_sub(self.window[axis].start)? / self.block[axis])
+    /// Of the bin that holds the element at `index`, if the window does.
+    pub fn place_of(&self, index: &[usize]) -> Option<Vec<usize>> {
+        let place = |((window, block), at): ((&Range<usize>, &usize), &usize)| {
+            window.contains(at).then(|| (at - window.start) / block)
         };
-        let place: Vec<_> = (0..index.len()).map(place).collect::<Option<_>>()?;
+        self.window.iter().zip(&self.block).zip(index).map(place).collect()
+    }
+
+    /// That bin, and whether it has a hit.
+    pub fn bin_at<'a>(&self, painted: &'a Painted, index: &[usize]) -> Option<(&'a Bin, bool)> {
+        let place = self.place_of(index)?;
         let has_hit = painted.mask.as_ref().unwrap_or(&painted.bins).get(&place)?.has_hit();
         Some((painted.bins.get(&place)?, has_hit))
     }

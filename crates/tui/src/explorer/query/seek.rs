@@ -6,8 +6,9 @@ use super::{Lane, Query, Reporter, Search, Window, proceed, volume};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Seek {
-    /// The element that gives a pixel its colour.
-    InPixel { search: Search, window: Window, neg_inf_stands_out: bool },
+    /// The element that gives a pixel its colour. Where -Inf is a mask, `strays` has those of the
+    /// window that are not.
+    InPixel { search: Search, window: Window, strays: Option<Vec<Vec<usize>>> },
     /// The first hit of the nearest slice that has one, counting the fixed axes like an odometer.
     InOtherSlice { search: Search, cursor: Vec<usize>, fixed: Vec<usize>, forwards: bool },
 }
@@ -24,16 +25,8 @@ impl Query for Seek {
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
         match self {
-            Self::InPixel { search, window, neg_inf_stands_out } => {
-                let found = in_pixel(
-                    search,
-                    &window.iter().cloned().collect(),
-                    *neg_inf_stands_out,
-                    reporter,
-                )?;
-                Ok(found.map(|index| {
-                    index.iter().zip(window).map(|(i, range)| range.start + i).collect()
-                }))
+            Self::InPixel { search, window, strays } => {
+                in_pixel(search, window, strays.as_deref(), reporter)
             }
             Self::InOtherSlice { search, cursor, fixed, forwards } => {
                 in_other_slice(search, cursor, fixed, *forwards, reporter)
@@ -44,20 +37,35 @@ impl Query for Seek {
 
 fn in_pixel(
     search: &Search,
-    slice: &Slice,
-    neg_inf_stands_out: bool,
+    window: &Window,
+    strays: Option<&[Vec<usize>]>,
     reporter: &Reporter<'_>,
 ) -> Result<Option<Vec<usize>>> {
-    let values = &search.subject;
-    let mut tests = vec![(values, Check::Nan), (values, Check::PosInf), (values, Check::NegInf)];
-    let (tested, check) = search.tested();
-    tests.insert(if neg_inf_stands_out { 3 } else { 2 }, (tested, check));
-    for (tensor, check) in tests {
-        if let Some(index) = first_hit(&tensor.slice(slice)?, &check, reporter)? {
-            return Ok(Some(index));
-        }
-    }
-    Ok(values.slice(slice)?.largest(1, |_| proceed(reporter.is_wanted()))?.pop())
+    let slice: Slice = window.iter().cloned().collect();
+    let (values, (tested, check)) = (search.subject.slice(&slice)?, search.tested());
+    let in_tensor =
+        |index: Vec<usize>| index.iter().zip(window).map(|(i, range)| range.start + i).collect();
+    let find = |tensor: &Tensor<'static>, check| {
+        first_hit(tensor, &check, reporter).map(|found| found.map(in_tensor))
+    };
+    let from_loudest: [&dyn Fn() -> Result<Option<Vec<usize>>>; 5] = [
+        &|| find(&values, Check::Nan),
+        &|| find(&values, Check::PosInf),
+        &|| {
+            strays
+                .map_or_else(|| find(&values, Check::NegInf), |strays| Ok(strays.first().cloned()))
+        },
+        // The default check's other hits are the mask's, which gives no colour beside a value.
+        &|| {
+            if check == Check::Abnormal {
+                Ok(None)
+            } else {
+                find(&tested.slice(&slice)?, check.clone())
+            }
+        },
+        &|| Ok(values.largest(1, |_| proceed(reporter.is_wanted()))?.pop().map(in_tensor)),
+    ];
+    from_loudest.into_iter().find_map(|find| find().transpose()).transpose()
 }
 
 fn in_other_slice(

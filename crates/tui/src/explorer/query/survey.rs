@@ -58,7 +58,7 @@ impl Query for Origin {
             let entry = lens.apply(&item.entry).ok()?;
             let tensor = entry.tensor().ok()?;
             let hits = tensor.check_in_steps(&check, |_| proceed(reporter.is_wanted())).ok()?;
-            first_unmasked(tensor, &check, &hits).ok()?
+            first_unmasked(tensor, &check, &hits, || proceed(reporter.is_wanted())).ok()?
         };
         let mut items = items.iter().enumerate().take_while(|_| reporter.is_wanted());
         Ok(items.find_map(|(place, item)| Some((place, origin_in(item)?))))

@@ -3,7 +3,7 @@
 use tensor_tui_core::Measure;
 
 use super::{Extra, Mode, State};
-use crate::colour::{Class, Scale, Scaling, class_of};
+use crate::colour::{Scale, Scaling};
 use crate::explorer::geometry::{Lattice, Mosaic};
 use crate::explorer::plane::{COLUMNS, ROWS};
 use crate::explorer::query::{Painted, Picture, Seek, Status, volume};
@@ -181,9 +181,10 @@ impl State {
         if volume(&window) == 1 {
             return self.mode = Mode::Numbers;
         }
-        let neg_inf_stands_out =
-            class_of(f64::NEG_INFINITY, self.scale().as_ref()) == Class::NegInf;
-        self.seek = Some(Seek::InPixel { search: picture.search, window, neg_inf_stands_out });
+        let is_inside =
+            |index: &&Vec<usize>| window.iter().zip(*index).all(|(range, at)| range.contains(at));
+        let strays = self.strays().map(|all| all.iter().filter(is_inside).cloned().collect());
+        self.seek = Some(Seek::InPixel { search: picture.search, window, strays });
     }
 
     /// Reduces the chosen axis, or sets it side by side, or undoes that.

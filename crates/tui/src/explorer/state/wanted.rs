@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{Mode, State};
 use crate::colour::Spread;
-use crate::explorer::query::{Job, Sample, Subject, Tile, Tiles, Wanted};
+use crate::explorer::query::{Job, Sample, Subject, Tile, Tiles, Unmasked, Wanted};
 
 impl State {
     /// Cancels the queries that are no longer needed, and returns those to start.
@@ -15,6 +15,7 @@ impl State {
         wanted.add(self.tile_queries(self.search().and_then(|search| search.mask).as_ref()));
         wanted.add(self.picture_query());
         wanted.add(self.sample_query());
+        wanted.add(self.unmasked_query());
         wanted.add(self.seek.clone());
         wanted.add(self.origin_query());
         wanted.add(self.census_query());
@@ -56,6 +57,17 @@ impl State {
 
     pub fn spread(&self) -> Option<&Spread> {
         self.answers.get(&self.sample_query()?).done()
+    }
+
+    fn unmasked_query(&self) -> Option<Unmasked> {
+        let mut spreads =
+            self.spread().into_iter().chain(self.picture().so_far().map(|painted| &painted.spread));
+        Some(Unmasked(self.numbers()?.clone())).filter(|_| spreads.any(|spread| spread.has_neg_inf))
+    }
+
+    /// The only -Inf values that stand out, once the others are known to be a mask.
+    pub fn strays(&self) -> Option<&[Vec<usize>]> {
+        self.answers.get(&Unmasked(self.numbers()?.clone())).done()?.as_deref()
     }
 
     /// Floats have a fixed width. Anything else gets room for the widest value known.

@@ -65,6 +65,21 @@ fn a_stray_neg_inf_stands_out_and_a_mask_does_not() {
 }
 
 #[test]
+fn a_stray_neg_inf_inside_a_masked_slice_stands_out_and_enter_lands_on_it() {
+    let is_masked = |row, column| column > row || column >= 380 || (row, column) == (301, 299);
+    let scores =
+        entry(
+            "x",
+            &[400, 400],
+            |i| if is_masked(i / 400, i % 400) { f32::NEG_INFINITY } else { 1.0 },
+        );
+    let mut explorer = Explorer::on(vec![scores], 80, 24);
+    assert!(explorer.keys(":300,298 Enter m").draws(Class::Mask) && explorer.draws(Class::NegInf));
+    assert!(explorer.keys("Enter").shows("x[301, 299] = -Inf").draws(Class::NegInf));
+    assert!(!explorer.keys(":10,10 Enter").draws(Class::NegInf));
+}
+
+#[test]
 fn slices_with_hits_are_found_along_any_axes() {
     Explorer::on(vec![three_hits()], 100, 30)
         .keys(")")

@@ -1,0 +1,209 @@
+//! Telling -Inf that was put there on purpose from -Inf that is trouble.
+
+use std::ops::{ControlFlow, Range, RangeInclusive};
+
+use serde::{Deserialize, Serialize};
+
+use super::reals::{BATCH, Decoder, Reals};
+use super::tally::Float;
+use crate::layout::unravel;
+use crate::task::{Task, garbled};
+use crate::{Error, Result, Tensor};
+
+const MOST_LISTED: usize = 4096;
+const WIDEST_PLANE: usize = 1 << 24;
+const ELEMENTS_PER_TASK: usize = 1 << 24;
+
+/// The -Inf values that lie outside a tensor's mask. Made by [`Tensor::strays_beside_mask`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Strays {
+    /// How many there are.
+    pub count: usize,
+    /// The indices of the first 4,096, in row-major order.
+    pub first: Vec<Vec<usize>>,
+}
+
+impl Tensor<'_> {
+    /// `None` unless most of the -Inf values form a mask.
+    ///
+    /// In each plane of the last two axes that are longer than 1, a mask consists of whole columns
+    /// and of the triangles beyond two diagonals. That covers padding, causal and sliding-window
+    /// masks, and any mix of them. `proceed` is called every few megabytes, and can cancel the work.
+    pub fn strays_beside_mask(
+        &self,
+        mut proceed: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<Option<Strays>> {
+        let Some([height, width]) = plane_of(self) else { return Ok(None) };
+        let (count, step) =
+            (self.len() / (height * width), (ELEMENTS_PER_TASK / (height * width)).max(1));
+        let mut all = Sorted::default();
+        for first in (0..count).step_by(step) {
+            let task = SortNegInf { planes: first..count.min(first + step) };
+            let part = match self.is_remote() {
+                true if proceed().is_break() => Err(Error::Cancelled),
+                true => self.perform(&task),
+                false => task.sort(self, &mut proceed),
+            }?;
+            all.masked = all.masked.saturating_add(part.masked);
+            all.strays = all.strays.saturating_add(part.strays);
+            all.first.extend(part.first.into_iter().take(MOST_LISTED - all.first.len()));
+        }
+        self.confirm()?;
+        let first = all.first.into_iter().map(|position| unravel(position, self.shape())).collect();
+        Ok((all.masked > all.strays).then_some(Strays { count: all.strays, first }))
+    }
+}
+
+fn plane_of(tensor: &Tensor<'_>) -> Option<[usize; 2]> {
+    let mut long = tensor.shape().iter().copied().rev().filter(|len| *len != 1);
+    let (width, height) = (long.next()?, long.next()?);
+    (tensor.dtype().is_float() && !tensor.is_empty() && width <= WIDEST_PLANE)
+        .then_some([height, width])
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SortNegInf {
+    planes: Range<usize>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Sorted {
+    masked: usize,
+    strays: usize,
+    /// Row-major positions.
+    first: Vec<usize>,
+}
+
+impl Task for SortNegInf {
+    const NAME: &'static str = "sort_neg_inf";
+    type Reply = Sorted;
+
+    fn run(&self, tensor: &Tensor<'_>) -> Result<Sorted> {
+        self.sort(tensor, &mut || ControlFlow::Continue(()))
+    }
+}
+
+impl SortNegInf {
+    fn sort(
+        &self,
+        tensor: &Tensor<'_>,
+        proceed: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Result<Sorted> {
+        let size = plane_of(tensor).filter(|[h, w]| self.planes.end <= tensor.len() / (h * w));
+        let [height, width] = size.ok_or_else(|| garbled("the planes are out of bounds"))?;
+        let (area, mut sorted) = (height * width, Sorted::default());
+        let (mut plane, mut with_strays, mut listed) = (Plane::new(height, width), Vec::new(), 0);
+        let positions = self.planes.start.min(self.planes.end) * area..self.planes.end * area;
+        for_each_run(tensor, positions, width, proceed, |start, is_neg_inf| {
+            plane.add(start % area, is_neg_inf);
+            if (start + is_neg_inf.len()) % area == 0 {
+                let done = std::mem::replace(&mut plane, Plane::new(height, width));
+                let masked = done.masked();
+                let strays = done.neg_infs - masked;
+                (sorted.masked, sorted.strays) = (sorted.masked + masked, sorted.strays + strays);
+                if strays > 0 && listed < MOST_LISTED {
+                    listed += strays;
+                    with_strays.push((start / area * area, done));
+                }
+            }
+        })?;
+        for (first, plane) in with_strays {
+            for_each_run(tensor, first..first + area, width, proceed, |start, is_neg_inf| {
+                let found =
+                    (start..).zip(is_neg_inf).filter(|(at, is)| **is && !plane.masks(at - first));
+                sorted.first.extend(found.map(|(at, _)| at).take(MOST_LISTED - sorted.first.len()));
+            })?;
+        }
+        Ok(sorted)
+    }
+}
+
+/// Says which elements are -Inf, in runs that never cross the end of a row.
+fn for_each_run(
+    tensor: &Tensor<'_>,
+    positions: Range<usize>,
+    width: usize,
+    proceed: &mut dyn FnMut() -> ControlFlow<()>,
+    mut visit: impl FnMut(usize, &[bool]),
+) -> Result<()> {
+    const STEP: usize = 1 << 21;
+    fn test<T: Float>(values: &[T], is_neg_inf: &mut Vec<bool>) {
+        is_neg_inf.clear();
+        is_neg_inf.extend(values.iter().map(|x| *x == T::NEG_INF));
+    }
+    let (mut decoder, mut is_neg_inf) = (Decoder::default(), Vec::new());
+    for step in positions.clone().step_by(STEP) {
+        proceed().continue_value().ok_or(Error::Cancelled)?;
+        tensor.stream(step..positions.end.min(step + STEP), BATCH, |mut start, bytes| {
+            match decoder.decode(tensor.dtype(), bytes) {
+                Reals::Singles(values) => test(values, &mut is_neg_inf),
+                Reals::Doubles(values) => test(values, &mut is_neg_inf),
+            }
+            let mut rest = &is_neg_inf[..];
+            while !rest.is_empty() {
+                let run;
+                (run, rest) = rest.split_at(rest.len().min(width - start % width));
+                visit(start, run);
+                start += run.len();
+            }
+        })?;
+    }
+    Ok(())
+}
+
+/// Where one plane holds anything but -Inf.
+struct Plane {
+    height: usize,
+    is_open: Vec<bool>,
+    /// The least and the greatest `column - row`.
+    diagonals: Option<(isize, isize)>,
+    neg_infs: usize,
+}
+
+impl Plane {
+    fn new(height: usize, width: usize) -> Self {
+        Self { height, is_open: vec![false; width], diagonals: None, neg_infs: 0 }
+    }
+
+    fn add(&mut self, start: usize, is_neg_inf: &[bool]) {
+        let (row, column) = (start / self.is_open.len(), start % self.is_open.len());
+        self.is_open[column..].iter_mut().zip(is_neg_inf).for_each(|(open, is)| *open |= !is);
+        let count = is_neg_inf.iter().fold(0, |count, is| count + u32::from(*is)) as usize;
+        self.neg_infs += count;
+        if count < is_neg_inf.len() {
+            let ends =
+                [is_neg_inf.iter().position(|is| !is), is_neg_inf.iter().rposition(|is| !is)];
+            let [first, last] = ends.map(|at| (column + at.unwrap_or(0)) as isize - row as isize);
+            let (least, greatest) = self.diagonals.unwrap_or((first, last));
+            self.diagonals = Some((least.min(first), greatest.max(last)));
+        }
+    }
+
+    /// The diagonals between the triangles. One corner cell is no triangle, and a plane with
+    /// nothing but -Inf has no mask.
+    fn band(&self) -> Option<RangeInclusive<isize>> {
+        let (least, greatest) = self.diagonals?;
+        let (lowest, highest) = (1 - self.height as isize, self.is_open.len() as isize - 1);
+        let least = if least - lowest < 2 { lowest } else { least };
+        Some(least..=if highest - greatest < 2 { highest } else { greatest })
+    }
+
+    fn masks(&self, position: usize) -> bool {
+        let (row, column) = (position / self.is_open.len(), position % self.is_open.len());
+        self.band().is_some_and(|band| {
+            !self.is_open[column] || !band.contains(&(column as isize - row as isize))
+        })
+    }
+
+    fn masked(&self) -> usize {
+        let (Some(band), height) = (self.band(), self.height as isize) else { return 0 };
+        let unmasked = |column: isize| {
+            (column - band.start() + 1).clamp(0, height) - (column - band.end()).clamp(0, height)
+        };
+        let columns = (0..).zip(&self.is_open);
+        columns
+            .map(|(column, open)| (height - if *open { unmasked(column) } else { 0 }) as usize)
+            .sum()
+    }
+}

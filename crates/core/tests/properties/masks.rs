@@ -1,0 +1,38 @@
+use std::ops::ControlFlow::Continue;
+
+use proptest::prelude::*;
+use tensor_tui_core::Tensor;
+
+use crate::twin::{config, indices};
+
+fn strays(shape: &[usize], is_neg_inf: impl Fn(&[usize]) -> bool) -> Option<Vec<Vec<usize>>> {
+    let values =
+        indices(shape).into_iter().map(|i| if is_neg_inf(&i) { f32::NEG_INFINITY } else { 1.0 });
+    let tensor = Tensor::from_vec(values.collect(), shape).unwrap();
+    let found = tensor.strays_beside_mask(|| Continue(())).unwrap()?;
+    assert_eq!(found.count, found.first.len());
+    Some(found.first)
+}
+
+#[test]
+fn rows_corners_and_whole_planes_are_no_masks() {
+    assert_eq!(strays(&[9, 9], |i| i[0] >= 6), None);
+    assert_eq!(strays(&[9, 9], |i| i == [0, 8]), None);
+    assert_eq!(strays(&[2, 9, 9], |i| i[0] == 1), None);
+    assert_eq!(strays(&[1, 9], |i| i[1] > 4), None);
+    assert_eq!(strays(&[4, 1, 9], |i| i[2] > 4), Some(vec![]));
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn strays_are_what_a_mix_of_masks_leaves(
+        side in 12..90_usize, window in 3..99_usize, padding in [0..5_usize, 0..5], row in 6..8_usize, back in 0..2_usize,
+    ) {
+        let is_masked = |i: &[usize]| i[2] > i[1] || i[2] + window < i[1] || i[2] < padding[i[0]];
+        let stray = vec![1, row, row - back];
+        prop_assert_eq!(strays(&[2, side, side], is_masked), Some(vec![]));
+        prop_assert_eq!(strays(&[2, side, side], |i| is_masked(i) || i == stray), Some(vec![stray.clone()]));
+    }
+}
