@@ -160,3 +160,15 @@ fn the_origin_passes_over_a_mask_and_standard_input_is_read() {
         .output();
     assert_eq!(piped.unwrap().stdout, b"[ 0. nan]\n");
 }
+
+#[test]
+fn several_tensors_are_exported_as_npz_but_never_over_one_of_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    save(path("b.npy").as_ref(), &[1.0, 2.0], &[2]);
+    save(path("a.npy").as_ref(), &[3.0], &[]);
+    assert_eq!(run(&["export", &path(""), "--order", "name", "-o", &path("all.npz")]).status, 0);
+    let printed = run(&["print", &path("all.npz"), "--style", "compact"]).stdout;
+    assert!(printed.starts_with("a: ") && printed.ends_with("[1.0, 2.0])\n"), "{printed}");
+    run(&["export", &path(""), "-o", &path("all.npz"), "--force"]).fails_saying("this is an input");
+}

@@ -70,3 +70,15 @@ fn writing_asks_before_it_replaces_a_file() {
     pty.press(&write).shows("Replace it?").press("y").shows("wrote [1, 2]");
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "-65504.0,-65504.0\n");
 }
+
+#[test]
+fn a_folder_grows_on_screen_and_the_first_nan_is_selected_when_it_comes() {
+    let folder = tempfile::tempdir().unwrap();
+    save(&folder.path().join("step1.npy"), &[1.0, 2.0], &[2]);
+    let mut pty = Pty::start(pty::command(BINARY, &[folder.path().to_str().unwrap()]));
+    pty.shows("step1[0] = 1.0");
+    save(&folder.path().join("step2.npy"), &[3.0, 4.0], &[2]);
+    pty.shows("tensor 1 of 2, by file times");
+    save(&folder.path().join("step3.npy"), &[5.0, f32::NAN], &[2]);
+    pty.shows("step3[1] = NaN").press("<").shows("step2[1] = 4.0");
+}

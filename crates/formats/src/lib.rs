@@ -15,7 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The readers are behind the default feature `read`.
+//! The readers, and the writer of `.npz`, are behind the default feature `read`.
 
 mod write;
 
@@ -28,3 +28,10 @@ mod read;
 pub use read::{
     Catalogue, Entry, OpenError, Options, Order, Sorting, Unreadable, Watch, map_files, open,
 };
+
+#[cfg(feature = "read")]
+pub use write::write_npz;
+
+#[cfg(feature = "read")]
+#[doc(hidden)]
+pub use read::natural_key;

@@ -17,6 +17,7 @@ mod demo;
 mod explorer;
 mod export;
 mod live;
+mod opened;
 mod origin;
 mod signals;
 #[cfg(test)]

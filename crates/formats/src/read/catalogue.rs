@@ -144,7 +144,7 @@ fn read_each<'a>(
     let mut all = Vec::new();
     for file in found.iter().filter(is_index).chain(found.iter().filter(|file| !is_index(file))) {
         let path = &file.path;
-        if taken.contains(&absolute(path)) {
+        if !taken.is_empty() && taken.contains(&absolute(path)) {
             continue;
         }
         let read = match shards::siblings(path).filter(|_| !file.is_named) {

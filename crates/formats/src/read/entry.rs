@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 
 use tensor_tui_core::{DType, Tensor};
 
+use super::watch::Stamp;
+
 /// A named tensor, or the reason why it cannot be read.
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -9,8 +11,17 @@ pub struct Entry {
     file: Option<PathBuf>,
     content: Content,
     note: Option<String>,
-    /// The name and size in bytes of what is stored, if it is decoded as it is read.
-    stored: Option<(String, usize)>,
+    stored: Option<Stored>,
+    /// The version of the file that it was read from.
+    stamp: Option<Stamp>,
+}
+
+/// What a file holds in place of values that are decoded as they are read.
+#[derive(Debug, Clone)]
+struct Stored {
+    dtype: String,
+    bytes: usize,
+    block_len: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -46,6 +57,7 @@ impl Entry {
             content: Content::Present(tensor),
             note: None,
             stored: None,
+            stamp: None,
         }
     }
 
@@ -61,6 +73,7 @@ impl Entry {
             content: Content::Missing { dtype, shape, why },
             note: None,
             stored: None,
+            stamp: None,
         }
     }
 
@@ -72,8 +85,30 @@ impl Entry {
         self.name.insert_str(0, prefix);
     }
 
-    pub(crate) fn stored_as(self, dtype: String, bytes: usize) -> Self {
-        Self { stored: Some((dtype, bytes)), ..self }
+    pub(super) fn set_stamp(&mut self, stamp: Stamp) {
+        self.stamp = Some(stamp);
+    }
+
+    /// Its tensor must start at the first byte of the decoded blocks.
+    pub(crate) fn stored_as(self, dtype: String, bytes: usize, block_len: usize) -> Self {
+        Self { stored: Some(Stored { dtype, bytes, block_len }), ..self }
+    }
+
+    /// For a quantised tensor, the number of the block that holds the element at `index`, and
+    /// the element's place among the block's values, and how many those are.
+    pub fn block_of(&self, index: &[usize]) -> Option<(usize, usize, usize)> {
+        let len = self.stored.as_ref()?.block_len;
+        let layout = self.tensor().ok().filter(|_| len > 1)?.layout();
+        let steps = index.iter().zip(layout.strides()).map(|(at, stride)| *at as isize * stride);
+        let position = layout.offset().wrapping_add_signed(steps.sum()) / layout.item_size();
+        Some((position / len, position % len, len))
+    }
+
+    /// Whether both are the same tensor of the same version of a file.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.stamp.is_some()
+            && (self.stamp, &self.file, &self.name, self.dtype_name())
+                == (other.stamp, &other.file, &other.name, other.dtype_name())
     }
 
     /// Takes an index's word for a dtype that the file could not name.
@@ -91,7 +126,7 @@ impl Entry {
     pub fn size_in_bytes(&self) -> Option<usize> {
         self.stored
             .as_ref()
-            .map(|stored| stored.1)
+            .map(|stored| stored.bytes)
             .or(self.tensor().ok().map(Tensor::size_in_bytes))
     }
 
@@ -118,9 +153,10 @@ impl Entry {
     /// The dtype's name, also where the tensor cannot be read.
     pub fn dtype_name(&self) -> String {
         match &self.content {
-            Content::Present(tensor) => {
-                self.stored.clone().map_or_else(|| tensor.dtype().to_string(), |stored| stored.0)
-            }
+            Content::Present(tensor) => self
+                .stored
+                .as_ref()
+                .map_or_else(|| tensor.dtype().to_string(), |stored| stored.dtype.clone()),
             Content::Missing { dtype, .. } => dtype.clone(),
         }
     }
@@ -158,7 +194,7 @@ impl Entry {
         let share = |bytes: usize| {
             (bytes as u128 * viewed.len() as u128 / tensor.len().max(1) as u128) as usize
         };
-        let stored = stored.map(|(dtype, bytes)| (dtype, share(bytes)));
+        let stored = stored.map(|stored| Stored { bytes: share(stored.bytes), ..stored });
         Ok(Self { content: Content::Present(viewed), note, stored, ..self.clone() })
     }
 }

@@ -40,7 +40,8 @@ pub(super) fn read_model(path: &Path, options: &Options) -> Result<Contents, Ref
 }
 
 pub(super) fn read_file(path: &Path, options: &Options) -> Result<Contents, Refusal> {
-    let bytes = Bytes::all(Arc::new(FileStorage::open(path)?));
+    let file = FileStorage::open(path)?;
+    let (stamp, bytes) = (file.stamp, Bytes::all(Arc::new(file)));
     let start = bytes.read_up_to(0, 64)?;
     let mut contents = match &start[..] {
         _ if options.offset.is_some() => raw(&bytes, options)?,
@@ -61,7 +62,10 @@ pub(super) fn read_file(path: &Path, options: &Options) -> Result<Contents, Refu
             }
         },
     };
-    contents.entries.iter_mut().for_each(|entry| entry.set_file(path));
+    for entry in &mut contents.entries {
+        entry.set_file(path);
+        entry.set_stamp(stamp);
+    }
     Ok(contents)
 }
 

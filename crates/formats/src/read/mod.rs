@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 pub use catalogue::{Catalogue, Options, Order, Sorting};
 pub use entry::{Entry, Unreadable};
 pub use file::map_files;
+pub use folder::natural_key;
 pub use watch::Watch;
 
 /// Why a path could not be opened at all.

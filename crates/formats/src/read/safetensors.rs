@@ -94,7 +94,7 @@ impl Described {
         }
         let entry = Entry::new(name, tensor);
         Ok(if self.dtype == "F4" {
-            entry.stored_as("float4_e2m1fn".into(), stored.len())
+            entry.stored_as("float4_e2m1fn".into(), stored.len(), 1)
         } else {
             entry
         })

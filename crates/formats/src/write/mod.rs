@@ -1,7 +1,12 @@
 mod atomic;
 mod csv;
 mod npy;
+#[cfg(feature = "read")]
+mod npz;
 
 pub use atomic::{Existing, write_atomically};
 pub use csv::write_csv;
 pub use npy::write_npy;
+
+#[cfg(feature = "read")]
+pub use npz::write_npz;

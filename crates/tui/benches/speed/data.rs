@@ -18,14 +18,18 @@ pub fn create(path: &Path, descr: &str, shape: [usize; 2], fortran: bool) -> Fil
     file
 }
 
-/// Writes 1 GiB by repeating a block of encoded noise that lies between -1 and 1.
-pub fn fill(mut file: File, encode: Encode) {
+/// Between -1 and 1.
+pub fn noise() -> impl Iterator<Item = f32> {
     let mut state = 1_u32;
-    let noise = std::iter::repeat_with(|| {
+    std::iter::repeat_with(move || {
         state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
         state as i32 as f32 / i32::MAX as f32
-    });
-    let block: Vec<u8> = noise.flat_map(encode).take(4 << 20).collect();
+    })
+}
+
+/// Writes 1 GiB by repeating a block of encoded noise.
+pub fn fill(mut file: File, encode: Encode) {
+    let block: Vec<u8> = noise().flat_map(encode).take(4 << 20).collect();
     (0..GIB / block.len()).for_each(|_| file.write_all(&block).unwrap());
     // Or the write-back would compete with what is timed.
     file.sync_all().unwrap();

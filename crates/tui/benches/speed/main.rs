@@ -4,6 +4,7 @@
 
 mod data;
 mod explorer;
+mod models;
 mod overview;
 mod probe;
 mod process;
@@ -22,6 +23,7 @@ fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let sections: [(_, fn(&Path)); _] = [
         ("scans", scans::run),
+        ("models", models::run),
         ("overview", overview::run),
         ("explorer", explorer::run),
         ("probe", probe::run),

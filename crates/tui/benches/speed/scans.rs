@@ -1,3 +1,4 @@
+use std::ffi::OsStr;
 use std::path::Path;
 use std::process::Command;
 
@@ -24,15 +25,15 @@ pub fn run(folder: &Path) {
     for (name, descr, encode, commands) in inputs {
         let shape = [GIB / encode(0.0).len() / 16384, 16384];
         fill(create(&path, descr, shape, name.contains("Fortran")), encode);
-        commands.iter().for_each(|command| compare(name, command, &path));
+        commands.iter().for_each(|command| compare(name, command, &[&path], &[&path]));
     }
 }
 
 /// The two take turns, so that both meet the same machine.
-fn compare(name: &str, command: &str, path: &Path) {
+pub fn compare(name: &str, command: &str, paths: &[&Path], files: &[impl AsRef<OsStr>]) {
     let round = |_| {
-        let ours = measure(Command::new(BINARY).args(command.split(' ')).arg(path));
-        (ours, measure(Command::new("cat").arg(path)))
+        let ours = measure(Command::new(BINARY).args(command.split(' ')).args(paths));
+        (ours, measure(Command::new("cat").args(files)))
     };
     let (ours, cat): (Vec<_>, Vec<_>) = (0..ROUNDS).map(round).unzip();
     let peak = ours.iter().map(|cost| cost.peak_mib).fold(0.0, f64::max);

@@ -46,7 +46,7 @@ pub enum Command {
     Check(CheckCommand),
     /// Print values
     Print(PrintCommand),
-    /// Write a tensor or a slice as .npy or .csv, or its heatmap as .png
+    /// Write a tensor or a slice as .npy or .csv, its heatmap as .png, or several as .npz
     Export(ExportCommand),
 }
 

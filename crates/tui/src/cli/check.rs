@@ -1,4 +1,6 @@
 use std::io::{self, Write};
+use std::ops::ControlFlow::Continue;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -20,7 +22,7 @@ struct Found {
     /// The values of those that are listed as text.
     values: Vec<Scalar>,
     pattern: Option<Pattern>,
-    /// Only until one tensor has had one.
+    /// Not looked for once an earlier tensor is known to have one.
     origin: Option<(Vec<usize>, Scalar)>,
 }
 
@@ -66,25 +68,23 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
     let ignored: Vec<_> = command.ignore.iter().map(|glob| WildMatch::new(glob)).collect();
     let Catalogue { mut entries, order, .. } = command.input.catalogue()?;
     entries.retain(|entry| !ignored.iter().any(|glob| glob.matches(entry.name())));
-    let entries = command.input.view(&entries)?;
+    let entries = command.input.view(entries)?;
 
-    let has_origin = std::cell::Cell::new(false);
-    let survey = Survey::run(&entries, |tensor, progress| {
+    let earliest_origin = AtomicUsize::new(usize::MAX);
+    let survey = Survey::run(&entries, |place, tensor, progress| {
         let hits =
             tensor.check_in_steps(&command.check.check, |so_far| progress(so_far.scanned()))?;
         let first = hits.first(command.limit.max(1))?;
         let listed = first.iter().take(if output.json { 0 } else { command.limit });
         let values = listed.map(|index| tensor.get(index)).collect::<Result<_, _>>()?;
-        let origin = if has_origin.get() {
+        let origin = if earliest_origin.load(Relaxed) < place {
             None
         } else {
-            first_unmasked(tensor, &command.check.check, &hits, || {
-                std::ops::ControlFlow::Continue(())
-            })?
+            first_unmasked(tensor, &command.check.check, &hits, || Continue(()))?
         };
         let origin =
             origin.map(|index| tensor.get(&index).map(|value| (index, value))).transpose()?;
-        has_origin.set(has_origin.get() || origin.is_some());
+        earliest_origin.fetch_min(if origin.is_some() { place } else { usize::MAX }, Relaxed);
         Ok(Found { origin, count: hits.count(), first, values, pattern: hits.pattern()? })
     })?;
     let report = report(command, &survey);
@@ -202,22 +202,9 @@ fn write_origin(
         _ => writeln!(out, "The origin is {origin}{before}."),
     }?;
 
-    let input = &command.input;
-    let mut words = vec!["tensor-tui".to_owned()];
-    words.extend(input.paths.iter().map(|path| path.display().to_string()));
-    words.extend(input.dtype.map(|dtype| format!("--dtype={dtype}")));
-    words.extend(input.shape.as_ref().map(|shape| format!("--shape={shape}")));
-    words.extend(input.slice.as_ref().map(|slice| format!("--slice={slice}")));
-    words.extend(
-        (command.check.check != Default::default())
-            .then(|| format!("--check={}", command.check.check)),
-    );
-    words.extend([
-        "--do".into(),
-        format!("tensor {}", entry.name()),
-        "--at".into(),
-        format!("{index:?}").replace(' ', ""),
-    ]);
-    let line = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
-    writeln!(out, "  {}", output.paint(PLAIN, &line))
+    let mut opened = command.input.opened_in_view();
+    let check = &command.check.check;
+    opened.flags.extend((*check != Default::default()).then(|| ("--check", check.to_string())));
+    let line = opened.command(&[format!("tensor {}", entry.name())], index);
+    line.map_or(Ok(()), |line| writeln!(out, "  {line}"))
 }

@@ -2,19 +2,19 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
-use tensor_tui_formats::{Entry, Watch};
+use tensor_tui_formats::Watch;
 
 use super::args::{Cli, Input, Opening};
 use super::output::{Output, has_screen};
 use super::select::tensor_of;
 use super::{Outcome, stats};
-use crate::explorer::{self, Reload, Source, Start};
+use crate::explorer::{self, Contents, Reload, Source, Start};
 
 pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome> {
     suggest_command(&input.paths[0])?;
     let watch = Watch::new(&input.paths);
-    let entries = input.open_stored()?;
-    let viewed = input.view(&entries)?;
+    let catalogue = input.catalogue()?;
+    let viewed = input.view(catalogue.entries.clone())?;
     if wants_summary(output) {
         return stats::run(&viewed, false, output);
     }
@@ -22,9 +22,15 @@ pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome>
         viewed.first().map(tensor_of).transpose()?;
         bail!("{}: there is no tensor in it", input.paths[0].display());
     }
-    let start =
-        Start { paths: input.paths.clone(), lens: input.lens(), ..start(entries, opening, output) };
-    let open = Box::new(move || input.open_stored().map_err(|error| format!("{error:#}")));
+    drop(viewed);
+    let start = Start {
+        opened: input.opened(),
+        lens: input.lens(),
+        ..start(catalogue.into(), opening, output)
+    };
+    let open = Box::new(move || {
+        input.catalogue().map(Contents::from).map_err(|error| format!("{error:#}"))
+    });
     explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Outcome::Clean)
 }
 
@@ -44,8 +50,7 @@ pub fn demo(opening: Opening, output: &Output) -> Result<Outcome> {
         return stats::run(&entries, false, output);
     }
     // Finding the overflow is left to the user.
-    let mut start = start(entries, opening, output);
-    start.commands.insert(0, "tensor scores".into());
+    let start = Start { goes_to_origin: false, ..start(entries.into(), opening, output) };
     explorer::run(start, Source::Nowhere).map(|_| Outcome::Clean)
 }
 
@@ -53,7 +58,8 @@ fn wants_summary(output: &Output) -> bool {
     output.json || !has_screen()
 }
 
-fn start(entries: Vec<Entry>, opening: Opening, output: &Output) -> Start {
-    let commands = opening.commands.into_iter().chain(opening.at).collect();
-    Start { entries, check: opening.check.check, commands, ..Start::live(output.colour) }
+fn start(contents: Contents, opening: Opening, output: &Output) -> Start {
+    let commands: Vec<_> = opening.commands.into_iter().chain(opening.at).collect();
+    let (check, goes_to_origin) = (opening.check.check, commands.is_empty());
+    Start { contents, check, goes_to_origin, commands, ..Start::live(output.colour) }
 }

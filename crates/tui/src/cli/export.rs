@@ -1,37 +1,41 @@
 use std::ffi::c_int;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::{Existing, write_atomically};
+use tensor_tui_formats::{Entry, Existing, Unreadable, write_atomically};
 
 use super::Outcome;
 use super::args::ExportCommand;
 use super::output::warn;
 use super::progress::Progress;
-use super::select::{only, tensor_of};
+use super::select::{only, place_of, tensor_of};
 use super::survey::warn_of_note;
 use crate::export::{Format, Look};
 use crate::signals::{self, Caught};
 
 pub fn run(command: &ExportCommand) -> Result<Outcome> {
     let path = &command.output;
-    let format = Format::for_output(path, &command.input.paths)?;
-    let is_csv = format == Format::Csv;
     let entries = command.input.open()?;
-    let entry = only(&entries)?;
-    let tensor = tensor_of(entry)?;
-    warn_of_note(entry);
+    let files = entries.iter().filter_map(|entry| entry.file().map(PathBuf::from));
+    let mut inputs: Vec<_> = command.input.paths.iter().cloned().chain(files).collect();
+    inputs.dedup();
+    let format = Format::for_output(path, &inputs)?;
+    let is_csv = format == Format::Csv;
+    let tensors = chosen(&entries, format)?;
+    let size =
+        |(_, tensor): &(_, &Tensor<'_>)| if is_csv { tensor.len() } else { tensor.size_in_bytes() };
 
     // Held off until the partial file has been removed.
     let caught = Caught::new(&signals::FATAL)?;
     let mut signal = None;
     let existing = if command.force { Existing::Replace } else { Existing::Keep };
     let written = write_atomically(path, existing, |out| {
-        let progress = Progress::new(if is_csv { tensor.len() } else { tensor.size_in_bytes() });
+        let progress = Progress::new(tensors.iter().map(size).fold(0, usize::saturating_add));
         let (caught, signal) = (&caught, &mut signal);
         let mut out = Metered { out, is_csv, done: 0, unchecked: 0, progress, caught, signal };
-        format.write(tensor, &Look::default(), &mut out)
+        format.write(&tensors, &Look::default(), &mut out)
     });
     if let Some(signal) = signal {
         caught.pass_on(signal);
@@ -40,11 +44,30 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
         bail!("{}: the file exists; add --force to replace it", path.display());
     }
     written.with_context(|| format!("{}: could not be written", path.display()))?;
-    if format == Format::Npy && loses_its_name(tensor) {
+    let unnamed = tensors.iter().find(|(_, tensor)| loses_its_name(tensor));
+    if let Some((_, tensor)) = unnamed.filter(|_| matches!(format, Format::Npy | Format::Npz)) {
         let dtype = tensor.dtype();
         warn(&format!("NumPy has no {dtype}: open {} with --dtype {dtype}", path.display()));
     }
     Ok(Outcome::Clean)
+}
+
+/// An archive leaves out what holds no values, but never numbers that could not be read.
+fn chosen(entries: &[Entry], format: Format) -> Result<Vec<(&str, &Tensor<'static>)>> {
+    if format != Format::Npz {
+        only(entries).map_err(|error| anyhow!("{error}; an .npz holds several"))?;
+    }
+    let mut tensors = Vec::new();
+    for entry in entries {
+        match entry.tensor() {
+            Err(why @ Unreadable::NotNumbers(_)) if entries.len() > 1 => {
+                warn(&format!("skipped {}: {why}", place_of(entry)))
+            }
+            _ => tensors.push((entry.name(), tensor_of(entry)?)),
+        }
+        warn_of_note(entry);
+    }
+    Ok(tensors)
 }
 
 fn loses_its_name(tensor: &Tensor<'_>) -> bool {

@@ -27,7 +27,7 @@ struct Listed<'a> {
 
 pub fn run(input: &Input, output: &Output) -> Result<Outcome> {
     let catalogue = input.catalogue()?;
-    let (entries, metadata) = (input.view(&catalogue.entries)?, &catalogue.metadata);
+    let (entries, metadata) = (input.view(catalogue.entries)?, &catalogue.metadata);
     if output.json {
         output.write_json(&Report {
             tensors: entries.iter().map(listed).collect(),

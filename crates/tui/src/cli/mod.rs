@@ -11,6 +11,7 @@ mod output;
 mod print;
 mod progress;
 mod relay;
+mod schedule;
 mod select;
 mod stats;
 mod survey;

@@ -7,6 +7,7 @@ use wildmatch::WildMatch;
 
 use super::args::Input;
 use crate::explorer::Lens;
+use crate::opened::Opened;
 
 impl Input {
     pub fn is_unset(&self) -> bool {
@@ -19,6 +20,23 @@ impl Input {
 
     pub fn lens(&self) -> Lens {
         Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone(), part: None }
+    }
+
+    /// The flags that the explorer's own commands cannot stand in for.
+    pub fn opened(&self) -> Opened {
+        let mut flags: Vec<_> = self.tensors.iter().map(|name| ("-t", name.clone())).collect();
+        flags.extend(self.order.as_ref().map(|order| ("--order", order.display().to_string())));
+        flags.extend(self.offset.map(|offset| ("--offset", offset.to_string())));
+        flags.extend(self.dtype.map(|dtype| ("--dtype", dtype.to_string())));
+        Opened { paths: self.paths.clone(), flags }
+    }
+
+    /// With those flags too.
+    pub fn opened_in_view(&self) -> Opened {
+        let mut opened = self.opened();
+        opened.flags.extend(self.shape.as_ref().map(|shape| ("--shape", shape.to_string())));
+        opened.flags.extend(self.slice.as_ref().map(|slice| ("--slice", slice.to_string())));
+        opened
     }
 
     fn options(&self) -> Result<Options> {
@@ -41,10 +59,6 @@ impl Input {
     }
 
     /// The tensors named by `-t`, as they are stored.
-    pub fn open_stored(&self) -> Result<Vec<Entry>> {
-        self.catalogue().map(|catalogue| catalogue.entries)
-    }
-
     pub fn catalogue(&self) -> Result<Catalogue> {
         let mut catalogue = Catalogue::open(&self.paths, &self.options()?)?;
         let entries = std::mem::take(&mut catalogue.entries);
@@ -64,13 +78,15 @@ impl Input {
 
     /// The tensors named by `-t`, as the other flags show them.
     pub fn open(&self) -> Result<Vec<Entry>> {
-        self.view(&self.open_stored()?)
+        self.view(self.catalogue()?.entries)
     }
 
-    pub fn view(&self, entries: &[Entry]) -> Result<Vec<Entry>> {
+    pub fn view(&self, entries: Vec<Entry>) -> Result<Vec<Entry>> {
         let lens = self.lens();
-        let view = |entry| lens.apply(entry).with_context(|| place_of(entry));
-        entries.iter().map(view).collect()
+        if lens == Lens::default() {
+            return Ok(entries);
+        }
+        entries.iter().map(|entry| lens.apply(entry).with_context(|| place_of(entry))).collect()
     }
 }
 

@@ -40,7 +40,7 @@ struct Measured<'a> {
 type Measures = (Stats, Option<Histogram>);
 
 pub fn run(entries: &[Entry], with_histogram: bool, output: &Output) -> Result<Outcome> {
-    let survey = Survey::run(entries, |tensor, progress| {
+    let survey = Survey::run(entries, |_, tensor, progress| {
         let progress = |so_far: &Stats| progress(so_far.scanned);
         match with_histogram {
             true => tensor

@@ -1,7 +1,5 @@
 //! Running one scan over many tensors, and accounting for those that it could not read.
 
-use std::ops::ControlFlow;
-
 use anyhow::{Result, bail};
 use serde::Serialize;
 use tensor_tui_core::{Error, Tensor};
@@ -9,11 +7,8 @@ use tensor_tui_formats::{Entry, Unreadable};
 
 use super::Outcome;
 use super::output::warn;
-use super::progress::Progress;
+use super::schedule::{OnProgress, scan_each};
 use super::select::place_of;
-
-/// Takes the number of elements scanned so far.
-pub type OnProgress<'a> = &'a mut dyn FnMut(usize) -> ControlFlow<()>;
 
 pub struct Survey<'a, T> {
     pub results: Vec<(&'a Entry, T)>,
@@ -46,27 +41,27 @@ impl<'a, T> Survey<'a, T> {
     /// Warns of each tensor that is left out, and fails if all are.
     pub fn run(
         entries: &'a [Entry],
-        scan: impl Fn(&Tensor<'static>, OnProgress<'_>) -> Result<T, Error>,
-    ) -> Result<Self> {
-        let len = |entry: &Entry| entry.tensor().map_or(0, Tensor::len);
-        let mut progress = Progress::new(entries.iter().map(len).fold(0, usize::saturating_add));
-        let (mut results, mut left_out, mut done) = (Vec::new(), LeftOut::default(), 0_usize);
-        for entry in entries {
-            let mut on_progress = |scanned: usize| {
-                progress.set(done.saturating_add(scanned));
-                ControlFlow::Continue(())
-            };
+        scan: impl Fn(usize, &Tensor<'static>, OnProgress<'_>) -> Result<T, Error> + Sync,
+    ) -> Result<Self>
+    where
+        T: Send,
+    {
+        let sizes: Vec<_> =
+            entries.iter().map(|entry| entry.tensor().map_or(0, Tensor::len)).collect();
+        let scanned = scan_each(&sizes, |place, progress| {
+            entries[place].tensor().map(|tensor| scan(place, tensor, progress))
+        });
+        let (mut results, mut left_out) = (Vec::new(), LeftOut::default());
+        for (entry, scanned) in entries.iter().zip(scanned) {
             let omit = |reason: String| Omission { name: entry.name(), reason, entry };
-            match entry.tensor().map(|tensor| scan(tensor, &mut on_progress)) {
+            match scanned {
                 Ok(Ok(result)) => results.push((entry, result)),
                 Ok(Err(why @ Error::NotNumeric(_))) => left_out.skipped.push(omit(why.to_string())),
                 Err(Unreadable::NotNumbers(why)) => left_out.skipped.push(omit(why)),
                 Ok(Err(why)) => left_out.unreadable.push(omit(why.to_string())),
                 Err(why) => left_out.unreadable.push(omit(why.to_string())),
             }
-            done = done.saturating_add(len(entry));
         }
-        drop(progress);
 
         let mut messages: Vec<_> = left_out.skipped.iter().map(Omission::message).collect();
         if !results.is_empty() {

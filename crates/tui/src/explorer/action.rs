@@ -14,16 +14,21 @@ pub enum Group {
     Colour,
     Values,
     General,
+    Tensors,
+    /// Applies only while the list of tensors has the focus, and there it comes first.
+    List,
     /// Applies only while the picker is open, and there it comes first.
     Picker,
 }
 
 impl Group {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 11] = [
         Self::Breakpoint,
         Self::Hits,
         Self::Move,
         Self::Axes,
+        Self::Tensors,
+        Self::List,
         Self::Picture,
         Self::Colour,
         Self::Values,
@@ -36,7 +41,9 @@ impl Group {
             Self::Breakpoint => "At a breakpoint",
             Self::Hits => "Hits",
             Self::Move => "Moving",
-            Self::Axes => "Axes and tensors",
+            Self::Axes => "Axes",
+            Self::Tensors => "Tensors",
+            Self::List => "In the list of tensors",
             Self::Picture => "Pictures",
             Self::Colour => "Colour",
             Self::Values => "Values",
@@ -88,7 +95,7 @@ actions! {
         NextSliceWithHits "next-hit-slice" ")"        "next slice with hits";
         PreviousSliceWithHits "previous-hit-slice" "(" "previous slice with hits";
         TypeCheck     "check"           "/"           "type what counts as a hit";
-        Focus         "focus"           "Tab"         "move in the hit list";
+        Focus         "focus"           "Tab"         "move in the hits or tensors";
         GoToMax       "max"             "M"           "go to the largest value";
         GoToMin       "min"             ""            "go to the smallest value";
     }
@@ -117,14 +124,23 @@ actions! {
         PreviousAxis  "previous-axis"   "{"           "choose the previous one";
         PickAxes      "axes"            "d"           "pick rows and columns";
         Transpose     "transpose"       "t"           "swap rows and columns";
-        NextTensor    "next-tensor"     ">"           "next tensor, same place";
-        PreviousTensor "previous-tensor" "<"          "previous tensor";
-        Catalogue     "tensors"         "T"           "show or hide the tensors";
-        Tensor        "tensor"          ""            "go to a tensor by name";
         Names         "names"           ""            "name the axes: b,h,q,k";
         Slice         "slice"           ""            "narrow to a slice";
         Shape         "shape"           ""            "reshape: 2,-1,4";
         Dtype         "dtype"           ""            "reinterpret the bits: bf16";
+    }
+    Tensors {
+        NextTensor    "next-tensor"     ">"           "next tensor, same place";
+        PreviousTensor "previous-tensor" "<"          "previous tensor";
+        Catalogue     "tensors"         "T"           "go to the list, or hide it";
+        Find          "find"            "Ctrl-f"      "search the tensors' names";
+        Tensor        "tensor"          ""            "go to a tensor by name";
+        Metadata      "metadata"        "F"           "the file and its metadata";
+    }
+    List {
+        Filter        "filter"          "/"           "search the names";
+        Sort          "sort"            "s"           "order, name, size, trouble…";
+        Tree          "tree"            "t"           "as a tree, or flat";
     }
     Picture {
         Heatmap       "heatmap"         "m"           "heatmap of the whole slice";
@@ -159,7 +175,7 @@ actions! {
     General {
         Help          "help"            "?"           "help";
         Palette       "palette"         "Ctrl-p"      "search for a command";
-        Write         "write"           "w"           "write .npy, .csv or .png";
+        Write         "write"           "w"           "write .npy, .npz, .csv, .png";
         Copy          "copy"            "y"           "copy the value or selection";
         CopySlice     "copy-slice"      "Y"           "copy the slice expression";
         CopyCommand   "copy-command"    "Ctrl-y"      "copy a command for this view";
@@ -190,7 +206,9 @@ impl Action {
     pub fn for_key(key: Key, special: Option<Group>) -> Option<Self> {
         let bound = || BINDINGS.iter().filter(|binding| binding.keys().any(|bound| bound == key));
         let found = bound().find(|binding| Some(binding.group) == special);
-        found.or_else(|| bound().find(|b| b.group != Group::Picker)).map(|binding| binding.action)
+        found
+            .or_else(|| bound().find(|b| !matches!(b.group, Group::Picker | Group::List)))
+            .map(|binding| binding.action)
     }
 
     pub fn named(name: &str) -> Option<Self> {

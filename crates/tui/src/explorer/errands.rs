@@ -12,12 +12,12 @@ use crate::export::Format;
 use crate::live::Connection;
 
 pub fn write(request: &WriteRequest) -> Message {
-    let WriteRequest { tensor, path, existing, look, inputs } = request;
+    let WriteRequest { name, tensor, path, existing, look, inputs } = request;
     let format = match Format::for_output(path, inputs) {
         Ok(format) => format,
         Err(error) => return Message::Notice(error.to_string()),
     };
-    match write_atomically(path, *existing, |out| format.write(tensor, look, out)) {
+    match write_atomically(path, *existing, |out| format.write(&[(name, tensor)], look, out)) {
         Ok(()) => Message::Notice(format!("wrote {:?} to {}", tensor.shape(), path.display())),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
             Message::Exists(path.display().to_string())

@@ -1,19 +1,7 @@
 use tensor_tui_core::{ComplexPart, DType, Result, Shape, Slice, Tensor};
 use tensor_tui_formats::Entry;
 
-/// A tensor to explore.
-#[derive(Debug, Clone)]
-pub struct Item {
-    pub entry: Entry,
-    /// Truth values of the same shape, which mark hits that no check can express.
-    pub mask: Option<Tensor<'static>>,
-}
-
-impl From<Entry> for Item {
-    fn from(entry: Entry) -> Self {
-        Self { entry, mask: None }
-    }
-}
+use super::Item;
 
 /// The user's changes to how a stored tensor is seen, applied in this order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -32,7 +20,11 @@ impl Lens {
     /// A mask says nothing about the same bits read as another type.
     pub fn apply_to_item(&self, item: &Item) -> Result<Item> {
         let mask = item.mask.clone().filter(|_| self.dtype.is_none()).map(|mask| self.view(mask));
-        Ok(Item { entry: self.apply(&item.entry)?, mask: mask.transpose()? })
+        Ok(Item {
+            entry: self.apply(&item.entry)?,
+            mask: mask.transpose()?,
+            standing: item.standing.clone(),
+        })
     }
 
     fn view(&self, mut tensor: Tensor<'static>) -> Result<Tensor<'static>> {

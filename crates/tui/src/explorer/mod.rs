@@ -4,11 +4,13 @@
 //! answer them, and the screen is drawn from the state alone.
 
 mod action;
+mod contents;
 mod draw;
 mod errands;
 mod geometry;
 mod input;
 mod lens;
+mod outline;
 mod plane;
 mod query;
 mod reload;
@@ -18,7 +20,8 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
-pub use lens::{Item, Lens};
+pub use contents::{Contents, Item};
+pub use lens::Lens;
 pub use reload::Reload;
 pub use runtime::{Ending, Source, run};
 pub use state::Start;

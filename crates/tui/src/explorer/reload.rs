@@ -2,13 +2,15 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
-use tensor_tui_formats::{Entry, Watch};
+use tensor_tui_formats::Watch;
+
+use super::Contents;
 
 use super::runtime::{Mailbox, Message};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
-pub type Reloaded = Result<Vec<Entry>, String>;
+pub type Reloaded = Result<Contents, String>;
 
 /// Files to open again whenever they change.
 pub struct Reload {

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::{write_csv, write_npy};
+use tensor_tui_formats::{write_csv, write_npy, write_npz};
 
 pub use picture::Look;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Format {
     Npy,
+    Npz,
     Csv,
     Png,
 }
@@ -28,17 +29,28 @@ impl Format {
         }
         Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("npy") => Self::Npy,
+            Some("npz") => Self::Npz,
             Some("csv") => Self::Csv,
             Some("png") => Self::Png,
-            _ => bail!("{}: end the name in .npy, .csv or .png to choose a format", path.display()),
+            _ => bail!(
+                "{}: end the name in .npy, .npz, .csv or .png to choose a format",
+                path.display()
+            ),
         })
     }
 
-    pub fn write(self, tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Self::Npy => write_npy(tensor, out),
-            Self::Csv => write_csv(tensor, out),
-            Self::Png => picture::write(tensor, look, out),
+    /// Only `.npz` has room for more than the first tensor.
+    pub fn write(
+        self,
+        tensors: &[(&str, &Tensor<'_>)],
+        look: &Look,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        match (self, tensors) {
+            (Self::Npz, _) | (_, []) => write_npz(tensors, out),
+            (Self::Npy, [(_, tensor), ..]) => write_npy(tensor, out),
+            (Self::Csv, [(_, tensor), ..]) => write_csv(tensor, out),
+            (Self::Png, [(_, tensor), ..]) => picture::write(tensor, look, out),
         }
     }
 }

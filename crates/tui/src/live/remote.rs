@@ -24,7 +24,7 @@ pub fn items_of(stop: &Stop, connection: &Arc<Connection>) -> Vec<Item> {
             Err(error) => Entry::unreadable(&named.name, Unreadable::Damaged(error.to_string())),
         };
         let mask = named.mask.as_ref().and_then(|mask| tensor(mask).ok());
-        Item { mask: mask.filter(|mask| mask.shape() == entry.shape()), entry }
+        Item { mask: mask.filter(|mask| mask.shape() == entry.shape()), ..entry.into() }
     };
     stop.tensors.iter().map(item).collect()
 }

@@ -33,9 +33,12 @@ pub fn chart_row(bars: &[Bar], bar_width: usize, row: usize, height: usize) -> S
     let tallest = bars.iter().map(|bar| bar.count).max().unwrap_or(0).max(1);
     let draw = |bar: &Bar| {
         let eighths = (bar.count as f64 / tallest as f64 * (8 * height) as f64).ceil() as usize;
-        [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"]
-            [eighths.saturating_sub(8 * (height - 1 - row)).min(8)]
-        .repeat(bar_width)
+        bar_part(eighths, height - 1 - row).repeat(bar_width)
     };
     bars.iter().map(draw).collect()
+}
+
+/// The character at `level` above the foot of a bar that is `eighths` tall.
+pub fn bar_part(eighths: usize, level: usize) -> &'static str {
+    [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"][eighths.saturating_sub(8 * level).min(8)]
 }

@@ -3,7 +3,7 @@
 mod distribution;
 mod number;
 
-pub use distribution::{PERCENTILES, chart_row, edge_labels, percentile_labels};
+pub use distribution::{PERCENTILES, bar_part, chart_row, edge_labels, percentile_labels};
 pub use number::{brief, digits_to_tell_apart, exact, fit};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -102,6 +102,14 @@ pub fn percent(part: usize, whole: usize) -> String {
     }
 }
 
+/// How near a value is to its dtype's maximum. It reads as 100% only when it is.
+pub fn nearness(share: f64) -> String {
+    match 100.0 * share {
+        ..1.0 => "under 1%".into(),
+        percent @ ..100.0 => format!("{:.0}%", percent.min(99.0)),
+        _ => "100%".into(),
+    }
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -22,10 +22,14 @@ pub fn map_files() {
     mapped::enable();
 }
 
+const HEAD_BYTES: usize = 256;
+
 pub(super) struct FileStorage {
     file: File,
     size: usize,
-    stamp: Stamp,
+    pub stamp: Stamp,
+    /// The first bytes, in which a small header is found with one read.
+    head: Vec<u8>,
 }
 
 impl FileStorage {
@@ -39,19 +43,22 @@ impl FileStorage {
             // Copied, because reading needs random access and memory must stay bounded.
             let spool = |mut file: File| io::copy(&mut io::stdin().lock(), &mut file).map(|_| file);
             tempfile::tempfile().and_then(spool)
-        } else if path.metadata().map_err(describe)?.is_file() {
-            File::open(path)
         } else {
+            let mut options = File::options();
             // Opening a named pipe would wait for a writer.
-            return Err("not a regular file; pipe it to `tensor-tui -`".into());
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+            options.read(true).open(path)
         };
         let file = file.map_err(describe)?;
         let metadata = file.metadata().map_err(describe)?;
-        Ok(Self {
-            file,
-            size: metadata.len().try_into().map_err(|_| "too large for this machine")?,
-            stamp: Stamp::of(&metadata),
-        })
+        if !metadata.is_file() {
+            return Err("not a regular file; pipe it to `tensor-tui -`".into());
+        }
+        let size = metadata.len().try_into().map_err(|_| "too large for this machine")?;
+        let storage = Self { file, size, stamp: Stamp::of(&metadata), head: Vec::new() };
+        let head = storage.copy(0..size.min(HEAD_BYTES)).map_err(|error| error.to_string())?;
+        Ok(Self { head, ..storage })
     }
 
     fn copy(&self, range: Range<usize>) -> Result<Vec<u8>> {
@@ -70,6 +77,10 @@ impl Storage for FileStorage {
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+        if let Some(bytes) = self.head.get(if range.is_empty() { 0..0 } else { range.clone() }) {
+            visit(bytes);
+            return Ok(());
+        }
         #[cfg(unix)]
         if let Some(lent) = mapped::lend(&self.file, range.clone(), visit) {
             return lent.or_else(|error| self.confirm().and(Err(error)));

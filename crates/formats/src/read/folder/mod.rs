@@ -39,9 +39,10 @@ pub(super) fn expand(path: &Path) -> Result<Vec<Found>, String> {
             if child.file_name().as_encoded_bytes().starts_with(b".") {
                 continue;
             }
-            if child.file_type().is_ok_and(|kind| kind.is_dir()) {
+            let kind = child.file_type().map_err(|error| error.to_string())?;
+            if kind.is_dir() {
                 folders.extend((!is_run).then_some(path));
-            } else if path.is_file() || !path.exists() {
+            } else if kind.is_file() || path.is_file() || !path.exists() {
                 found.push(Found { listing: listed.remove(&path), path, is_named: false });
             }
         }
@@ -85,8 +86,8 @@ pub(super) fn sort(found: &mut [Found], root: &Path, only_by_time: bool) -> Orde
     if is_indexed { Order::RunIndex } else { Order::Time }
 }
 
-/// Sorts `layer2` before `layer10`.
-pub(super) fn natural_key(name: &str) -> Vec<u8> {
+/// A key that sorts `layer2` before `layer10`.
+pub fn natural_key(name: &str) -> Vec<u8> {
     let mut key = Vec::new();
     for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         if run[0].is_ascii_digit() {

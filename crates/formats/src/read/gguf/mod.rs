@@ -78,7 +78,7 @@ fn open(
         Bytes::all(Arc::new(Blocks { stored, stored_size, decoded_size: 4 * block_len, decode }));
     let entry =
         Entry::new(&tensor.name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
-    Ok(entry.stored_as(block.to_string(), stored_bytes))
+    Ok(entry.stored_as(block.to_string(), stored_bytes, block_len))
 }
 
 fn plain_type(id: u64) -> Option<DType> {

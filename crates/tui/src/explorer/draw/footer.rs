@@ -127,7 +127,9 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
     let is_picture = state.mode != Mode::Numbers && state.search().is_some();
     let other_mode = if state.mode == Mode::Heatmap { "numbers" } else { "heatmap" };
     let hints: Vec<(&[Action], &str)> = match state.overlay {
-        Some(Overlay::Help { .. }) => vec![(&[Up, Down], "scroll"), (&[Close], "close")],
+        Some(Overlay::Help { .. } | Overlay::Metadata { .. }) => {
+            vec![(&[Up, Down], "scroll"), (&[Close], "close")]
+        }
         Some(Overlay::Values { .. }) => {
             vec![(&[Up, Down], "choose"), (&[Accept], "go there"), (&[Close], "close")]
         }
@@ -139,6 +141,18 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (&[Transpose], "transpose"),
             (&[Accept], "done"),
         ],
+        _ if state.focus == self::Focus::Tensors => [
+            (&[Accept][..], "open"),
+            (&[Left, Right], "fold"),
+            (&[Filter], "search"),
+            (&[Sort], "sort"),
+            (&[Tree], if state.lists_tree() { "flat" } else { "tree" }),
+            (&[Metadata], "metadata"),
+            (&[Catalogue], "hide"),
+        ]
+        .into_iter()
+        .filter(|hint| hint.1 != "fold" || state.lists_tree())
+        .collect(),
         _ if state.view.anchor.is_some() => vec![
             (&[Copy], "copy"),
             (&[Write], "write"),
@@ -146,7 +160,7 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (&[Close], "cancel"),
         ],
         _ if state.focus == self::Focus::Hits => {
-            vec![(&[Up, Down], "hits"), (&[Focus], "back to the cells")]
+            vec![(&[Up, Down], "hits"), (&[Accept], "back to the cells")]
         }
         _ => [
             (state.paused_at().is_some(), &[Continue][..], "continue"),
@@ -158,6 +172,7 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (state.shows_reduction(), &[Measure], "measure"),
             (is_picture && state.view.chosen.is_some(), &[Mosaic], "mosaic"),
             (state.tensors.lens().slice.is_some(), &[Close], "whole tensor"),
+            (state.tensors.place().1 > 2, &[Catalogue], "tensors"),
             (state.search().is_some(), &[TypeCheck], "check"),
             (has_axes && state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),
             (state.tensors.place().1 > 1, &[PreviousTensor, NextTensor], "tensor"),
@@ -196,8 +211,9 @@ fn draw_prompt(state: &State, prompt: &Prompt, area: Rect, screen: &mut Buffer) 
             return Line::styled(clip_start(&question, area.width.into()), state.theme.warning())
                 .render(area, screen);
         }
+        Purpose::Find => ("find ", "words of a tensor's name"),
         Purpose::Palette => ("> ", "type to search"),
-        Purpose::Write => ("write to ", "a name that ends in .npy, .csv or .png"),
+        Purpose::Write => ("write to ", "a name that ends in .npy, .npz, .csv or .png"),
         Purpose::Visit => ("run to visit ", "a number, or +N for that many more"),
         Purpose::DumpTag => ("dump the whole tensor under tag ", "Enter takes this stop's tag"),
         Purpose::Check => ("/", "nan, inf, zero, negative, subnormal, or abs(x) > 1e4 and finite"),

@@ -12,11 +12,13 @@ mod help;
 mod inspector;
 mod legend;
 mod marks;
+mod metadata;
 mod palette;
 mod panel;
 mod picker;
 mod plot;
 mod rulers;
+mod run_strip;
 mod values;
 mod widgets;
 
@@ -30,6 +32,7 @@ use crate::text::printable;
 use cells::Cells;
 pub use dimensions::axis_under;
 pub use help::help_scroll_limit;
+pub use metadata::metadata_scroll_limit;
 
 pub fn frame(state: &State) -> Buffer {
     let mut screen = Buffer::empty(Rect::new(0, 0, state.size.width, state.size.height));
@@ -55,11 +58,12 @@ pub fn frame(state: &State) -> Buffer {
         }
         legend::draw(state, &cells, regions.legend, &mut screen);
     }
-    catalogue::draw(state, regions.catalogue, &mut screen);
+    catalogue::draw(state, &regions, &mut screen);
     panel::draw(state, &cells, &regions, &mut screen);
     footer::draw(state, &cells, &regions, &mut screen);
     match &state.overlay {
         Some(Overlay::Help { scroll }) => help::draw(state, *scroll, &mut screen),
+        Some(Overlay::Metadata { scroll }) => metadata::draw(state, *scroll, &mut screen),
         Some(Overlay::Picker(picker)) => picker::draw(state, picker, &mut screen),
         Some(Overlay::Values { selected }) => values::draw(state, *selected, &mut screen),
         Some(Overlay::Prompt(prompt)) if prompt.purpose == Purpose::Palette => {

@@ -17,7 +17,8 @@ use crate::explorer::geometry::Regions;
 use crate::explorer::query::{Status, volume};
 use crate::explorer::state::{Focus, State};
 use crate::text::{
-    brief, chart_row, clip_end, clip_start, digits_to_tell_apart, fit, grouped, percent, wrapped,
+    brief, chart_row, clip_end, clip_start, digits_to_tell_apart, fit, grouped, nearness, percent,
+    wrapped,
 };
 
 pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Buffer) {
@@ -81,8 +82,7 @@ pub fn nearness_to_maximum(state: &State) -> Option<(f64, String)> {
     let [min, max] = [&stats.min, &stats.max].map(|end| end.as_ref()?.value.to_f64());
     let min = if histogram.masked() > 0 { histogram.percentile(0.0) } else { min };
     let share = min?.abs().max(max?.abs()) / dtype.max_finite()?;
-    let amount = if share < 0.01 { "under 1".into() } else { (100.0 * share).floor().to_string() };
-    Some((share, format!("{amount}% of {dtype}'s max")))
+    Some((share, format!("{} of {dtype}'s max", nearness(share))))
 }
 
 fn draw_bits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
@@ -90,9 +90,18 @@ fn draw_bits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) 
         return;
     };
     let width = usize::from(area.width).saturating_sub("exponent ".len());
-    for (y, (label, text)) in
-        inspector::lines(bytes, subject.dtype(), width).into_iter().enumerate()
+    let mut lines = inspector::lines(bytes, subject.dtype(), width);
+    if let Some((entry, (block, nth, len))) =
+        state.tensors.current().and_then(|entry| Some((entry, entry.block_of(&state.view.cursor)?)))
     {
+        let stored = [
+            ("stored", entry.dtype_name()),
+            ("block", grouped(block)),
+            ("value", format!("{nth} of {len}")),
+        ];
+        lines.splice(0..0, stored);
+    }
+    for (y, (label, text)) in lines.into_iter().enumerate() {
         put(screen, area, [y, 0], label, state.theme.faint());
         put(screen, area, [y, usize::from(area.width) - width], &text, Style::new());
     }
@@ -188,8 +197,8 @@ fn draw_hits(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) 
         let is_current = *index == state.view.cursor;
         let style = match (is_current, state.focus) {
             (false, _) => Style::new(),
-            (true, Focus::Cells) => theme.accent(),
             (true, Focus::Hits) => theme.accent().reversed(),
+            (true, _) => theme.accent(),
         };
         put(screen, area, [y, 0], if is_current { "▸" } else { " " }, theme.accent());
         let place = Span::styled(clip_start(&format!("{index:?}"), room), style);

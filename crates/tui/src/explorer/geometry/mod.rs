@@ -3,7 +3,7 @@
 mod lattice;
 mod mosaic;
 
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::{Margin, Rect, Size};
 
 pub use lattice::Lattice;
 pub use mosaic::Mosaic;
@@ -20,6 +20,9 @@ pub struct Regions {
     /// Under each axis, which of its indices hold hits.
     pub strips: Rect,
     pub catalogue: Rect,
+    pub tensor_list: Rect,
+    /// A bar for each tensor, under the list.
+    pub run_strip: Rect,
     /// The cells and their rulers.
     pub body: Rect,
     pub legend: Rect,
@@ -47,6 +50,15 @@ impl Regions {
         let dimensions = take_top(&mut rest, line(3));
         let strips = take_top(&mut rest, line(20));
         let catalogue = Rect { width: if rest.height > 2 { catalogue_width } else { 0 }, ..rest };
+        let mut tensor_list = catalogue.inner(Margin::new(1, 1));
+        let strip_rows = match tensor_list.height {
+            ..12 => 0,
+            12..24 => 3,
+            _ => 5,
+        };
+        let run_strip = take_bottom(&mut tensor_list, strip_rows).inner(Margin::new(1, 0));
+        let run_strip =
+            Rect { y: run_strip.y + 1, height: run_strip.height.saturating_sub(1), ..run_strip };
         (rest.x, rest.width) = (catalogue.width, rest.width - catalogue.width);
         let panel_width =
             if rest.height > ABOVE_HIT_LIST + 1 { panel_width.min(rest.width) } else { 0 };
@@ -67,6 +79,8 @@ impl Regions {
             dimensions,
             strips,
             catalogue,
+            tensor_list,
+            run_strip,
             body: rest,
             legend,
             panel,

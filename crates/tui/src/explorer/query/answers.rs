@@ -154,6 +154,11 @@ impl Reporter<'_> {
         proceed(self.is_wanted())
     }
 
+    /// Makes the next partial answer due at once.
+    pub fn hurry(&mut self) {
+        self.last = None;
+    }
+
     fn send(&mut self, outcome: Outcome) {
         (self.send)(Reply { ticket: self.ticket.clone(), outcome });
     }

@@ -1,7 +1,9 @@
-use tensor_tui_core::{Error, Extreme, Result};
+use std::sync::PoisonError;
+
+use tensor_tui_core::{Error, Result};
 
 use super::{Lane, Query, Reporter, Shared, proceed};
-use crate::explorer::lens::{Item, Lens};
+use crate::explorer::{Item, Lens};
 
 /// How each tensor stands, in order.
 #[derive(Debug, Clone, PartialEq)]
@@ -12,14 +14,35 @@ pub struct Census {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Standing {
-    /// `nearness` is the largest magnitude as a share of a float dtype's maximum.
     Measured {
         nan: usize,
         inf: usize,
-        nearness: Option<f64>,
+        /// Whether all of `inf` is a mask.
+        is_masked: bool,
+        /// The largest ordinary magnitude.
+        largest: f64,
+        /// That, as a share of a float dtype's maximum.
+        nearness: f64,
     },
     NotNumbers,
     Unreadable,
+}
+
+impl Standing {
+    /// Orders from the least alarming to the most.
+    pub fn alarm(&self) -> (usize, usize, f64) {
+        match *self {
+            Self::Measured { nan, inf, is_masked, nearness, .. } => {
+                (nan, if is_masked { 0 } else { inf }, nearness)
+            }
+            Self::Unreadable => (0, 0, f64::INFINITY),
+            Self::NotNumbers => (0, 0, 0.0),
+        }
+    }
+
+    pub fn largest(&self) -> Option<f64> {
+        if let Self::Measured { largest, .. } = self { Some(*largest) } else { None }
+    }
 }
 
 impl Query for Census {
@@ -32,7 +55,12 @@ impl Query for Census {
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Vec<Standing>> {
         let mut standings = Vec::new();
         for item in self.items.iter() {
-            standings.push(self.standing_of(item, reporter).unwrap_or(Standing::Unreadable));
+            let known = item.known_standing(&self.lens);
+            standings.push(known.unwrap_or_else(|| item.measure(&self.lens, reporter)));
+            // Known ones take no time, and a list that starts over would flicker.
+            if known.is_some() {
+                continue;
+            }
             if reporter.partial(|| standings.clone()).is_break() {
                 return Err(Error::Cancelled);
             }
@@ -41,19 +69,43 @@ impl Query for Census {
     }
 }
 
-impl Census {
-    fn standing_of(&self, item: &Item, reporter: &Reporter<'_>) -> Option<Standing> {
-        let entry = self.lens.apply(&item.entry).ok()?;
+impl Item {
+    pub(super) fn known_standing(&self, lens: &Lens) -> Option<Standing> {
+        self.standing.lock().ok()?.as_ref().filter(|known| known.0 == *lens).map(|known| known.1)
+    }
+
+    pub(super) fn measure(&self, lens: &Lens, reporter: &Reporter<'_>) -> Standing {
+        let Some(standing) = self.scan(lens, reporter) else { return Standing::Unreadable };
+        *self.standing.lock().unwrap_or_else(PoisonError::into_inner) =
+            Some((lens.clone(), standing));
+        standing
+    }
+
+    fn scan(&self, lens: &Lens, reporter: &Reporter<'_>) -> Option<Standing> {
+        let entry = lens.apply(&self.entry).ok()?;
         let (tensor, dtype) = entry.tensor().ok().map(|tensor| (tensor, tensor.dtype()))?;
         if !dtype.is_numeric() {
             return Some(Standing::NotNumbers);
         }
-        let stats = tensor.stats_in_steps(|_| proceed(reporter.is_wanted())).ok()?;
-        let unmasked =
-            |end: &Extreme| end.value.to_f64().filter(|value| Some(*value) != dtype.mask_value());
-        let largest =
-            stats.min.iter().chain(&stats.max).filter_map(unmasked).map(f64::abs).reduce(f64::max);
-        let nearness = largest.zip(dtype.max_finite()).map(|(largest, max)| largest / max);
-        Some(Standing::Measured { nan: stats.nan, inf: stats.pos_inf + stats.neg_inf, nearness })
+        let go_on = || proceed(reporter.is_wanted());
+        let stats = tensor.stats_in_steps(|_| go_on()).ok()?;
+        let mut ends: Vec<_> =
+            stats.min.iter().chain(&stats.max).filter_map(|end| end.value.to_f64()).collect();
+        if ends.first().copied() == dtype.mask_value() {
+            let index = tensor.largest(1, |_| go_on()).ok()?.pop();
+            ends = Vec::from_iter(index.and_then(|index| tensor.get(&index).ok()?.to_f64()));
+        }
+        let largest = ends.into_iter().map(f64::abs).fold(0.0, f64::max);
+        let is_masked = stats.neg_inf > 0
+            && stats.pos_inf == 0
+            && tensor.strays_beside_mask(go_on).ok()?.is_some_and(|strays| strays.count == 0);
+        let nearness = dtype.max_finite().map_or(0.0, |max| largest / max);
+        Some(Standing::Measured {
+            nan: stats.nan,
+            inf: stats.pos_inf + stats.neg_inf,
+            is_masked,
+            largest,
+            nearness,
+        })
     }
 }

@@ -25,7 +25,7 @@ pub use insights::{Channels, Extremes, Reach, Unusual};
 pub use measure::{Sample, Statistics, Unmasked};
 pub use picture::{HitProfile, Painted, Picture, Window, volume};
 pub use seek::Seek;
-pub use survey::{Origin, Survey};
+pub use survey::Survey;
 pub use workers::Workers;
 
 /// A question whose answer depends only on its fields, so that equal queries share one answer.

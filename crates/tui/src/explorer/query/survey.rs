@@ -1,10 +1,10 @@
 use tensor_tui_core::{Check, Error, Result};
 
-use super::{Lane, Query, Reporter, Shared, proceed};
-use crate::explorer::lens::{Item, Lens};
+use super::{Lane, Query, Reporter, Shared, Standing, proceed};
+use crate::explorer::{Item, Lens};
 use crate::origin::first_unmasked;
 
-/// The number of hits in each tensor, in order. One that cannot be read has none.
+/// Looks for hits in each tensor, in order.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Survey {
     pub items: Shared<Vec<Item>>,
@@ -13,54 +13,68 @@ pub struct Survey {
     pub check: Option<Check>,
 }
 
+#[derive(Debug, Clone, Default)]
+pub struct Surveyed {
+    /// For the tensors so far. One that cannot be read has no hits.
+    pub has_hits: Vec<bool>,
+    /// The first tensor with a hit that is no deliberate mask, and that hit's index.
+    pub origin: Option<(usize, Vec<usize>)>,
+    pub before_origin: Option<Standing>,
+}
+
 impl Query for Survey {
-    type Answer = Vec<usize>;
+    type Answer = Surveyed;
 
     fn lane(&self) -> Lane {
         let len = |item: &Item| item.entry.tensor().map_or(0, |tensor| tensor.len().max(1 << 12));
         Lane::for_scan_of(self.items.iter().take(100).map(len).fold(0, usize::saturating_add))
     }
 
-    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Vec<usize>> {
-        let mut counts = Vec::new();
-        for item in self.items.iter() {
-            let tested = self.lens.apply_to_item(item).ok().and_then(|item| match &self.check {
-                Some(check) => Some((item.entry.tensor().ok()?.clone(), check.clone())),
-                None => Some((item.mask?, Check::Positive)),
-            });
-            let hits = tested.map(|(tensor, check)| {
-                tensor.check_in_steps(&check, |_| proceed(reporter.is_wanted()))
-            });
-            counts.push(hits.and_then(Result::ok).map_or(0, |hits| hits.count()));
-            if !reporter.is_wanted() || reporter.partial(|| counts.clone()).is_break() {
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Surveyed> {
+        let mut surveyed = Surveyed::default();
+        for (place, item) in self.items.iter().enumerate() {
+            let (has_hits, origin) =
+                self.look_at(item, surveyed.origin.is_none(), reporter).unwrap_or_default();
+            surveyed.has_hits.push(has_hits);
+            if let Some(index) = origin {
+                surveyed.origin = Some((place, index));
+                surveyed.before_origin = self.items[..place].last().map(|item| {
+                    item.known_standing(&self.lens)
+                        .unwrap_or_else(|| item.measure(&self.lens, reporter))
+                });
+                reporter.hurry();
+            }
+            if !reporter.is_wanted() || reporter.partial(|| surveyed.clone()).is_break() {
                 return Err(Error::Cancelled);
             }
         }
-        Ok(counts)
+        Ok(surveyed)
     }
 }
 
-/// The first tensor with a hit that is no deliberate mask, and that hit's index.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Origin(pub Survey);
-
-impl Query for Origin {
-    type Answer = Option<(usize, Vec<usize>)>;
-
-    fn lane(&self) -> Lane {
-        Lane::Scan
-    }
-
-    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
-        let Survey { items, lens, check } = &self.0;
-        let check = check.clone().unwrap_or_default();
-        let origin_in = |item: &Item| {
-            let entry = lens.apply(&item.entry).ok()?;
-            let tensor = entry.tensor().ok()?;
-            let hits = tensor.check_in_steps(&check, |_| proceed(reporter.is_wanted())).ok()?;
-            first_unmasked(tensor, &check, &hits, || proceed(reporter.is_wanted())).ok()?
+impl Survey {
+    fn look_at(
+        &self,
+        item: &Item,
+        wants_origin: bool,
+        reporter: &Reporter<'_>,
+    ) -> Option<(bool, Option<Vec<usize>>)> {
+        let is_clean = matches!(
+            item.known_standing(&self.lens),
+            Some(Standing::Measured { nan: 0, inf: 0, .. })
+        );
+        if is_clean && self.check == Some(Check::Abnormal) {
+            return None;
+        }
+        let item = self.lens.apply_to_item(item).ok()?;
+        let (tensor, check) = match &self.check {
+            Some(check) => (item.entry.tensor().ok()?, check),
+            None => (item.mask.as_ref()?, &Check::Positive),
         };
-        let mut items = items.iter().enumerate().take_while(|_| reporter.is_wanted());
-        Ok(items.find_map(|(place, item)| Some((place, origin_in(item)?))))
+        let go_on = || proceed(reporter.is_wanted());
+        let hits = tensor.check_in_steps(check, |_| go_on()).ok()?;
+        let origin =
+            wants_origin.then(|| first_unmasked(tensor, check, &hits, go_on).ok().flatten());
+        Some((hits.count() > 0, origin.flatten()))
     }
 }

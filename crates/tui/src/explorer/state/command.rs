@@ -47,6 +47,8 @@ impl State {
             Action::Range => self.set_range(argument)?,
             Action::Tiles => self.set_tiles(argument)?,
             Action::Names => self.set_names(argument)?,
+            Action::Sort => self.sort_list(argument)?,
+            Action::Find | Action::Filter => self.filter_list(argument),
             Action::Tensor => self.select_named(argument)?,
             Action::PickAxes => self.set_axes(argument)?,
             Action::Write => return self.write(argument, Existing::Keep).map(Some),

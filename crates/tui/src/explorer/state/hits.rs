@@ -39,10 +39,10 @@ impl State {
     /// The next other tensor with hits in a direction, wrapping. The outer `None` is "not known yet".
     fn tensor_with_hits(&self, direction: isize) -> Option<Option<usize>> {
         let Some(survey) = self.survey_query() else { return Some(None) };
-        let (counts, (place, len)) = (self.answers.get(&survey).so_far()?, self.tensors.place());
+        let (surveyed, (place, len)) = (self.answers.get(&survey).so_far()?, self.tensors.place());
         for distance in 1..len as isize {
             let other = (place as isize + direction * distance).rem_euclid(len as isize) as usize;
-            if *counts.get(other)? > 0 {
+            if *surveyed.has_hits.get(other)? {
                 return Some(Some(other));
             }
         }
@@ -91,7 +91,10 @@ impl State {
     pub(super) fn want_hits(&self, wanted: &mut Wanted) {
         wanted.add(self.search());
         wanted.add(self.number_query());
-        wanted.add(self.survey_query().filter(|_| self.jump_leaves_tensor().is_some()));
+        wanted.add(
+            self.survey_query()
+                .filter(|_| self.goes_to_origin || self.jump_leaves_tensor().is_some()),
+        );
         let target = self.jump_target().map(|target| target.0);
         wanted.add(target.into_iter().chain(self.listed_hits()).filter_map(|n| self.page_query(n)));
     }
@@ -196,7 +199,7 @@ impl State {
     pub(super) fn scroll_hit_list(&mut self) {
         let rows = usize::from(self.regions().hit_list.height);
         if rows == 0 {
-            self.focus = Focus::Cells;
+            self.focus = if self.focus == Focus::Hits { Focus::Cells } else { self.focus };
         } else if let Some(Ok(number) | Err(number)) = self.hit_number() {
             let count = self.hits().so_far().map_or(0, |hits| hits.count());
             let scroll = self.hit_scroll.clamp((number + 1).saturating_sub(rows), number);

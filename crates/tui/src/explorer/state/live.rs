@@ -6,7 +6,7 @@ use tensor_tui_probe::protocol::{Program, Resume, Stop};
 
 use super::{Effect, Mode, Purpose, State, View};
 use crate::explorer::action::Action;
-use crate::explorer::lens::{Item, Lens};
+use crate::explorer::{Item, Lens};
 
 pub struct Live {
     pub program: Program,
@@ -31,7 +31,7 @@ struct Memory {
 impl State {
     pub fn attach(&mut self, program: Program) {
         self.live = Some(Live { program, stop: None, is_paused: false, arrival: None });
-        self.tensors.withdraw("Waiting for the program to reach a breakpoint.".into());
+        self.withdraw_tensors("Waiting for the program to reach a breakpoint.".into());
     }
 
     pub fn paused_at(&self) -> Option<&Stop> {
@@ -98,8 +98,9 @@ impl State {
             slice: self.tensors.lens().slice.as_ref().map(ToString::to_string),
         };
         self.live.iter_mut().for_each(|live| live.is_paused = false);
-        self.tensors
-            .withdraw("The program is running. If it stops again, that appears here.".into());
+        self.withdraw_tensors(
+            "The program is running. If it stops again, that appears here.".into(),
+        );
         (self.overlay, self.jump) = (None, None);
         serde_json::to_string(&memory).unwrap_or_default()
     }

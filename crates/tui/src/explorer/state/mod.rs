@@ -20,17 +20,18 @@ mod update;
 mod view;
 mod wanted;
 
-use std::path::PathBuf;
-
 use ratatui::layout::Size;
 use tensor_tui_core::{Check, Tensor};
-use tensor_tui_formats::Entry;
+use tensor_tui_formats::Order;
 
 use super::geometry::Regions;
-use super::lens::{Item, Lens};
 use super::plane::Pair;
 use super::query::{Answers, Reply, Seek};
+use super::{Contents, Lens};
 use crate::colour::{Scaling, Theme};
+use crate::opened::Opened;
+use catalogue::List;
+pub use catalogue::{SORTS, Sort, columns};
 use hits::Jump;
 use live::Live;
 pub use looks::{PARTS, name_of};
@@ -45,12 +46,12 @@ pub use view::{Extra, View};
 /// What the explorer opens on.
 #[derive(Default)]
 pub struct Start {
-    pub entries: Vec<Entry>,
+    pub contents: Contents,
     pub lens: Lens,
     pub check: Check,
     pub colour: bool,
-    /// The files that the entries came from.
-    pub paths: Vec<PathBuf>,
+    pub opened: Opened,
+    pub goes_to_origin: bool,
     /// Run first, as if typed after `:`.
     pub commands: Vec<String>,
 }
@@ -87,11 +88,13 @@ pub enum Mode {
 pub enum Focus {
     Cells,
     Hits,
+    Tensors,
 }
 
 #[derive(Debug, Clone)]
 pub enum Overlay {
     Help { scroll: usize },
+    Metadata { scroll: usize },
     Values { selected: usize },
     Picker(Picker),
     Prompt(Prompt),
@@ -99,6 +102,10 @@ pub enum Overlay {
 
 pub struct State {
     pub tensors: Tensors,
+    pub list: List,
+    /// What the order of the tensors means, if they come from files.
+    pub order: Option<Order>,
+    pub metadata: Vec<(String, String)>,
     pub view: View,
     pub mode: Mode,
     pub focus: Focus,
@@ -126,22 +133,25 @@ pub struct State {
     widest_value: usize,
     /// `None` leaves it to the width of the screen.
     wants_panel: Option<bool>,
-    wants_catalogue: Option<bool>,
+
     measures_slice: bool,
     /// Until the user does anything, the explorer may go to the origin of the hits by itself.
-    is_untouched: bool,
+    goes_to_origin: bool,
     jump: Option<Jump>,
     seek: Option<Seek>,
     /// The tensors and indices that the cursor has leapt from.
     trail: Vec<(usize, Vec<usize>)>,
-    paths: Vec<PathBuf>,
+    opened: Opened,
     history: Vec<(Purpose, String)>,
 }
 
 impl State {
     pub fn new(start: Start, theme: Theme, size: Size) -> Result<Self, String> {
         let mut state = Self {
-            tensors: Tensors::new(start.entries.into_iter().map(Item::from).collect(), start.lens),
+            tensors: Tensors::new(start.contents.items, start.lens),
+            list: List::default(),
+            order: start.contents.order,
+            metadata: start.contents.metadata,
             view: View::default(),
             mode: Mode::Numbers,
             focus: Focus::Cells,
@@ -157,20 +167,21 @@ impl State {
             answers: Answers::default(),
             widest_value: 0,
             wants_panel: None,
-            wants_catalogue: None,
+
             scaling: Scaling::Auto,
             shows_bits: false,
             tile: None,
             inspects: false,
             measures_slice: false,
-            is_untouched: start.commands.is_empty(),
+            goes_to_origin: start.goes_to_origin,
             jump: None,
             seek: None,
             trail: Vec::new(),
-            paths: start.paths,
+            opened: start.opened,
             history: Vec::new(),
         };
         state.fit_to_tensor();
+        state.arrange_list();
         for command in &start.commands {
             state.run_command(command.trim()).map_err(|error| format!("{command}: {error}"))?;
         }
@@ -198,7 +209,9 @@ impl State {
         let width = (format!("{last:?}").len() + 14)
             .clamp(if has_long_integers { 29 } else { 27 }, 44) as u16;
         let fits = self.size.width >= width + 44 + self.catalogue_width();
-        let shown = self.search().is_some() && self.wants_panel.unwrap_or(fits);
+        let shown = self.search().is_some()
+            && self.wants_panel.unwrap_or(fits)
+            && (fits || self.focus != Focus::Tensors);
         Regions::new(
             self.size,
             [self.catalogue_width(), if shown { width } else { 0 }],
@@ -212,6 +225,7 @@ impl State {
         self.land_jump();
         self.land_seek();
         self.land_on_origin();
+        self.keep_list_sorted();
         self.scroll_to_cursor();
         self.widen_columns();
         self.scroll_to_cursor();

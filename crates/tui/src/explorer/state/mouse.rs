@@ -1,6 +1,6 @@
 use ratatui::layout::Position;
 
-use super::{Focus, Mode, Overlay, State};
+use super::{Focus, Mode, State};
 use crate::explorer::draw::axis_under;
 use crate::explorer::input::Mouse;
 
@@ -10,8 +10,8 @@ impl State {
     pub(super) fn point(&mut self, mouse: Mouse, position: Position) {
         match (&self.overlay, mouse) {
             (None, _) => {}
-            (&Some(Overlay::Help { scroll }), Mouse::Wheel(notches, _)) => {
-                return self.scroll_help(scroll, ROWS_PER_NOTCH * notches);
+            (Some(page), Mouse::Wheel(notches, _)) => {
+                return self.scroll_page(page.clone(), ROWS_PER_NOTCH * notches);
             }
             (Some(_), Mouse::Press) => return self.overlay = None,
             (Some(_), _) => return,
@@ -19,11 +19,19 @@ impl State {
         let regions = self.regions();
         if regions.dimensions.contains(position) {
             self.point_at_axis(mouse, position);
+        } else if regions.run_strip.contains(position) && mouse == Mouse::Press {
+            let (x, width) = (position.x - regions.run_strip.x, regions.run_strip.width);
+            self.select_tensor(usize::from(x) * self.tensors.place().1 / usize::from(width));
         } else if regions.catalogue.contains(position) {
-            let row = position.y.checked_sub(regions.catalogue.y + 1).map(usize::from);
-            match (mouse, row.and_then(|row| self.listed_tensors().nth(row))) {
-                (Mouse::Wheel(notches, 0), _) => self.step_tensor(notches),
-                (Mouse::Press, Some(place)) => self.select_tensor(place),
+            let row = position.y.checked_sub(regions.tensor_list.y).map(usize::from);
+            match (mouse, row.and_then(|row| self.listed_rows().nth(row))) {
+                (Mouse::Wheel(notches, 0), _) => {
+                    self.go_to_row(self.list.row.saturating_add_signed(notches))
+                }
+                (Mouse::Press, Some(row)) => {
+                    self.go_to_row(row);
+                    self.fold_row(None);
+                }
                 _ => {}
             }
         } else if regions.panel.contains(position) {

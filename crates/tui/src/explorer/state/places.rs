@@ -1,7 +1,8 @@
 //! Leaps of the cursor, and the way back from them.
 
 use super::{Mode, State};
-use crate::explorer::query::{Origin, Seek, Status};
+use crate::explorer::query::{Seek, Standing, Status};
+use crate::text::nearness;
 
 const REMEMBERED: usize = 200;
 
@@ -60,17 +61,28 @@ impl State {
             self.search().map(|search| Seek::InOtherSlice { search, cursor, fixed, forwards });
     }
 
-    pub(super) fn origin_query(&self) -> Option<Origin> {
-        self.survey_query().filter(|_| self.is_untouched && self.live.is_none()).map(Origin)
-    }
-
     pub(super) fn land_on_origin(&mut self) {
-        if let Some((place, index)) =
-            self.origin_query().and_then(|query| self.answers.get(&query).done()?.clone())
+        let survey = self.survey_query().filter(|_| self.goes_to_origin);
+        let Some(surveyed) = survey.and_then(|query| self.answers.get(&query).so_far()) else {
+            return;
+        };
+        let (Some((place, index)), before) = (surveyed.origin.clone(), surveyed.before_origin)
+        else {
+            return;
+        };
+        self.goes_to_origin = false;
+        self.select_tensor(place);
+        self.view.cursor = index;
+        if let Some(Standing::Measured { nearness: share @ 0.5.., .. }) = before
+            && self.catalogue_width() == 0
         {
-            self.is_untouched = false;
-            self.select_tensor(place);
-            self.view.cursor = index;
+            let entry = &self.tensors.items()[place - 1].entry;
+            self.notify(format!(
+                "the first hit; {} before it stood at {} of {}'s max",
+                entry.name(),
+                nearness(share),
+                entry.dtype_name()
+            ));
         }
     }
 

@@ -3,7 +3,7 @@
 use tensor_tui_formats::Existing;
 use tui_input::InputRequest;
 
-use super::{Effect, Overlay, State};
+use super::{Effect, Focus, Overlay, State};
 use crate::explorer::input::Key;
 
 const MAX_PASTE: usize = 2000;
@@ -15,6 +15,8 @@ pub enum Purpose {
     Visit,
     DumpTag,
     Palette,
+    /// It applies as it is typed.
+    Find,
     Write,
     /// The line holds the path, and only `y` goes on.
     Overwrite,
@@ -69,6 +71,17 @@ impl State {
                     .saturating_add_signed(if key == Key::Up { -1 } else { 1 })
                     .min(last);
             }
+            Key::Up | Key::Down if prompt.purpose == Purpose::Find => {
+                self.go_to_row(self.list.row.saturating_add_signed(if key == Key::Up {
+                    -1
+                } else {
+                    1
+                }));
+            }
+            Key::Esc if prompt.purpose == Purpose::Find => {
+                self.filter_list("");
+                return None;
+            }
             Key::Esc => return None,
             Key::Backspace if prompt.line.value().is_empty() => return None,
             Key::Enter => match self.submit(&prompt) {
@@ -80,6 +93,9 @@ impl State {
             _ => {
                 edit_request(key).and_then(|request| prompt.line.handle(request));
                 prompt.recalled = 0;
+                if prompt.purpose == Purpose::Find {
+                    self.filter_list(prompt.line.value());
+                }
             }
         }
         self.overlay = Some(Overlay::Prompt(prompt));
@@ -90,6 +106,12 @@ impl State {
         let (purpose, line) = (prompt.purpose, prompt.line.value().trim());
         let effect = match purpose {
             Purpose::Check => self.run_check(line).map(|()| None)?,
+            Purpose::Find => {
+                self.filter_list(line);
+                self.list.outline.row(0).ok_or("no name matches")?;
+                self.focus = Focus::Cells;
+                None
+            }
             Purpose::Command => self.run_command(line)?,
             Purpose::Visit => Some(self.run_to_visit(line)?),
             Purpose::Palette => self.run_from_palette(prompt)?,

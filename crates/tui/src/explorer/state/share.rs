@@ -18,6 +18,7 @@ const MOST_COPIED: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub struct WriteRequest {
+    pub name: String,
     pub tensor: Tensor<'static>,
     pub path: PathBuf,
     pub existing: Existing,
@@ -91,11 +92,12 @@ impl State {
             check: self.check.clone(),
         };
         let request = WriteRequest {
+            name: self.tensors.current().map_or("", |entry| entry.name()).into(),
             tensor: self.chosen_values()?,
             path,
             existing,
             look,
-            inputs: self.paths.clone(),
+            inputs: self.opened.paths.iter().cloned().chain(self.tensors.files()).collect(),
         };
         Ok(Effect::Write(Box::new(request)))
     }
@@ -104,24 +106,7 @@ impl State {
     pub(super) fn reopening_command(&self) -> Result<String, String> {
         let entry = self.tensors.current().filter(|_| self.live.is_none());
         let entry = entry.ok_or("a live tensor cannot be opened again; D dumps it")?;
-        let mut words: Vec<String> = vec!["tensor-tui".into()];
-        let absolute = |path: &PathBuf| {
-            std::path::absolute(path).unwrap_or(path.clone()).display().to_string()
-        };
-        words.extend(self.paths.iter().map(absolute));
-        words.extend(self.paths.is_empty().then(|| "demo".into()));
-        let commands = self.commands_for_view(entry.name());
-        words.extend(commands.into_iter().flat_map(|command| ["--do".into(), command]));
-        if !self.view.cursor.is_empty() {
-            words.extend([
-                "--at".into(),
-                self.view.cursor.iter().map(usize::to_string).collect::<Vec<_>>().join(","),
-            ]);
-        }
-        if words.iter().any(|word| word.contains(char::is_control)) {
-            return Err("a name holds control characters, which are not safe to paste".into());
-        }
-        shlex::try_join(words.iter().map(String::as_str)).map_err(|error| error.to_string())
+        self.opened.absolute().command(&self.commands_for_view(entry.name()), &self.view.cursor)
     }
 
     fn commands_for_view(&self, name: &str) -> Vec<String> {

@@ -1,13 +1,14 @@
 //! Which tensor is shown, and what happens when it changes.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use tensor_tui_formats::Entry;
 
 use super::{Mode, Overlay, PARTS, State, name_of};
-use crate::explorer::lens::{Item, Lens};
 use crate::explorer::query::{Shared, Subject};
 use crate::explorer::reload::Reloaded;
+use crate::explorer::{Item, Lens};
 use crate::text::printable;
 
 pub struct Tensors {
@@ -38,7 +39,7 @@ impl Tensors {
         let Some(stored) = self.items.get(place) else { return };
         let viewed = self.lens.apply_to_item(stored);
         self.problem = viewed.as_ref().err().map(ToString::to_string);
-        let Item { entry, mask } = viewed.unwrap_or_else(|_| stored.clone());
+        let Item { entry, mask, .. } = viewed.unwrap_or_else(|_| stored.clone());
         match entry.tensor() {
             Ok(tensor) => {
                 self.visited
@@ -50,8 +51,24 @@ impl Tensors {
         (self.selected, self.current) = (place, Some(entry));
     }
 
-    /// Shows `why` in place of any tensor.
-    pub(super) fn withdraw(&mut self, why: String) {
+    /// Whatever is known of a tensor that has not changed is kept.
+    fn replace(&mut self, mut items: Vec<Item>) {
+        let places: HashMap<_, _> =
+            self.items.iter().map(|item| item.entry.name()).zip(0_usize..).collect();
+        let mut visited = HashMap::new();
+        for (place, item) in items.iter_mut().enumerate() {
+            if let Some(old) = places
+                .get(item.entry.name())
+                .filter(|old| self.items[**old].entry.is_same_as(&item.entry))
+            {
+                *item = self.items[*old].clone();
+                visited.extend(self.visited.remove(old).map(|shown| (place, shown)));
+            }
+        }
+        (self.items, self.visited) = (Shared::new(items), visited);
+    }
+
+    fn withdraw(&mut self, why: String) {
         self.visited.clear();
         (self.items, self.problem) = (Shared::new(Vec::new()), Some(why));
     }
@@ -62,6 +79,12 @@ impl Tensors {
 
     pub fn items(&self) -> &Shared<Vec<Item>> {
         &self.items
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        let mut files: Vec<_> = self.items.iter().filter_map(|item| item.entry.file()).collect();
+        files.dedup();
+        files.into_iter().map(PathBuf::from).collect()
     }
 
     pub fn current(&self) -> Option<&Entry> {
@@ -113,22 +136,39 @@ impl Tensors {
 }
 
 impl State {
+    /// Through the list, as it is sorted and filtered.
     pub(super) fn step_tensor(&mut self, by: isize) {
-        let (place, count) = self.tensors.place();
-        match place.checked_add_signed(by).filter(|next| *next < count) {
-            Some(next) => self.select_tensor(next),
-            None if count <= 1 => self.notify("there is no other tensor"),
-            None => self.notify(if by > 0 {
-                "this is the last tensor"
-            } else {
-                "this is the first tensor"
-            }),
+        let listed = &self.list.outline.places;
+        let here = listed.iter().position(|place| *place == self.tensors.selected);
+        match here
+            .map_or(Some(0), |here| here.checked_add_signed(by))
+            .and_then(|next| listed.get(next))
+        {
+            Some(next) => self.select_tensor(*next),
+            None if self.tensors.items.len() <= 1 => self.notify("there is no other tensor"),
+            None => {
+                let matching = Some(&self.list.filter).filter(|filter| !filter.is_empty());
+                let matching =
+                    matching.map(|filter| format!(" that matches {filter:?}")).unwrap_or_default();
+                self.notify(format!(
+                    "this is the {} tensor{matching}",
+                    if by > 0 { "last" } else { "first" }
+                ));
+            }
         }
+    }
+
+    /// Shows `why` in place of any tensor.
+    pub(super) fn withdraw_tensors(&mut self, why: String) {
+        self.remember_folds();
+        self.tensors.withdraw(why);
+        self.arrange_list();
     }
 
     pub(super) fn select_tensor(&mut self, place: usize) {
         self.tensors.select(place);
         self.fit_to_tensor();
+        self.reveal_selected();
     }
 
     /// Changes nothing if the lens does not fit the selected tensor.
@@ -146,24 +186,29 @@ impl State {
     pub(super) fn replace_tensors(&mut self, items: Vec<Item>, preferred: Option<&str>) {
         let same = items.iter().position(|item| Some(item.entry.name()) == preferred);
         let place = same.unwrap_or(self.tensors.selected.min(items.len().saturating_sub(1)));
-        self.tensors.withdraw("There is no tensor here.".into());
-        self.tensors.items = Shared::new(items);
-        self.select_tensor(place);
+        self.remember_folds();
+        self.tensors.replace(items);
+        self.tensors.problem = Some("There is no tensor here.".into());
+        self.tensors.select(place);
+        self.fit_to_tensor();
+        self.list.column_widths = [0; 3];
+        self.arrange_list();
     }
 
     /// While the files cannot be read, the user's place is kept for when they can.
     pub fn reload(&mut self, reloaded: Reloaded) {
+        let before = self.tensors.subject().cloned();
         match reloaded {
-            Ok(entries) => {
+            Ok(contents) => {
                 let name = self.tensors.current().map(|entry| entry.name().to_owned());
-                self.replace_tensors(
-                    entries.into_iter().map(Item::from).collect(),
-                    name.as_deref(),
-                );
+                (self.order, self.metadata) = (contents.order, contents.metadata);
+                self.replace_tensors(contents.items, name.as_deref());
             }
-            Err(error) => self.tensors.withdraw(format!("{error}. It reloads when it changes.")),
+            Err(error) => self.withdraw_tensors(format!("{error}. It reloads when it changes.")),
         }
-        self.notice = self.tensors.subject().map(|_| "reloaded: the file changed".into());
+        if self.tensors.subject() != before.as_ref() {
+            self.notice = self.tensors.subject().map(|_| "reloaded: the file changed".into());
+        }
         self.tidy();
     }
 

@@ -3,14 +3,14 @@
 use super::movement::distance;
 use super::{Effect, Focus, Mode, Overlay, Picker, Purpose, State};
 use crate::explorer::action::{Action, Group};
-use crate::explorer::draw::help_scroll_limit;
+use crate::explorer::draw::{help_scroll_limit, metadata_scroll_limit};
 use crate::explorer::input::{Input, Key};
 use crate::explorer::lens::Lens;
 use crate::explorer::plane::{COLUMNS, ROWS};
 
 impl State {
     pub fn handle(&mut self, input: Input) -> Option<Effect> {
-        (self.notice, self.is_untouched) = (None, false);
+        (self.notice, self.goes_to_origin) = (None, false);
         let before = (self.tensors.place(), self.view.cursor.clone());
         let mut effect = None;
         match input {
@@ -26,7 +26,11 @@ impl State {
     }
 
     fn press(&mut self, key: Key) -> Option<Effect> {
-        let special = matches!(self.overlay, Some(Overlay::Picker(_))).then_some(Group::Picker);
+        let special = match (&self.overlay, self.focus) {
+            (Some(Overlay::Picker(_)), _) => Some(Group::Picker),
+            (None, Focus::Tensors) => Some(Group::List),
+            _ => None,
+        };
         let action = Action::for_key(key, special);
         let is_urgent = matches!(key, Key::Ctrl(_))
             && matches!(action, Some(Action::Quit | Action::Suspend | Action::Redraw));
@@ -34,6 +38,7 @@ impl State {
             return self.act(action?);
         }
         match self.overlay.take() {
+            None if self.focus == Focus::Tensors && self.act_in_list(action?) => {}
             None => return self.act(action?),
             Some(Overlay::Prompt(prompt)) => return self.edit(prompt, key),
             Some(_) if action == Some(Action::Quit) => {
@@ -41,18 +46,27 @@ impl State {
             }
             Some(Overlay::Values { selected }) => self.browse_values(selected, action),
             Some(Overlay::Picker(picker)) => self.pick(picker, key, action),
-            Some(Overlay::Help { scroll }) => {
-                // Any key but a movement closes the help.
-                let page = usize::from(self.size.height.saturating_sub(4));
-                self.scroll_help(scroll, distance(action?, [page, 0])?[ROWS]);
+            Some(page) => {
+                // Any key but a movement closes it.
+                let rows = usize::from(self.size.height.saturating_sub(4));
+                self.scroll_page(page, distance(action?, [rows, 0])?[ROWS]);
             }
         }
         None
     }
 
-    pub(super) fn scroll_help(&mut self, from: usize, by: isize) {
-        let scroll = from.saturating_add_signed(by).min(help_scroll_limit(self));
-        self.overlay = Some(Overlay::Help { scroll });
+    /// Scrolls an overlay that is read, and leaves it open.
+    pub(super) fn scroll_page(&mut self, mut page: Overlay, by: isize) {
+        match &mut page {
+            Overlay::Help { scroll } => {
+                *scroll = scroll.saturating_add_signed(by).min(help_scroll_limit(self))
+            }
+            Overlay::Metadata { scroll } => {
+                *scroll = scroll.saturating_add_signed(by).min(metadata_scroll_limit(self))
+            }
+            _ => {}
+        }
+        self.overlay = Some(page);
     }
 
     pub(super) fn act(&mut self, action: Action) -> Option<Effect> {
@@ -108,7 +122,7 @@ impl State {
             | Action::Shape
             | Action::Slice
             | Action::Tensor => self.begin_command(action),
-            Action::Measure | Action::Scale | Action::Colours | Action::Part => {
+            Action::Measure | Action::Scale | Action::Colours | Action::Part | Action::Sort => {
                 let chosen = self.run_with(action, "");
                 return self.or_notice(chosen).flatten();
             }
@@ -119,7 +133,10 @@ impl State {
             }
             Action::MoreDigits => self.set_digits(self.digits + 1),
             Action::FewerDigits => self.set_digits(self.digits - 1),
-            Action::Catalogue => self.wants_catalogue = Some(self.catalogue_width() == 0),
+            Action::Catalogue => self.toggle_list(),
+            Action::Find | Action::Filter => self.begin_search(),
+            Action::Tree => self.toggle_tree(),
+            Action::Metadata => self.overlay = Some(Overlay::Metadata { scroll: 0 }),
             Action::Panel => self.toggle_panel(),
             Action::Help => self.overlay = Some(Overlay::Help { scroll: 0 }),
             Action::Accept if self.focus == Focus::Hits => self.focus = Focus::Cells,
@@ -132,7 +149,7 @@ impl State {
 
     fn travel(&mut self, action: Action) {
         let page = match self.focus {
-            Focus::Cells => self.lattice().capacity(),
+            Focus::Cells | Focus::Tensors => self.lattice().capacity(),
             Focus::Hits => [self.regions().hit_list.height.into(), 1],
         };
         let Some(by) = distance(action, page) else { return };
@@ -156,13 +173,15 @@ impl State {
     }
 
     fn switch_focus(&mut self) {
-        if self.focus == Focus::Hits {
-            self.focus = Focus::Cells;
-        } else if self.hits().so_far().is_some_and(|hits| hits.count() > 0) {
-            (self.focus, self.wants_panel) = (Focus::Hits, Some(true));
-            self.move_in_hit_list(0);
-        } else {
-            self.notify("there are no hits to list");
+        let has_hits = self.hits().so_far().is_some_and(|hits| hits.count() > 0);
+        match self.focus {
+            Focus::Cells if has_hits => {
+                (self.focus, self.wants_panel) = (Focus::Hits, Some(true));
+                self.move_in_hit_list(0);
+            }
+            Focus::Cells | Focus::Hits if self.tensors.place().1 > 1 => self.focus = Focus::Tensors,
+            Focus::Cells => self.notify("there are no hits to list"),
+            _ => self.focus = Focus::Cells,
         }
     }
 
@@ -188,6 +207,8 @@ impl State {
         } else if self.tensors.lens().slice.is_some() {
             let whole = Lens { slice: None, ..self.tensors.lens().clone() };
             self.notice = self.set_lens(whole).err();
+        } else if !self.list.filter.is_empty() {
+            self.filter_list("");
         }
     }
 }

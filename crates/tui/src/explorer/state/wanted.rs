@@ -17,8 +17,8 @@ impl State {
         wanted.add(self.sample_query());
         wanted.add(self.unmasked_query());
         wanted.add(self.seek.clone());
-        wanted.add(self.origin_query());
-        wanted.add(self.census_query());
+
+        wanted.add(self.needs_census().then(|| self.census_query()));
         self.want_hits(&mut wanted);
         self.want_measures(&mut wanted);
         wanted.add(self.describe_query());

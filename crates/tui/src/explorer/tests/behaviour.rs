@@ -134,7 +134,7 @@ fn a_reload_keeps_the_place_through_a_broken_file() {
     explorer.keys(":2,30,9 Enter t");
     explorer.0.reload(Err("x.npy: the file is empty".into()));
     explorer.answer().shows("the file is empty").hides("11.00").keys("j n");
-    explorer.0.reload(Ok(vec![entry("x", &[3, 20, 50], |i| i as i32)]));
+    explorer.0.reload(Ok(vec![entry("x", &[3, 20, 50], |i| i as i32)].into()));
     explorer.answer().shows("x[2, 19, 10] = 2960").shows("axis 2 rows");
 }
 

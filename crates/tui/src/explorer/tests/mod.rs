@@ -1,6 +1,7 @@
 //! The explorer without a terminal or threads: a test is some keys and a screen.
 
 mod behaviour;
+mod catalogue;
 mod pictures;
 mod random;
 mod screens;
@@ -34,16 +35,27 @@ fn three_hits() -> Entry {
 }
 
 impl Explorer {
-    fn unanswered(entries: Vec<Entry>, width: u16, height: u16) -> Self {
-        let start = Start { entries, ..Start::default() };
+    fn new(start: Start, width: u16, height: u16) -> Self {
         let theme = Theme { depth: Depth::Sixteen, light: false, map: Default::default() };
         Self(State::new(start, theme, Size::new(width, height)).unwrap())
     }
 
-    fn on(entries: Vec<Entry>, width: u16, height: u16) -> Self {
-        let mut explorer = Self::unanswered(entries, width, height);
+    fn unanswered(entries: Vec<Entry>, width: u16, height: u16) -> Self {
+        Self::new(Start { contents: entries.into(), ..Start::default() }, width, height)
+    }
+
+    fn started(start: Start, width: u16, height: u16) -> Self {
+        let mut explorer = Self::new(start, width, height);
         explorer.answer();
         explorer
+    }
+
+    fn on(entries: Vec<Entry>, width: u16, height: u16) -> Self {
+        Self::started(
+            Start { contents: entries.into(), goes_to_origin: true, ..Start::default() },
+            width,
+            height,
+        )
     }
 
     /// Runs what the state wants until it wants no more.

@@ -190,7 +190,8 @@ fn the_copied_command_reopens_the_same_screen() {
     );
     let words = shlex::split(&explorer.copied(Key::Ctrl('y'))).unwrap();
     let commands = words[2..].chunks(2).map(|flag| flag[1].clone()).collect();
-    let start = Start { entries: crate::demo::entries().unwrap(), commands, ..Start::default() };
+    let start =
+        Start { contents: crate::demo::entries().unwrap().into(), commands, ..Start::default() };
     let theme = Theme { map: Default::default(), ..explorer.0.theme };
     let mut reopened = Explorer(State::new(start, theme, explorer.0.size).unwrap());
     assert_eq!(reopened.keys("- +").styled(), explorer.keys("- +").styled());

@@ -1,0 +1,81 @@
+//! One bar for each tensor, or for each few, in the order of the run, on a log scale.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::widgets::put;
+use crate::colour::Class;
+use crate::explorer::geometry::Regions;
+use crate::explorer::query::Standing;
+use crate::explorer::state::State;
+use crate::text::{bar_part, brief, clip_end};
+
+/// A tensor's height, and the class of any trouble in it.
+type Point = (f64, Class);
+
+const FEWEST_BARS: usize = 3;
+/// Smaller values than this share of the largest would only flatten the rest.
+const WIDEST_RANGE: f64 = 1e-12;
+
+pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
+    let (theme, area, count) = (&state.theme, regions.run_strip, state.tensors.place().1);
+    if area.is_empty() || count < FEWEST_BARS {
+        return;
+    }
+    let (width, height) = (usize::from(area.width), usize::from(area.height));
+    let places = |x: usize| x * count / width..((x + 1) * count / width).max(x * count / width + 1);
+    let louder = |a: Point, b: Point| {
+        (a.0.max(b.0), if b.1.loudness() > a.1.loudness() { b.1 } else { a.1 })
+    };
+    let standings = state.standings();
+    let bars: Vec<_> = (0..width)
+        .map(|x| places(x).filter_map(|place| point(standings.get(place)?)).reduce(louder))
+        .collect();
+    let sizes = || bars.iter().flatten().map(|bar| bar.0).filter(|size| *size > 0.0);
+    let high = sizes().fold(0.0, f64::max);
+    let low = sizes().fold(high, f64::min).max(high * WIDEST_RANGE);
+
+    let divider = Rect { y: area.y - 1, height: 1, ..regions.catalogue };
+    put(screen, divider, [0, 0], &format!("├{}┤", "─".repeat(width + 2)), theme.border());
+    let range = if high > 0.0 {
+        format!(" {} to {}", brief(&low.into(), 2), brief(&high.into(), 3))
+    } else {
+        String::new()
+    };
+    put(
+        screen,
+        divider,
+        [0, 1],
+        &format!(" {} ", clip_end(&format!("max |x|{range}"), width)),
+        theme.faint(),
+    );
+
+    let selected = (2 * state.tensors.place().0 + 1) * width / (2 * count);
+    put(screen, Rect { y: area.bottom(), height: 1, ..area }, [0, selected], "▲", theme.accent());
+    for (x, bar) in bars.iter().enumerate() {
+        let is_selected = places(x).contains(&state.tensors.place().0);
+        let Some((size, class)) = *bar else { continue };
+        let share = if high > low { (size / low).ln() / (high / low).ln() } else { 0.5 };
+        let (eighths, style) = match class {
+            Class::Plain => (
+                1 + (share.max(0.0) * (8 * height - 1) as f64).round() as usize,
+                if is_selected { theme.accent() } else { theme.faint() },
+            ),
+            _ => (8 * height, theme.ink(class)),
+        };
+        for y in 0..height {
+            let symbol =
+                if class == Class::Plain { bar_part(eighths, height - 1 - y) } else { "▒" };
+            put(screen, area, [y, x], symbol, style);
+        }
+    }
+}
+
+fn point(standing: &Standing) -> Option<Point> {
+    let class = match standing.alarm() {
+        (1.., ..) => Class::Nan,
+        (_, 1.., _) => Class::PosInf,
+        _ => Class::Plain,
+    };
+    Some((standing.largest()?, class))
+}

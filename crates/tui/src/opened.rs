@@ -1,0 +1,55 @@
+//! The shell command that opens the explorer at some place.
+
+use std::path::PathBuf;
+
+/// The paths and flags by which some tensors were opened. With no paths, they are the demo's.
+#[derive(Debug, Clone, Default)]
+pub struct Opened {
+    pub paths: Vec<PathBuf>,
+    /// Each flag and its value.
+    pub flags: Vec<(&'static str, String)>,
+}
+
+impl Opened {
+    /// For a command that may be run in another folder.
+    pub fn absolute(&self) -> Self {
+        let absolute = |path: &PathBuf| {
+            std::path::absolute(path).ok().filter(|_| path.exists()).unwrap_or(path.clone())
+        };
+        let flag = |(flag, value): &(&'static str, String)| match *flag {
+            "--order" | "--against" => (*flag, absolute(&value.into()).display().to_string()),
+            _ => (*flag, value.clone()),
+        };
+        Self {
+            paths: self.paths.iter().map(absolute).collect(),
+            flags: self.flags.iter().map(flag).collect(),
+        }
+    }
+
+    /// It runs `commands`, and puts the cursor at `index`.
+    pub fn command(&self, commands: &[String], index: &[usize]) -> Result<String, String> {
+        if self.paths.iter().any(|path| path.as_os_str() == "-") {
+            return Err("standard input cannot be opened again".into());
+        }
+        let mut words = vec!["tensor-tui".to_owned()];
+        words.extend(self.paths.iter().map(|path| path.display().to_string()));
+        words.extend(self.paths.is_empty().then(|| "demo".into()));
+        let index = index.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
+        let flags = self.flags.iter().map(|(flag, value)| (*flag, value));
+        let flags = flags.chain(commands.iter().map(|command| ("--do", command)));
+        for (flag, value) in flags.chain((!index.is_empty()).then_some(("--at", &index))) {
+            words.extend([flag.into(), value.clone()]);
+        }
+        if words.iter().any(|word| crate::text::printable(word) != *word) {
+            return Err("a name holds control characters, which are not safe to paste".into());
+        }
+        Ok(words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
+    }
+}
+
+fn quoted(word: &str) -> String {
+    match word.chars().all(|c| c.is_ascii_digit() || c == ',') && !word.is_empty() {
+        true => word.into(),
+        false => shlex::try_quote(word).unwrap_or_default().into(),
+    }
+}
