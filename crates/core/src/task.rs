@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::scan::{Count, Find, Frame, Largest, Reduce, SortNegInf, Span, Summarise};
+pub use crate::scan::{on_this_thread, thread_count};
 use crate::storage::Packed;
 use crate::tensor::ReadRuns;
 use crate::{ByteOrder, DType, Error, Layout, Result, Storage, Tensor};

@@ -40,6 +40,10 @@ impl Matcher {
         self.predicate.holds(value)
     }
 
+    pub(crate) fn needs_nan_or_inf(&self) -> bool {
+        self.predicate.needs_nan_or_inf()
+    }
+
     /// Whether the native bytes of one element are a hit.
     pub(crate) fn matches_bytes(&self, bytes: &[u8]) -> bool {
         match &self.plan {

@@ -53,6 +53,12 @@ impl FromStr for DType {
 
     /// Parses the name of a numeric type, in any letter case.
     fn from_str(text: &str) -> Result<Self, Error> {
+        // Readers parse a name for each of a great many tensors.
+        if let Some(row) =
+            NAMES.iter().find(|row| row.1.iter().any(|name| name.eq_ignore_ascii_case(text)))
+        {
+            return Ok(row.0);
+        }
         // After a byte order, it is NumPy's code, in which the number counts bytes.
         let code =
             text.trim().strip_prefix(['<', '=', '|']).and_then(|code| code.split_at_checked(1));

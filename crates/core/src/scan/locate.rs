@@ -22,7 +22,17 @@ impl Fold for Count {
         let matcher = Matcher::new(&self.check, ordered.tensor.dtype())?;
         let first = positions.start / CHUNK;
         let mut counts = vec![0; positions.end.div_ceil(CHUNK) - first];
-        ordered.tensor.stream(positions, CHUNK, |start, bytes| {
+        let (tensor, size) = (&ordered.tensor, ordered.tensor.dtype().size());
+        let [start, end] =
+            [positions.start, positions.end].map(|at| tensor.layout().offset() + at * size);
+        if matcher.needs_nan_or_inf()
+            && tensor.layout().is_row_major()
+            && start % size == 0
+            && tensor.storage().is_surely_finite(start..end, tensor.dtype())
+        {
+            return Ok(counts);
+        }
+        tensor.stream(positions, CHUNK, |start, bytes| {
             counts[start / CHUNK - first] += matcher.count(bytes) as u32;
         })?;
         Ok(counts)

@@ -25,6 +25,7 @@ pub(crate) use locate::{Count, Find};
 pub(crate) use masking::SortNegInf;
 pub use masking::Strays;
 pub(crate) use pieces::{Fold, Ordered, Span};
+pub use pieces::{on_this_thread, thread_count};
 use prefetch::prefetch_past;
 pub(crate) use reduce::Reduce;
 pub use reduce::Reduced;

@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::ops::{ControlFlow, Range};
@@ -119,7 +120,7 @@ fn in_parallel<T: Send>(
 
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
-        for _ in 1..if count > 1 { count.min(thread_count()) } else { 1 } {
+        for _ in 1..if count > 1 && !IS_ALONE.get() { count.min(thread_count()) } else { 1 } {
             let sender = sender.clone();
             let help =
                 move || while work_on_next().is_some_and(|done| sender.send(done).is_ok()) {};
@@ -147,7 +148,18 @@ fn in_parallel<T: Send>(
     })
 }
 
-fn thread_count() -> usize {
+thread_local!(static IS_ALONE: Cell<bool> = const { Cell::new(false) });
+
+/// Keeps the scans that `work` starts on this thread, for a caller that has spread its work already.
+pub fn on_this_thread<T>(work: impl FnOnce() -> T) -> T {
+    let was_alone = IS_ALONE.replace(true);
+    let result = work();
+    IS_ALONE.set(was_alone);
+    result
+}
+
+/// How many threads a scan uses at most.
+pub fn thread_count() -> usize {
     static COUNT: OnceLock<usize> = OnceLock::new();
     *COUNT.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS))
 }

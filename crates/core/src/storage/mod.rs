@@ -9,7 +9,7 @@ use std::ops::Range;
 pub(crate) use derived::{Computed, Packed};
 pub(crate) use memory::Memory;
 
-use crate::{Error, Layout, Result};
+use crate::{DType, Error, Layout, Result};
 
 /// A source of bytes: memory, a file, another process or a device.
 ///
@@ -50,6 +50,13 @@ pub trait Storage: Send + Sync {
     /// Where the bytes live, such as `cpu` or `cuda:0`.
     fn device(&self) -> &str {
         "cpu"
+    }
+
+    /// True if it can tell, more cheaply than by lending them, that these bytes hold no NaN or Inf
+    /// when they are read as aligned `dtype`.
+    #[doc(hidden)]
+    fn is_surely_finite(&self, _range: Range<usize>, _dtype: DType) -> bool {
+        false
     }
 
     #[doc(hidden)]

@@ -75,6 +75,7 @@ impl Described {
                         stored_size: 1,
                         decoded_size: 8,
                         decode,
+                        scales: None,
                     })),
                     DType::Float32,
                 )

@@ -14,20 +14,15 @@ pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome>
     suggest_command(&input.paths[0])?;
     let watch = Watch::new(&input.paths);
     let catalogue = input.catalogue()?;
-    let viewed = input.view(catalogue.entries.clone())?;
     if wants_summary(output) {
-        return stats::run(&viewed, false, output);
+        return stats::run(&input.view(catalogue.entries)?, false, output);
     }
-    if !viewed.iter().any(|entry| entry.tensor().is_ok()) {
-        viewed.first().map(tensor_of).transpose()?;
+    let (entries, lens) = (&catalogue.entries, input.lens());
+    if !entries.iter().any(|entry| lens.apply(entry).is_ok_and(|entry| entry.tensor().is_ok())) {
+        input.view(catalogue.entries)?.first().map(tensor_of).transpose()?;
         bail!("{}: there is no tensor in it", input.paths[0].display());
     }
-    drop(viewed);
-    let start = Start {
-        opened: input.opened(),
-        lens: input.lens(),
-        ..start(catalogue.into(), opening, output)
-    };
+    let start = Start { opened: input.opened(), lens, ..start(catalogue.into(), opening, output) };
     let open = Box::new(move || {
         input.catalogue().map(Contents::from).map_err(|error| format!("{error:#}"))
     });

@@ -1,22 +1,19 @@
 //! Keeping every core busy over many tensors, under one progress bar.
 
-use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use super::progress::Progress;
+use tensor_tui_core::task::{on_this_thread, thread_count};
 
-/// A scan of more elements than this keeps the cores busy by itself.
-const LARGEST_SHARED: usize = 1 << 22;
-const MAX_THREADS: usize = 8;
+use super::progress::Progress;
 
 /// Takes the number of elements scanned so far.
 pub type OnProgress<'a> = &'a mut dyn FnMut(usize) -> ControlFlow<()>;
 
 /// Calls `scan` with the place of each of `sizes`, and returns the results in order.
-/// Small tensors are scanned side by side, and large ones in turn, which bounds the memory.
+/// Each thread takes whole tensors, except that all share those that would leave the others idle.
 pub fn scan_each<T: Send>(
     sizes: &[usize],
     scan: impl Fn(usize, OnProgress<'_>) -> T + Sync,
@@ -35,20 +32,13 @@ pub fn scan_each<T: Send>(
         (place, scan(place, &mut report))
     };
     let (small, large): (Vec<_>, Vec<_>) =
-        (0..sizes.len()).partition(|place| sizes[*place] <= LARGEST_SHARED);
+        (0..sizes.len()).partition(|place| sizes[*place] <= total / (8 * thread_count()));
     let next = AtomicUsize::new(0);
-    let work = || {
-        std::iter::from_fn(|| small.get(next.fetch_add(1, Relaxed)).copied())
-            .map(scan_one)
-            .collect::<Vec<_>>()
-    };
-    let threads = || {
-        thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS).min(small.len())
-    };
+    let places = || std::iter::from_fn(|| small.get(next.fetch_add(1, Relaxed)).copied());
+    let work = || on_this_thread(|| places().map(scan_one).collect::<Vec<_>>());
     let mut results = thread::scope(|scope| {
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> =
-            (1..if small.len() > 1 { threads() } else { 1 }).filter_map(spawn).collect();
+        let helpers: Vec<_> = (1..thread_count().min(small.len())).filter_map(spawn).collect();
         let mut results = work();
         for helper in helpers {
             results.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use tensor_tui_core::{Error, Result, Storage};
+use tensor_tui_core::{DType, Error, Result, Storage};
 
 use super::Bytes;
 
@@ -11,6 +11,9 @@ pub(in crate::read) struct Blocks<F> {
     pub decoded_size: usize,
     /// Takes a whole number of blocks.
     pub decode: F,
+    /// Where each block has one or two little-endian float16 scales, if its float32 values are finite
+    /// whenever those are.
+    pub scales: Option<Range<usize>>,
 }
 
 impl<F: Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync> Storage for Blocks<F> {
@@ -25,6 +28,27 @@ impl<F: Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync> Storage for Blocks<F
         self.stored.lend(stored, &mut |bytes| decoded = (self.decode)(bytes))?;
         visit(&decoded.map_err(Error::Read)?[range.start % self.decoded_size..][..range.len()]);
         Ok(())
+    }
+
+    fn is_surely_finite(&self, range: Range<usize>, dtype: DType) -> bool {
+        const TOP_EXPONENT: u8 = 0x7c;
+        let Some(scales) = self.scales.as_ref().filter(|_| dtype == DType::Float32) else {
+            return false;
+        };
+        let blocks = range.start / self.decoded_size..range.end.div_ceil(self.decoded_size);
+        let is_finite = |block: &[u8]| {
+            [scales.start + 1, scales.end - 1]
+                .iter()
+                .all(|high| block[*high] & TOP_EXPONENT != TOP_EXPONENT)
+        };
+        let mut all_are = false;
+        let stored = blocks.start * self.stored_size..blocks.end * self.stored_size;
+        self.stored
+            .lend(stored, &mut |bytes| {
+                all_are = bytes.chunks_exact(self.stored_size).all(is_finite)
+            })
+            .is_ok()
+            && all_are
     }
 
     fn confirm(&self) -> Result<()> {

@@ -71,6 +71,11 @@ impl Storage for Bytes {
         self.storage.preferred_loan()
     }
 
+    fn is_surely_finite(&self, range: Range<usize>, dtype: DType) -> bool {
+        self.storage
+            .is_surely_finite(self.range.start + range.start..self.range.start + range.end, dtype)
+    }
+
     fn confirm(&self) -> Result<()> {
         self.storage.confirm()
     }

@@ -88,12 +88,16 @@ pub(super) fn sort(found: &mut [Found], root: &Path, only_by_time: bool) -> Orde
 
 /// A key that sorts `layer2` before `layer10`.
 pub fn natural_key(name: &str) -> Vec<u8> {
-    let mut key = Vec::new();
+    let mut key = Vec::with_capacity(name.len() + 12);
     for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         if run[0].is_ascii_digit() {
-            key.resize(key.len() + 20_usize.saturating_sub(run.len()), b'0');
+            let digits = &run[run.iter().take_while(|digit| **digit == b'0').count()..];
+            key.extend(
+                [b'0', digits.len().min(255) as u8].iter().chain(digits).chain(&[run.len() as u8]),
+            );
+        } else {
+            key.extend(run);
         }
-        key.extend(run);
     }
     key
 }

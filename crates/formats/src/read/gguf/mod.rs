@@ -2,6 +2,7 @@
 
 mod header;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anamnesis::{F32Out, GgufType, dequantize_gguf};
@@ -52,14 +53,14 @@ fn open(
     if !tensor.shape.last().unwrap_or(&1).is_multiple_of(block_len) {
         return Err(format!("its rows are not whole blocks of {block_len}"));
     }
-    // Where the scales that must be swapped lie is known only for these.
-    let scale_at = match block {
+    let scales = scales_of(block, stored_size);
+    // Only for these is it known that the scales are all there is to swap.
+    let scale_at = match (block, scales.clone()) {
         _ if order == ByteOrder::Little => 0..0,
-        GgufType::Q4_0 | GgufType::Q8_0 => 0..2,
-        GgufType::Q4_K => 0..4,
-        GgufType::Q6_K => stored_size - 2..stored_size,
+        (GgufType::Q4_0 | GgufType::Q8_0 | GgufType::Q4_K | GgufType::Q6_K, Some(scales)) => scales,
         _ => return Err(format!("big-endian {block} is not supported")),
     };
+    let scales = scales.filter(|_| order == ByteOrder::Little);
     let stored = bytes.part(start, layout.span().end / 4 / block_len * stored_size)?;
     let decode = move |bytes: &[u8]| {
         let mut bytes = std::borrow::Cow::Borrowed(bytes);
@@ -74,11 +75,29 @@ fn open(
             .map_err(|error| error.to_string())
     };
     let stored_bytes = stored.len();
-    let values =
-        Bytes::all(Arc::new(Blocks { stored, stored_size, decoded_size: 4 * block_len, decode }));
+    let values = Bytes::all(Arc::new(Blocks {
+        stored,
+        stored_size,
+        decoded_size: 4 * block_len,
+        decode,
+        scales,
+    }));
     let entry =
         Entry::new(&tensor.name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
     Ok(entry.stored_as(block.to_string(), stored_bytes, block_len))
+}
+
+/// The bytes of a block's float16 scales, for the types that otherwise hold only small integers.
+fn scales_of(block: GgufType, size: usize) -> Option<Range<usize>> {
+    use GgufType::*;
+    match block {
+        Q4_0 | Q5_0 | Q8_0 | IQ4_NL | IQ4_XS | IQ3_S | IQ3_XXS | IQ2_S | IQ2_XS | IQ2_XXS
+        | IQ1_S => Some(0..2),
+        Q4_1 | Q5_1 | Q4_K | Q5_K => Some(0..4),
+        Q3_K | Q6_K | TQ1_0 | TQ2_0 => Some(size - 2..size),
+        Q2_K => Some(size - 4..size),
+        _ => None,
+    }
 }
 
 fn plain_type(id: u64) -> Option<DType> {
@@ -126,4 +145,37 @@ fn block_type(id: u64) -> Option<GgufType> {
         (40, NVFP4),
     ];
     types.into_iter().find(|row| row.0 == id).map(|row| row.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use tensor_tui_core::Check;
+
+    use super::*;
+
+    #[test]
+    fn skipping_blocks_with_finite_scales_misses_no_nan_or_inf() {
+        let mut state = 1_u32;
+        let mut noise = std::iter::repeat_with(|| {
+            state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
+            (state >> 24) as u8
+        });
+        for (type_id, block) in (0..64).filter_map(|id| Some((id, block_type(id)?))) {
+            let tensor = Described {
+                name: String::new(),
+                shape: vec![block.block_size()],
+                type_id,
+                offset: 0,
+            };
+            for _ in 0..300 {
+                let stored: Vec<u8> = noise.by_ref().take(block.type_size().unwrap()).collect();
+                let entry =
+                    open(&tensor, &Bytes::all(Arc::new(stored)), 0, ByteOrder::Little).unwrap();
+                let values = entry.tensor().unwrap();
+                let abnormal =
+                    values.to_vec::<f32>().unwrap().iter().filter(|x| !x.is_finite()).count();
+                assert_eq!(values.check(Check::Abnormal).unwrap().count(), abnormal, "{block}");
+            }
+        }
+    }
 }

@@ -176,7 +176,13 @@ fn with_signs_flipped(
         }
         Ok(bytes)
     };
-    Ok(Bytes::all(Arc::new(Blocks { stored, stored_size: size, decoded_size: size, decode })))
+    Ok(Bytes::all(Arc::new(Blocks {
+        scales: None,
+        stored,
+        stored_size: size,
+        decoded_size: size,
+        decode,
+    })))
 }
 
 /// `None` for an array of objects, whose items are then walked like any others.
