@@ -74,8 +74,10 @@ fn writing_asks_before_it_replaces_a_file() {
 #[test]
 fn a_folder_grows_on_screen_and_the_first_nan_is_selected_when_it_comes() {
     let folder = tempfile::tempdir().unwrap();
-    save(&folder.path().join("step1.npy"), &[1.0, 2.0], &[2]);
+
     let mut pty = Pty::start(pty::command(BINARY, &[folder.path().to_str().unwrap()]));
+    pty.shows("no tensor here yet");
+    save(&folder.path().join("step1.npy"), &[1.0, 2.0], &[2]);
     pty.shows("step1[0] = 1.0");
     save(&folder.path().join("step2.npy"), &[3.0, 4.0], &[2]);
     pty.shows("tensor 1 of 2, by file times");

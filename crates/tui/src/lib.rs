@@ -26,7 +26,7 @@ mod text;
 
 pub use tensor_tui_probe::{
     Check, Compact, Condition, DType, Element, Error, Hits, Inspect, Inspector, Layout, Result,
-    Scalar, Stats, Storage, Style, Tensor,
+    Scalar, Stats, Storage, Style, Tensor, assert_close,
 };
 
 /// What the macros and the binary call. It may change in any release.

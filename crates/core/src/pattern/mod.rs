@@ -9,6 +9,7 @@ mod triangle;
 mod union;
 
 use std::fmt;
+use std::ops::ControlFlow;
 
 use crate::{Hits, Result, Slice};
 use evidence::Evidence;
@@ -53,6 +54,12 @@ pub enum Pattern {
         /// How many more hits there are than it has cells.
         outside: usize,
     },
+    /// Most are -Inf in [a mask](crate::Tensor::strays_beside_mask) that has no simpler description.
+    #[non_exhaustive]
+    Mask {
+        /// The number of other hits.
+        outside: usize,
+    },
     /// They form no simple shape.
     Scattered,
 }
@@ -82,6 +89,19 @@ impl Hits<'_> {
             },
             found => found,
         };
+        // A triangle is only fitted, so the exact count of a mask overrules it.
+        let is_vague = |masked: usize| match pattern {
+            Some(Pattern::Triangle { outside, .. }) => masked != self.count() - outside ,
+            _ => true,
+        };
+        let is_exact = matches!(pattern, Some(Pattern::Slices { fill: 1.0, .. }));
+        let middle = &evidence.sample[evidence.sample.len() / 2];
+        if !is_exact && self.source().get(middle)?.to_f64() == Some(f64::NEG_INFINITY)
+            && let Some(strays) = self.source().strays_beside_mask(|| ControlFlow::Continue(()))?
+            && 2 * strays.masked > self.count() && is_vague(strays.masked)
+        {
+            return Ok(Some(Pattern::Mask { outside: self.count().saturating_sub(strays.masked) }));
+        }
         Ok(Some(pattern.unwrap_or(Pattern::Scattered)))
     }
 }
@@ -116,6 +136,10 @@ impl fmt::Display for Pattern {
                     write!(f, " in {within}")?;
                 }
                 if *outside > 0 { write!(f, ", and {outside} elsewhere") } else { Ok(()) }
+            }
+            Self::Mask { outside: 0 } => f.write_str("a mask of triangles and columns"),
+            Self::Mask { outside } => {
+                write!(f, "a mask of triangles and columns, and {outside} elsewhere")
             }
             Self::Scattered => f.write_str("scattered"),
         }

@@ -18,7 +18,9 @@ const ELEMENTS_PER_TASK: usize = 1 << 24;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Strays {
-    /// How many there are.
+    /// How many -Inf values the mask has.
+    pub masked: usize,
+    /// How many lie outside it.
     pub count: usize,
     /// The indices of the first 4,096, in row-major order.
     pub first: Vec<Vec<usize>>,
@@ -29,7 +31,9 @@ impl Tensor<'_> {
     ///
     /// In each plane of the last two axes that are longer than 1, a mask consists of whole columns
     /// and of the triangles beyond two diagonals. That covers padding, causal and sliding-window
-    /// masks, and any mix of them. `proceed` is called every few megabytes, and can cancel the work.
+    /// masks, and any mix of them. In a shape such as `[batch, 1, 1, keys]` it is the ends of each row.
+    ///
+    /// `proceed` is called every few megabytes, and can cancel the work.
     pub fn strays_beside_mask(
         &self,
         mut proceed: impl FnMut() -> ControlFlow<()>,
@@ -51,13 +55,20 @@ impl Tensor<'_> {
         }
         self.confirm()?;
         let first = all.first.into_iter().map(|position| unravel(position, self.shape())).collect();
-        Ok((all.masked > all.strays).then_some(Strays { count: all.strays, first }))
+        Ok((all.masked > all.strays).then_some(Strays {
+            masked: all.masked,
+            count: all.strays,
+            first,
+        }))
     }
 }
 
 fn plane_of(tensor: &Tensor<'_>) -> Option<[usize; 2]> {
     let mut long = tensor.shape().iter().copied().rev().filter(|len| *len != 1);
-    let (width, height) = (long.next()?, long.next()?);
+    let (width, height) = match *tensor.shape() {
+        [.., _, 1, width @ (2..)] => (width, 1),
+        _ => (long.next()?, long.next()?),
+    };
     (tensor.dtype().is_float() && !tensor.is_empty() && width <= WIDEST_PLANE)
         .then_some([height, width])
 }
@@ -185,14 +196,19 @@ impl Plane {
     fn band(&self) -> Option<RangeInclusive<isize>> {
         let (least, greatest) = self.diagonals?;
         let (lowest, highest) = (1 - self.height as isize, self.is_open.len() as isize - 1);
-        let least = if least - lowest < 2 { lowest } else { least };
-        Some(least..=if highest - greatest < 2 { highest } else { greatest })
+        let fewest = self.height.min(2) as isize;
+        let least = if least - lowest < fewest { lowest } else { least };
+        Some(least..=if highest - greatest < fewest { highest } else { greatest })
+    }
+
+    fn is_whole_column(&self, column: usize) -> bool {
+        self.height > 1 && !self.is_open[column]
     }
 
     fn masks(&self, position: usize) -> bool {
         let (row, column) = (position / self.is_open.len(), position % self.is_open.len());
         self.band().is_some_and(|band| {
-            !self.is_open[column] || !band.contains(&(column as isize - row as isize))
+            self.is_whole_column(column) || !band.contains(&(column as isize - row as isize))
         })
     }
 
@@ -201,9 +217,9 @@ impl Plane {
         let unmasked = |column: isize| {
             (column - band.start() + 1).clamp(0, height) - (column - band.end()).clamp(0, height)
         };
-        let columns = (0..).zip(&self.is_open);
-        columns
-            .map(|(column, open)| (height - if *open { unmasked(column) } else { 0 }) as usize)
-            .sum()
+        let masked = |column: usize| {
+            height - if self.is_whole_column(column) { 0 } else { unmasked(column as isize) }
+        };
+        (0..self.is_open.len()).map(masked).sum::<isize>() as usize
     }
 }

@@ -20,7 +20,10 @@ fn rows_corners_and_whole_planes_are_no_masks() {
     assert_eq!(strays(&[9, 9], |i| i == [0, 8]), None);
     assert_eq!(strays(&[2, 9, 9], |i| i[0] == 1), None);
     assert_eq!(strays(&[1, 9], |i| i[1] > 4), None);
-    assert_eq!(strays(&[4, 1, 9], |i| i[2] > 4), Some(vec![]));
+    assert_eq!(
+        strays(&[4, 1, 9], |i| i[2] > 4 + i[0] || i == [2, 0, 3]),
+        Some(vec![vec![2, 0, 3]])
+    );
 }
 
 proptest! {

@@ -83,7 +83,11 @@ impl Catalogue {
         for (file, contents) in read_each(&found, options)? {
             if is_alone {
                 catalogue.order = if contents.is_in_order { Order::Saved } else { Order::Unknown };
-            } else if !contents.shards.is_empty() && order == Order::Time {
+            } else if !contents.is_in_order
+                && contents.entries.len() > 1
+                && order == Order::Time
+                && !by_time
+            {
                 catalogue.order = Order::Unknown;
             }
             catalogue.add(file, contents, &root, is_alone);

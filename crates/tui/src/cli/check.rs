@@ -171,7 +171,7 @@ fn write_text(
     writeln!(out, "{}: {hits} among {scope}", report.check)
 }
 
-/// For several tensors: where the trouble starts, and how to open it.
+/// Where the trouble starts, unless the list of hits has said it, and how to open it.
 fn write_origin(
     command: &CheckCommand,
     survey: &Survey<'_, Found>,
@@ -184,15 +184,20 @@ fn write_origin(
         .iter()
         .enumerate()
         .filter_map(|(place, (entry, found))| Some((place, entry, found.origin.as_ref()?)));
-    let Some((place, entry, (index, value))) = origins.next().filter(|_| results.len() > 1) else {
-        return Ok(());
+    let Some((place, entry, (index, value))) = origins.next() else {
+        let has_hits = results.iter().any(|(_, found)| found.count > 0);
+        return if has_hits { writeln!(out, "Every hit is part of a mask.") } else { Ok(()) };
     };
+    if results.len() == 1 && results[0].1.first.first() == Some(index) {
+        return Ok(());
+    }
     let origin = output.paint(ALARM, &format!("{}{index:?} = {value}", entry.name()));
     let before = place
         .checked_sub(1)
         .map(|before| format!(", after {}", output.paint(STRONG, results[before].0.name())));
     let before = before.unwrap_or_default();
     match order {
+        _ if results.len() == 1 => writeln!(out, "The first hit outside the mask is {origin}."),
         Order::Unknown => {
             writeln!(out, "The first listed is {origin}; the order of execution is unknown.")
         }

@@ -18,7 +18,11 @@ pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome>
         return stats::run(&input.view(catalogue.entries)?, false, output);
     }
     let (entries, lens) = (&catalogue.entries, input.lens());
-    if !entries.iter().any(|entry| lens.apply(entry).is_ok_and(|entry| entry.tensor().is_ok())) {
+    // A folder may be waiting for a run's first dump.
+    let waits = entries.is_empty() && input.paths.iter().all(|path| path.is_dir());
+    if !waits
+        && !entries.iter().any(|entry| lens.apply(entry).is_ok_and(|entry| entry.tensor().is_ok()))
+    {
         input.view(catalogue.entries)?.first().map(tensor_of).transpose()?;
         bail!("{}: there is no tensor in it", input.paths[0].display());
     }

@@ -15,6 +15,8 @@ use super::survey::warn_of_note;
 use crate::export::{Format, Look};
 use crate::signals::{self, Caught};
 
+const MOST_WARNINGS: usize = 8;
+
 pub fn run(command: &ExportCommand) -> Result<Outcome> {
     let path = &command.output;
     let entries = command.input.open()?;
@@ -44,10 +46,13 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
         bail!("{}: the file exists; add --force to replace it", path.display());
     }
     written.with_context(|| format!("{}: could not be written", path.display()))?;
-    let unnamed = tensors.iter().find(|(_, tensor)| loses_its_name(tensor));
-    if let Some((_, tensor)) = unnamed.filter(|_| matches!(format, Format::Npy | Format::Npz)) {
-        let dtype = tensor.dtype();
-        warn(&format!("NumPy has no {dtype}: open {} with --dtype {dtype}", path.display()));
+    let unnamed = tensors.iter().filter(|(_, tensor)| loses_its_name(tensor));
+    for (name, tensor) in
+        unnamed.filter(|_| matches!(format, Format::Npy | Format::Npz)).take(MOST_WARNINGS)
+    {
+        let (dtype, which) =
+            (tensor.dtype(), if tensors.len() > 1 { format!("-t {name} ") } else { String::new() });
+        warn(&format!("NumPy has no {dtype}: open {} with {which}--dtype {dtype}", path.display()));
     }
     Ok(Outcome::Clean)
 }

@@ -67,7 +67,16 @@ impl<'a, T> Survey<'a, T> {
         if !results.is_empty() {
             messages.iter_mut().for_each(|message| message.insert_str(0, "skipped "));
         }
-        messages.extend(left_out.unreadable.iter().map(Omission::message));
+        // A missing shard is one cause, however many tensors it held.
+        for alike in left_out
+            .unreadable
+            .chunk_by(|a, b| (a.entry.file(), &a.reason) == (b.entry.file(), &b.reason))
+        {
+            let others = Some(alike.len() - 1)
+                .filter(|others| *others > 0)
+                .map(|others| format!(" (and {others} more)"));
+            messages.push(alike[0].message() + &others.unwrap_or_default());
+        }
         let fatal = results.is_empty().then(|| messages.pop());
         messages.iter().for_each(|message| warn(message));
         if let Some(last) = fatal {

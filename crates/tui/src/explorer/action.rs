@@ -94,6 +94,7 @@ actions! {
         PreviousHit   "previous-hit"    "N"           "previous hit";
         NextSliceWithHits "next-hit-slice" ")"        "next slice with hits";
         PreviousSliceWithHits "previous-hit-slice" "(" "previous slice with hits";
+        Origin        "origin"          "O"           "first hit that is no mask";
         TypeCheck     "check"           "/"           "type what counts as a hit";
         Focus         "focus"           "Tab"         "move in the hits or tensors";
         GoToMax       "max"             "M"           "go to the largest value";

@@ -38,7 +38,9 @@ impl From<Vec<Entry>> for Contents {
 }
 
 impl From<Catalogue> for Contents {
-    fn from(catalogue: Catalogue) -> Self {
+    fn from(mut catalogue: Catalogue) -> Self {
+        // A checkpoint's epoch matters more than its optimiser's many settings.
+        catalogue.metadata.sort_by_key(|(key, _)| key.matches('.').count() > 2);
         Self {
             metadata: catalogue.metadata,
             order: Some(catalogue.order),

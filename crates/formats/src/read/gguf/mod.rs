@@ -54,10 +54,13 @@ fn open(
         return Err(format!("its rows are not whole blocks of {block_len}"));
     }
     let scales = scales_of(block, stored_size);
-    // Only for these is it known that the scales are all there is to swap.
+    // The rest of a block is single bytes, except in the types that index a grid.
     let scale_at = match (block, scales.clone()) {
+        (GgufType::MXFP4 | GgufType::NVFP4, _) => 0..0,
         _ if order == ByteOrder::Little => 0..0,
-        (GgufType::Q4_0 | GgufType::Q8_0 | GgufType::Q4_K | GgufType::Q6_K, Some(scales)) => scales,
+        (_, Some(scales)) if block == GgufType::IQ4_NL || !block.to_string().starts_with("IQ") => {
+            scales
+        }
         _ => return Err(format!("big-endian {block} is not supported")),
     };
     let scales = scales.filter(|_| order == ByteOrder::Little);

@@ -11,10 +11,9 @@ use crate::explorer::geometry::Regions;
 use crate::explorer::outline::Node;
 use crate::explorer::query::Standing;
 use crate::explorer::state::{Focus, SORTS, Sort, State, columns, name_of};
-use crate::text::{clip_end, clip_start, counted, grouped, nearness, printable};
+use crate::text::{brief, clip_end, clip_start, counted, grouped, nearness, printable};
 
 const BADGE_WIDTH: usize = 10;
-const NARROWEST_NAMES: usize = 12;
 
 pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     let (theme, list, area) = (&state.theme, &state.list, regions.tensor_list);
@@ -62,15 +61,20 @@ fn draw_row(state: &State, node: &Node, area: Rect, screen: &mut Buffer) {
     put(screen, area, [0, 0], if is_selected { "▸" } else { " " }, theme.accent());
 
     let area = padded(area);
-    let badge = if node.is_open == Some(true) {
-        Span::default()
-    } else {
-        badge(state.standings(), members, theme)
+    let largest = || {
+        members.iter().filter_map(|place| state.standings().get(*place)?.largest()).reduce(f64::max)
+    };
+    let badge = match list.sort {
+        _ if node.is_open == Some(true) => Span::default(),
+        Sort::Magnitude => {
+            Span::raw(largest().map(|largest| brief(&largest.into(), 4)).unwrap_or_default())
+        }
+        _ => badge(state.standings(), members, theme),
     };
     let details_width: usize = list.column_widths.iter().map(|width| width + 2).sum();
     let name_room = usize::from(area.width)
         .checked_sub(details_width + BADGE_WIDTH)
-        .filter(|room| *room >= NARROWEST_NAMES);
+        .filter(|room| *room >= list.name_width);
     if let Some(x) = name_room {
         let [dtype, shape, size] = list.column_widths;
         let text = match node.is_open {
@@ -117,7 +121,7 @@ fn badge(standings: &[Standing], members: &[usize], theme: &Theme) -> Span<'stat
         Some(Standing::Measured { nan: nan @ 1.., .. }) => {
             (format!("{} NaN", abridged(nan)), theme.ink(Class::Nan))
         }
-        Some(Standing::Measured { inf: inf @ 1.., is_masked: false, .. }) => {
+        Some(Standing::Measured { inf: inf @ 1.., .. }) => {
             (format!("{} Inf", abridged(inf)), theme.ink(Class::PosInf))
         }
         Some(Standing::Measured { nearness: share @ 0.5.., .. }) => {

@@ -16,8 +16,8 @@ pub struct Census {
 pub enum Standing {
     Measured {
         nan: usize,
+        /// Less those of a mask.
         inf: usize,
-        /// Whether all of `inf` is a mask.
         is_masked: bool,
         /// The largest ordinary magnitude.
         largest: f64,
@@ -32,9 +32,7 @@ impl Standing {
     /// Orders from the least alarming to the most.
     pub fn alarm(&self) -> (usize, usize, f64) {
         match *self {
-            Self::Measured { nan, inf, is_masked, nearness, .. } => {
-                (nan, if is_masked { 0 } else { inf }, nearness)
-            }
+            Self::Measured { nan, inf, nearness, .. } => (nan, inf, nearness),
             Self::Unreadable => (0, 0, f64::INFINITY),
             Self::NotNumbers => (0, 0, 0.0),
         }
@@ -96,14 +94,13 @@ impl Item {
             ends = Vec::from_iter(index.and_then(|index| tensor.get(&index).ok()?.to_f64()));
         }
         let largest = ends.into_iter().map(f64::abs).fold(0.0, f64::max);
-        let is_masked = stats.neg_inf > 0
-            && stats.pos_inf == 0
-            && tensor.strays_beside_mask(go_on).ok()?.is_some_and(|strays| strays.count == 0);
+        let strays = if stats.neg_inf > 0 { tensor.strays_beside_mask(go_on).ok()? } else { None };
+        let inf = stats.pos_inf + strays.as_ref().map_or(stats.neg_inf, |strays| strays.count);
         let nearness = dtype.max_finite().map_or(0.0, |max| largest / max);
         Some(Standing::Measured {
             nan: stats.nan,
-            inf: stats.pos_inf + stats.neg_inf,
-            is_masked,
+            inf,
+            is_masked: strays.is_some(),
             largest,
             nearness,
         })

@@ -61,7 +61,7 @@ impl Survey {
     ) -> Option<(bool, Option<Vec<usize>>)> {
         let is_clean = matches!(
             item.known_standing(&self.lens),
-            Some(Standing::Measured { nan: 0, inf: 0, .. })
+            Some(Standing::Measured { nan: 0, inf: 0, is_masked: false, .. })
         );
         if is_clean && self.check == Some(Check::Abnormal) {
             return None;

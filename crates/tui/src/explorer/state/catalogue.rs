@@ -53,7 +53,7 @@ pub struct List {
     pub filter: String,
     /// Of the dtypes, the shapes and the sizes.
     pub column_widths: [usize; 3],
-    name_width: usize,
+    pub name_width: usize,
     /// `None` leaves it to the tensors, and to the screen.
     wants_tree: Option<bool>,
     pub(super) is_wanted: Option<bool>,
@@ -243,6 +243,9 @@ impl State {
         self.remember_folds();
         self.list.sort = pick(&SORTS, self.list.sort, typed)?.0;
         self.arrange_list();
+        if self.list.sort != Sort::Order {
+            self.go_to_row(0);
+        }
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use tensor_tui_core::{Check, Hits, Scalar};
 
+use super::places::Asked;
 use super::{Focus, State};
 use crate::explorer::query::{HitNumber, HitPage, Search, Shared, Status, Survey, Wanted};
 
@@ -33,7 +34,11 @@ impl State {
     pub(super) fn survey_query(&self) -> Option<Survey> {
         let (items, lens) = (self.tensors.items().clone(), self.tensors.lens().clone());
         let check = Some(self.check.clone()).filter(|_| !self.uses_masks);
-        (items.len() > 1).then_some(Survey { items, lens, check })
+        (items.len() > 1 || self.goes_to_origin == Some(Asked::Yes)).then_some(Survey {
+            items,
+            lens,
+            check,
+        })
     }
 
     /// The next other tensor with hits in a direction, wrapping. The outer `None` is "not known yet".
@@ -93,7 +98,7 @@ impl State {
         wanted.add(self.number_query());
         wanted.add(
             self.survey_query()
-                .filter(|_| self.goes_to_origin || self.jump_leaves_tensor().is_some()),
+                .filter(|_| self.goes_to_origin.is_some() || self.jump_leaves_tensor().is_some()),
         );
         let target = self.jump_target().map(|target| target.0);
         wanted.add(target.into_iter().chain(self.listed_hits()).filter_map(|n| self.page_query(n)));

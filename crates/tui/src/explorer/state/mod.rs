@@ -37,6 +37,7 @@ use live::Live;
 pub use looks::{PARTS, name_of};
 pub use picker::Picker;
 pub use picture::MEASURES;
+use places::Asked;
 pub use prompt::{Prompt, Purpose};
 pub use share::WriteRequest;
 use tensor_tui_probe::protocol::Resume;
@@ -136,7 +137,7 @@ pub struct State {
 
     measures_slice: bool,
     /// Until the user does anything, the explorer may go to the origin of the hits by itself.
-    goes_to_origin: bool,
+    goes_to_origin: Option<Asked>,
     jump: Option<Jump>,
     seek: Option<Seek>,
     /// The tensors and indices that the cursor has leapt from.
@@ -173,7 +174,7 @@ impl State {
             tile: None,
             inspects: false,
             measures_slice: false,
-            goes_to_origin: start.goes_to_origin,
+            goes_to_origin: start.goes_to_origin.then_some(Asked::No),
             jump: None,
             seek: None,
             trail: Vec::new(),

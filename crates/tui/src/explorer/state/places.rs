@@ -6,6 +6,13 @@ use crate::text::nearness;
 
 const REMEMBERED: usize = 200;
 
+/// Whether a move was asked for, or is the explorer's own idea.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Asked {
+    Yes,
+    No,
+}
+
 impl State {
     pub(super) fn remember_place(&mut self) {
         let place = (self.tensors.place().0, self.view.cursor.clone());
@@ -62,15 +69,22 @@ impl State {
     }
 
     pub(super) fn land_on_origin(&mut self) {
-        let survey = self.survey_query().filter(|_| self.goes_to_origin);
-        let Some(surveyed) = survey.and_then(|query| self.answers.get(&query).so_far()) else {
+        let Some(survey) = self.survey_query().filter(|_| self.goes_to_origin.is_some()) else {
             return;
         };
-        let (Some((place, index)), before) = (surveyed.origin.clone(), surveyed.before_origin)
+        let status = self.answers.get(&survey);
+        let Some(((place, index), before)) =
+            status.so_far().and_then(|found| Some((found.origin.clone()?, found.before_origin)))
         else {
+            if status.done().is_some()
+                && self.goes_to_origin.take_if(|asked| *asked == Asked::Yes).is_some()
+            {
+                self.notify("there is no hit outside a mask");
+            }
             return;
         };
-        self.goes_to_origin = false;
+        self.goes_to_origin = None;
+        self.remember_place();
         self.select_tensor(place);
         self.view.cursor = index;
         if let Some(Standing::Measured { nearness: share @ 0.5.., .. }) = before

@@ -11,6 +11,8 @@ use crate::explorer::reload::Reloaded;
 use crate::explorer::{Item, Lens};
 use crate::text::printable;
 
+const NO_TENSOR: &str = "There is no tensor here yet.";
+
 pub struct Tensors {
     /// As stored.
     items: Shared<Vec<Item>>,
@@ -30,7 +32,8 @@ impl Tensors {
             |item: &Item| lens.apply(&item.entry).is_ok_and(|entry| entry.tensor().is_ok());
         let selected = items.iter().position(readable).unwrap_or(0);
         let (items, visited) = (Shared::new(items), HashMap::new());
-        let mut tensors = Self { items, selected, lens, current: None, problem: None, visited };
+        let mut tensors =
+            Self { items, selected, lens, current: None, problem: Some(NO_TENSOR.into()), visited };
         tensors.select(selected);
         tensors
     }
@@ -188,7 +191,7 @@ impl State {
         let place = same.unwrap_or(self.tensors.selected.min(items.len().saturating_sub(1)));
         self.remember_folds();
         self.tensors.replace(items);
-        self.tensors.problem = Some("There is no tensor here.".into());
+        self.tensors.problem = Some(NO_TENSOR.into());
         self.tensors.select(place);
         self.fit_to_tensor();
         self.list.column_widths = [0; 3];
@@ -206,7 +209,7 @@ impl State {
             }
             Err(error) => self.withdraw_tensors(format!("{error}. It reloads when it changes.")),
         }
-        if self.tensors.subject() != before.as_ref() {
+        if before.is_some() && self.tensors.subject() != before.as_ref() {
             self.notice = self.tensors.subject().map(|_| "reloaded: the file changed".into());
         }
         self.tidy();

@@ -1,6 +1,7 @@
 //! From input to actions, and what each action does.
 
 use super::movement::distance;
+use super::places::Asked;
 use super::{Effect, Focus, Mode, Overlay, Picker, Purpose, State};
 use crate::explorer::action::{Action, Group};
 use crate::explorer::draw::{help_scroll_limit, metadata_scroll_limit};
@@ -10,7 +11,7 @@ use crate::explorer::plane::{COLUMNS, ROWS};
 
 impl State {
     pub fn handle(&mut self, input: Input) -> Option<Effect> {
-        (self.notice, self.goes_to_origin) = (None, false);
+        (self.notice, self.goes_to_origin) = (None, None);
         let before = (self.tensors.place(), self.view.cursor.clone());
         let mut effect = None;
         match input {
@@ -79,6 +80,7 @@ impl State {
             Action::PreviousHit => self.step_hits(-1),
             Action::TypeCheck => self.open_prompt(Purpose::Check),
             Action::TypeCommand => self.open_prompt(Purpose::Command),
+            Action::Origin => self.goes_to_origin = Some(Asked::Yes),
             Action::Focus => self.switch_focus(),
             Action::GoToMax | Action::GoToMin => self.go_to_extreme(action == Action::GoToMax),
             Action::NextSlice => self.step_slice(1),

@@ -77,6 +77,11 @@ fn a_stray_neg_inf_inside_a_masked_slice_stands_out_and_enter_lands_on_it() {
     assert!(explorer.keys(":300,298 Enter m").draws(Class::Mask) && explorer.draws(Class::NegInf));
     assert!(explorer.keys("Enter").shows("x[301, 299] = -Inf").draws(Class::NegInf));
     assert!(!explorer.keys(":10,10 Enter").draws(Class::NegInf));
+    explorer
+        .shows("a mask of triangles")
+        .shows("O past the mask")
+        .keys("O")
+        .shows("x[301, 299] = -Inf");
 }
 
 #[test]
