@@ -20,6 +20,8 @@
 //! The default feature `ndarray` lets arrays in without a copy, and out as `ArrayD`.
 
 mod check;
+#[doc(hidden)]
+pub mod compare;
 mod dtype;
 mod error;
 mod format;
@@ -33,6 +35,7 @@ mod tensor;
 mod value;
 
 pub use check::{Check, Expression, Matcher};
+pub use compare::Tolerance;
 pub use dtype::{ByteOrder, DType, TimeUnit};
 pub use error::{Error, Result};
 pub use format::{Compact, Formatted, Style};
@@ -40,5 +43,5 @@ pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
 pub use pattern::Pattern;
 pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats, Strays};
 pub use storage::Storage;
-pub use tensor::{ComplexPart, Shape, Tensor, Tolerance};
+pub use tensor::{ComplexPart, Shape, Tensor};
 pub use value::{Element, Real, Scalar, Values};

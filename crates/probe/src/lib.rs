@@ -17,6 +17,7 @@
 //!
 //! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors.
 
+mod assertion;
 mod dump;
 mod inspect;
 mod macros;
@@ -36,6 +37,7 @@ pub use tensor_tui_core::{
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::assertion::Closeness;
     pub use crate::session::Explorer;
     pub use crate::stop::{CONDITIONAL, PLAIN, Site, Visit};
 }

@@ -29,6 +29,33 @@ macro_rules! break_if {
     ($($arguments:tt)+) => { $crate::__stop!(::core::option::Option::None; if; $($arguments)+) };
 }
 
+/// Panics unless a result is close to its reference, saying where they differ and the likely cause.
+///
+/// With `rtol` or `atol`, cells are judged as by NumPy's `isclose`, with NaN equal to NaN. With
+/// neither, the two may differ by the rounding of the coarser dtype. With `dump = true`, or if
+/// `TENSOR_TUI_DIR` is set, a failure dumps both and gives the command that opens them.
+///
+/// ```
+/// # use tensor_tui_probe::assert_close;
+/// let (got, want) = ([0.1_f32 + 0.2, 1.0], [0.3_f64, 1.0]);
+/// assert_close!(got, want);
+/// assert_close!(got, [0.3_f32, 1.001], rtol = 1e-2, atol = 0);
+/// ```
+///
+/// ```should_panic
+/// # use tensor_tui_probe::assert_close;
+/// assert_close!([0.3_f32, 1.0], [0.3_f32, 1.001]);
+/// ```
+#[macro_export]
+macro_rules! assert_close {
+    ($got:expr, $want:expr $(, $option:ident = $value:expr)* $(,)?) => {{
+        #[allow(unused_imports)]
+        use $crate::Inspect as _;
+        let names = [::core::stringify!($got), ::core::stringify!($want)];
+        $crate::__private::Closeness::default()$(.$option($value))*.assert(names, $got.inspect(), $want.inspect());
+    }};
+}
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __stop {

@@ -1,13 +1,16 @@
-use super::Tensor;
-use crate::{Error, Result, Scalar};
+use std::fmt;
+use std::ops::ControlFlow;
+
+use super::{Pair, Rules};
+use crate::{Result, Tensor};
 
 /// How far a value may be from its reference: `|got - want| <= atol + rtol * |want|`.
 ///
 /// The default is NumPy's: `rtol` 1e-5 and `atol` 1e-8.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Tolerance {
-    rtol: f64,
-    atol: f64,
+    pub(super) rtol: f64,
+    pub(super) atol: f64,
 }
 
 impl Default for Tolerance {
@@ -22,16 +25,24 @@ impl Tolerance {
         Self { rtol, atol }
     }
 
-    fn accepts(self, got: &Scalar, want: &Scalar) -> bool {
-        if let Some((got, want)) = got.to_int().zip(want.to_int()) {
-            return got == want;
-        }
-        let Some((got, want)) = got.parts().zip(want.parts()) else { return false };
-        let is_nan = |(re, im): (f64, f64)| re.is_nan() || im.is_nan();
-        let (distance, scale) = ((got.0 - want.0).hypot(got.1 - want.1), want.0.hypot(want.1));
-        got == want
-            || (is_nan(got) && is_nan(want))
-            || (distance.is_finite() && distance <= self.atol + self.rtol * scale)
+    /// `None` if neither is given. One that is left out has its default.
+    #[doc(hidden)]
+    pub fn from_either(rtol: Option<f64>, atol: Option<f64>) -> Option<Self> {
+        let default = Self::default();
+        rtol.or(atol).map(|_| Self::new(rtol.unwrap_or(default.rtol), atol.unwrap_or(default.atol)))
+    }
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = |value: f64| {
+            if value == 0.0 || (0.01..1e4).contains(&value) {
+                value.to_string()
+            } else {
+                format!("{value:e}")
+            }
+        };
+        write!(f, "rtol {}, atol {}", text(self.rtol), text(self.atol))
     }
 }
 
@@ -51,19 +62,8 @@ impl Tensor<'_> {
     /// # Ok::<(), tensor_tui_core::Error>(())
     /// ```
     pub fn allclose(&self, reference: &Tensor<'_>, tolerance: Tolerance) -> Result<bool> {
-        self.require_numeric()?;
-        reference.require_numeric()?;
-        let (shape, wanted) = (self.shape(), reference.shape());
-        if shape != wanted {
-            return Err(Error::Shape(format!(
-                "shape {shape:?} cannot be compared with {wanted:?}"
-            )));
-        }
-        for (got, want) in self.values().zip(reference.values()) {
-            if !tolerance.accepts(&got?, &want?) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let pair =
+            Pair::new(self, reference, Rules { tolerance: Some(tolerance), ..Rules::default() })?;
+        Ok(pair.measure(|_| ControlFlow::Continue(()))?.0.mismatches == 0)
     }
 }

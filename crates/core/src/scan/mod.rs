@@ -24,13 +24,15 @@ pub(crate) use largest::Largest;
 pub(crate) use locate::{Count, Find};
 pub(crate) use masking::SortNegInf;
 pub use masking::Strays;
-pub(crate) use pieces::{Fold, Ordered, Span};
+pub(crate) use pieces::{Fold, Ordered, Span, in_parallel};
 pub use pieces::{on_this_thread, thread_count};
-use prefetch::prefetch_past;
+pub(crate) use prefetch::prefetch_past;
+pub(crate) use reals::{Decoder, Reals};
 pub(crate) use reduce::Reduce;
 pub use reduce::Reduced;
 pub use stats::{Extreme, Stats};
 pub(crate) use summary::Summarise;
+pub(crate) use tally::Float;
 
 /// Hits are counted per chunk of this many positions, and found again by rescanning one chunk.
 const CHUNK: usize = 1 << 16;

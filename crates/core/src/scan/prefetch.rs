@@ -5,7 +5,7 @@ const AHEAD_BYTES: usize = 2048;
 
 /// Asks for the memory that a forward scan will reach soon after `here`.
 #[inline(always)]
-pub(super) fn prefetch_past<T>(here: &T) {
+pub(crate) fn prefetch_past<T>(here: &T) {
     let ahead = std::ptr::from_ref(here).cast::<i8>().wrapping_add(AHEAD_BYTES);
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch of any address neither reads nor faults.

@@ -7,13 +7,13 @@ use crate::value::{decode_f32, decode_plain, decode_scalar};
 /// Short enough to stay in the first-level cache once decoded.
 pub(super) const BATCH: usize = 4096;
 
-pub(super) enum Reals<'a> {
+pub(crate) enum Reals<'a> {
     Singles(&'a [f32]),
     Doubles(&'a [f64]),
 }
 
 #[derive(Default)]
-pub(super) struct Decoder {
+pub(crate) struct Decoder {
     singles: Vec<f32>,
     doubles: Vec<f64>,
 }

@@ -29,7 +29,7 @@ impl Counts {
 /// Independent accumulators, which the compiler keeps in vector registers.
 const LANES: usize = 16;
 
-pub(super) trait Float: Copy + PartialOrd + Into<f64> {
+pub(crate) trait Float: Copy + PartialOrd + Into<f64> {
     const ZERO: Self;
     const INF: Self;
     const NEG_INF: Self;

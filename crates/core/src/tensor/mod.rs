@@ -2,7 +2,7 @@
 
 #[cfg(feature = "ndarray")]
 mod array;
-mod compare;
+
 mod complex;
 mod read;
 mod reshape;
@@ -10,7 +10,6 @@ mod reshape;
 use std::fmt;
 use std::sync::Arc;
 
-pub use compare::Tolerance;
 pub use complex::ComplexPart;
 pub(crate) use read::ReadRuns;
 pub use reshape::Shape;

@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::Tensor;
 use crate::task::Task;
 use crate::value::{decode_elements, decode_scalar, require_lossless};
-use crate::{ByteOrder, Element, Error, Result, Scalar, Values};
+use crate::{ByteOrder, Element, Error, Layout, Result, Scalar, Values};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
@@ -167,6 +167,34 @@ impl Tensor<'_> {
             in_batches(start, &copy);
             Ok(())
         })
+    }
+
+    /// Calls `visit` with all the elements, packed in row-major order. The caller confirms the result.
+    pub(crate) fn with_bytes<T>(&self, visit: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        /// Few enough lines of the copy at a time to stay in the first-level cache.
+        const STRIP: usize = 8;
+        if self.layout.is_row_major() && !self.needs_swap() {
+            let (mut visit, mut result) = (Some(visit), None);
+            self.storage.lend(self.layout.span(), &mut |bytes| {
+                result = visit.take().map(|visit| visit(bytes))
+            })?;
+            return result.ok_or_else(|| Error::Read("the storage lent nothing".into()));
+        }
+        let (ordered, mut bytes) = (self.in_storage_order(), Vec::new());
+        ordered.tensor.gather_raw(0..self.len(), &mut bytes)?;
+        let stored = ordered.walk.packed_layout(self.dtype.size())?;
+        if let Some(&axis) = stored.axes_by_stride().last().filter(|_| !stored.is_row_major()) {
+            let (target, len) =
+                (Layout::packed(self.shape(), self.dtype.size()), self.shape()[axis]);
+            let source = std::mem::replace(&mut bytes, vec![0; self.size_in_bytes()]);
+            for strip in (0..len).step_by(STRIP).map(|start| start..len.min(start + STRIP)) {
+                let (from, to) =
+                    (stored.narrowed(axis, strip.clone()), target.narrowed(axis, strip));
+                from.copy_to(&to, &mut bytes, |offset, len| &source[offset..][..len]);
+            }
+        }
+        self.make_native(&mut bytes);
+        Ok(visit(&bytes))
     }
 
     fn needs_swap(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Seeded property tests: the fast paths against naive twins.
 
 mod checks;
+mod compare;
 mod formats;
 mod large;
 mod masks;

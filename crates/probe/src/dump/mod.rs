@@ -38,8 +38,12 @@ pub fn dump_visit(
     visit: u64,
     tensor: &Tensor<'_>,
 ) -> io::Result<PathBuf> {
-    let stem = [Some(tag), name].into_iter().flatten().map(file_safe).collect::<Vec<_>>().join(".");
-    lock(&DUMPS).write(stem, tag, visit, tensor)
+    lock(&DUMPS).write(stem_of(tag, name), tag, visit, tensor)
+}
+
+/// What a dump is named, less its visit.
+pub fn stem_of(tag: &str, name: Option<&str>) -> String {
+    [Some(tag), name].into_iter().flatten().map(file_safe).collect::<Vec<_>>().join(".")
 }
 
 impl Dumps {

@@ -12,6 +12,17 @@ use tensor_tui_core::{ByteOrder, Check, DType, Layout};
 
 pub use frame::{MAX_READ_BYTES, receive, send};
 
+impl Stop {
+    /// The name under which a recorded run holds one of the tensors.
+    pub fn recorded_name(&self, name: &str) -> String {
+        format!(
+            "{}_{}",
+            crate::dump::stem_of(&self.tag, Some(name).filter(|_| self.tensors.len() > 1)),
+            self.visit
+        )
+    }
+}
+
 pub const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

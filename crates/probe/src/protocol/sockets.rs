@@ -44,6 +44,11 @@ pub fn folder() -> io::Result<PathBuf> {
     Err(explain(&"other users can enter or own this folder"))
 }
 
+/// Where a viewer keeps the tensors of an earlier stop, to compare later ones with.
+pub fn snapshot_path(pid: u32) -> io::Result<PathBuf> {
+    Ok(folder()?.join(format!("snapshot-{pid}.npz")))
+}
+
 /// Connects to every program in `folder`, and removes the sockets of those that have ended.
 /// Connecting is the only test of life that works across containers.
 pub fn connect_to_all(folder: &Path) -> io::Result<Vec<(PathBuf, UnixStream)>> {

@@ -67,6 +67,8 @@ impl Drop for Borrow {
 /// Another thread is ending the process.
 extern "C" fn give_back_before_exit() {
     crate::stop::turn_all_off();
+    let _ =
+        crate::protocol::sockets::snapshot_path(std::process::id()).and_then(std::fs::remove_file);
     let is_ours = |showing: &mut Option<u32>| *showing == Some(std::process::id());
     for _ in 0..40 {
         if !is_ours(&mut lock(&SHOWING)) {

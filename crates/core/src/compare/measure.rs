@@ -1,0 +1,243 @@
+//! One pass over a pair.
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
+
+use super::lazy::Bits;
+use super::row::{Judge, Row};
+use super::tiling::Tiling;
+use super::{Derived, Pair, Precision, Tolerance};
+use crate::layout::unravel;
+use crate::scan::in_parallel;
+use crate::{ByteOrder, DType, Layout, Result, Slice, Tensor};
+
+/// Up to this many cells, the pass keeps a bit for each. Describing the mismatches then reads no
+/// tensor again, and a stretch with none takes no memory.
+const MOST_BITS: usize = 1 << 28;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Worst {
+    pub error: f64,
+    pub index: Vec<usize>,
+}
+
+/// Errors are over the cells that are finite on both sides, and are no mask on both.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Comparison {
+    pub len: usize,
+    pub is_identical: bool,
+    pub mismatches: usize,
+    /// Mismatches with NaN or Inf on one side, and the index of one of them.
+    pub non_finite: usize,
+    pub non_finite_at: Option<Vec<usize>>,
+    pub max_abs: Option<Worst>,
+    /// Where the reference is not zero.
+    pub max_rel: Option<Worst>,
+    pub max_ulp: Option<Worst>,
+    pub rel_l2: f64,
+    /// The median over the rows of their relative L2 error, to within 1%.
+    pub row_rel_l2: f64,
+    pub cosine: Option<f64>,
+    /// The factor that brings the reference nearest to the result, if it leaves little of the error.
+    pub scale: Option<f64>,
+    pub tolerance: Option<Tolerance>,
+    pub precision: Precision,
+    /// Whether that precision was read off the values, and is coarser than their dtypes.
+    pub is_precision_inferred: bool,
+}
+
+impl Comparison {
+    /// The verdict on a pair about which nothing else is known.
+    pub fn diverges(&self) -> bool {
+        self.mismatches > 0 || self.is_off_throughout()
+    }
+
+    /// Wrong everywhere by too little for any one cell to show it.
+    pub fn is_off_throughout(&self) -> bool {
+        let noise = self.precision.noise();
+        match self.precision {
+            _ if self.tolerance.is_some() => false,
+            Precision::Quantised { .. } => self.rel_l2 > 2.0 * noise,
+            _ => {
+                self.rel_l2 > self.precision.cell_tolerance() / 2.0
+                    || (self.scale.is_some() && self.rel_l2 > 3.0 * noise)
+            }
+        }
+    }
+
+    /// The place to look at first.
+    pub fn worst_index(&self) -> Option<&Vec<usize>> {
+        self.non_finite_at.as_ref().or(self.max_abs.as_ref().map(|worst| &worst.index))
+    }
+}
+
+#[derive(Default)]
+struct Totals {
+    norms: [f64; 3],
+    /// Each kind of error, and its row-major position.
+    largest: [(f64, usize); 3],
+    mismatches: usize,
+    non_finite: usize,
+    non_finite_at: Option<usize>,
+    has_unequal_masks: bool,
+    /// Rows by the leading bits of their relative error.
+    rows: BTreeMap<u16, usize>,
+}
+
+/// The marks of a tile's rows that have any: where each starts, and its bits.
+type Marked = Vec<(usize, Vec<u8>)>;
+
+impl<'a> Pair<'a> {
+    /// Also returns truth values that mark the mismatches.
+    /// `progress` gets the number of cells so far, and can cancel the work.
+    pub fn measure(
+        &self,
+        mut progress: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> Result<(Comparison, Tensor<'a>)> {
+        let (tiling, len) = (Tiling::new([&self.got, &self.want]), self.got.len());
+        self.own_precisions()?;
+        let (mut totals, mut bits, mut done) =
+            (Totals::default(), (len <= MOST_BITS).then(|| Bits::new(len)), 0);
+        let work = |numbers: Range<usize>| {
+            let measured = self.measure_tile(&tiling, &tiling.tile(numbers.start));
+            self.confirm().and(measured)
+        };
+        in_parallel(0..tiling.count(), 1, work, |numbers, (part, marked)| {
+            totals.merge(part);
+            bits.iter_mut()
+                .for_each(|bits| marked.iter().for_each(|(start, row)| bits.set(*start, row)));
+            done += tiling.tile(numbers.start).iter().map(Range::len).product::<usize>();
+            progress(done)
+        })?;
+        let marks = match bits {
+            Some(bits) => Tensor::new(
+                Arc::new(bits),
+                DType::Bool,
+                ByteOrder::NATIVE,
+                Layout::row_major(self.got.shape(), 1)?,
+            ),
+            None => self.derive(Derived::Mismatch),
+        };
+        Ok((self.report(totals)?, marks?))
+    }
+
+    fn measure_tile(&self, tiling: &Tiling<'_>, tile: &[Range<usize>]) -> Result<(Totals, Marked)> {
+        let (mut judge, mut totals, mut marked) =
+            (Judge::new(self)?, Totals::default(), Marked::new());
+        let slice: Slice = tile.iter().cloned().collect();
+        let (got, want) = (self.got.slice(&slice)?, self.want.slice(&slice)?);
+        let sizes = [got.dtype().size(), want.dtype().size()];
+        got.with_bytes(|got| {
+            want.with_bytes(|want| {
+                let mut at = 0;
+                tiling.for_each_row(tile, |row| {
+                    let bytes = [0, 1].map(|side| {
+                        &[got, want][side][at * sizes[side]..][..row.len() * sizes[side]]
+                    });
+                    let places = judge.judge(bytes, totals.largest.map(|largest| largest.0));
+                    if totals.add(row.start, &judge.row, places) > 0 {
+                        marked.push((row.start, Bits::pack(&judge.row.marks)));
+                    }
+                    at += row.len();
+                });
+            })
+        })??;
+        Ok((totals, marked))
+    }
+
+    fn report(&self, totals: Totals) -> Result<Comparison> {
+        let (precision, shape) = (self.precision()?, self.got.shape());
+        let [max_abs, max_rel, in_binades] = totals
+            .largest
+            .map(|(error, at)| (error > 0.0).then(|| Worst { error, index: unravel(at, shape) }));
+        let [got, want, gap] = totals.norms;
+        // Written in small differences, because the dot product itself would cancel.
+        let cosine =
+            1.0 - ((gap / got) * (gap / want) - ((got - want) / got) * ((got - want) / want)) / 2.0;
+        let cosine = Some(cosine.clamp(-1.0, 1.0)).filter(|_| got > 0.0 && want > 0.0);
+        let is_explained =
+            |cosine: &f64| got * (1.0 - cosine * cosine).sqrt() < gap / 4.0 && self.got.len() >= 16;
+        let mut rows = totals.rows.iter().scan(0, |sum, (bits, count)| {
+            *sum += count;
+            Some((*bits, *sum))
+        });
+        let row_count: usize = totals.rows.values().sum();
+        let declared = [
+            Precision::of(self.got.dtype()),
+            Precision::of(self.want.dtype()),
+            self.rules.at_least.clone(),
+        ];
+        Ok(Comparison {
+            len: self.got.len(),
+            is_identical: max_abs.is_none() && totals.mismatches == 0 && !totals.has_unequal_masks,
+            mismatches: totals.mismatches,
+            non_finite: totals.non_finite,
+            non_finite_at: totals.non_finite_at.map(|at| unravel(at, shape)),
+            max_abs,
+            max_rel,
+            max_ulp: in_binades
+                .zip(precision.epsilon())
+                .map(|(worst, epsilon)| Worst { error: worst.error / epsilon, ..worst }),
+            rel_l2: if gap > 0.0 { gap / want } else { 0.0 },
+            row_rel_l2: rows
+                .find(|(_, sum)| 2 * sum >= row_count)
+                .map_or(0.0, |(bits, _)| f32::from_bits(u32::from(bits) << 16).into()),
+            cosine,
+            scale: cosine.filter(is_explained).map(|cosine| cosine * got / want),
+            tolerance: self.rules.tolerance,
+            is_precision_inferred: declared
+                .iter()
+                .all(|declared| declared.noise() < precision.noise()),
+            precision,
+        })
+    }
+}
+
+impl Totals {
+    /// Returns the row's number of mismatches.
+    fn add(&mut self, start: usize, row: &Row, places: [Option<usize>; 3]) -> usize {
+        self.add_norms(row.norms);
+        for (kind, place) in places.into_iter().enumerate() {
+            self.largest[kind] =
+                place.map_or(self.largest[kind], |place| (row.largest[kind], start + place));
+        }
+        let mut non_finite = row.aside.iter().filter(|(_, gap)| !gap.is_finite());
+        self.non_finite += non_finite.clone().count();
+        self.non_finite_at =
+            self.non_finite_at.or_else(|| non_finite.next().map(|(place, _)| start + place));
+        self.has_unequal_masks |= row.has_unequal_masks;
+        if let [_, want, gap] = row.norms
+            && want + gap > 0.0
+        {
+            *self.rows.entry((((gap / want) as f32).to_bits() >> 16) as u16).or_default() += 1;
+        }
+        let mismatches = row.marks.iter().fold(0, |count, mark| count + u32::from(*mark)) as usize;
+        self.mismatches += mismatches;
+        mismatches
+    }
+
+    fn add_norms(&mut self, norms: [f64; 3]) {
+        for (ours, theirs) in self.norms.iter_mut().zip(norms).filter(|pair| pair.1 > 0.0) {
+            let squares = *ours * *ours + theirs * theirs;
+            *ours = if squares.is_normal() { squares.sqrt() } else { ours.hypot(theirs) };
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.add_norms(other.norms);
+        for (ours, theirs) in
+            self.largest.iter_mut().zip(other.largest).filter(|(ours, theirs)| theirs.0 > ours.0)
+        {
+            *ours = theirs;
+        }
+        self.mismatches += other.mismatches;
+        self.non_finite += other.non_finite;
+        self.non_finite_at = self.non_finite_at.into_iter().chain(other.non_finite_at).min();
+        self.has_unequal_masks |= other.has_unequal_masks;
+        other
+            .rows
+            .into_iter()
+            .for_each(|(bits, count)| *self.rows.entry(bits).or_default() += count);
+    }
+}

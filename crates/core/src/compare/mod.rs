@@ -1,0 +1,83 @@
+//! Comparing a result with its reference. These items serve tensor-tui's own crates, and may change.
+#![allow(missing_docs)]
+
+mod cause;
+mod describe;
+mod kernel;
+mod lazy;
+mod measure;
+mod precision;
+mod row;
+mod tiling;
+mod tolerance;
+
+use std::sync::OnceLock;
+
+pub use cause::{Cause, Explanation, rearrangement};
+pub use describe::figure;
+pub use lazy::Derived;
+pub use measure::{Comparison, Worst};
+pub use precision::Precision;
+pub use tolerance::Tolerance;
+
+use crate::{Error, Result, Tensor};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Rules {
+    /// With none, cells are judged against the rounding of the coarser side.
+    pub tolerance: Option<Tolerance>,
+    /// What is known beyond the two dtypes: a quantised type, or an earlier step of a run.
+    pub at_least: Precision,
+}
+
+/// Two numeric tensors of one shape. Making one reads nothing.
+#[derive(Debug, Clone)]
+pub struct Pair<'a> {
+    got: Tensor<'a>,
+    want: Tensor<'a>,
+    rules: Rules,
+    /// Of the result and of the reference, going by their values.
+    own_precisions: OnceLock<[Precision; 2]>,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(got: &Tensor<'a>, want: &Tensor<'a>, rules: Rules) -> Result<Self> {
+        got.require_numeric().and(want.require_numeric())?;
+        if got.shape() != want.shape() {
+            return Err(Error::Shape(format!(
+                "the result has shape {:?} and the reference {:?}",
+                got.shape(),
+                want.shape()
+            )));
+        }
+        Ok(Self { got: got.clone(), want: want.clone(), rules, own_precisions: OnceLock::new() })
+    }
+
+    pub fn got(&self) -> &Tensor<'a> {
+        &self.got
+    }
+
+    pub fn want(&self) -> &Tensor<'a> {
+        &self.want
+    }
+
+    fn own_precisions(&self) -> Result<&[Precision; 2]> {
+        if let Some(known) = self.own_precisions.get() {
+            return Ok(known);
+        }
+        let found = [Precision::detect(&self.got)?, Precision::detect(&self.want)?];
+        Ok(self.own_precisions.get_or_init(|| found))
+    }
+
+    /// Two integer tensors are exact, whatever came before them.
+    fn precision(&self) -> Result<Precision> {
+        Ok(match self.own_precisions()? {
+            [Precision::Exact, Precision::Exact] => Precision::Exact,
+            [got, want] => got.coarser(want).coarser(&self.rules.at_least).clone(),
+        })
+    }
+
+    fn confirm(&self) -> Result<()> {
+        self.got.confirm().and(self.want.confirm())
+    }
+}

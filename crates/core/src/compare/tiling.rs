@@ -1,0 +1,107 @@
+//! Cutting two tensors of one shape into rows, and into tiles of whole rows.
+
+use std::ops::Range;
+
+use crate::{Layout, Tensor};
+
+/// A shorter last axis says too little about the size of its values, and is joined to the one before.
+const SHORTEST_ROW: usize = 8;
+/// A longer one is cut, so that a tile can reach far along another axis as well.
+const LONGEST_ROW: usize = 2048;
+/// No quantised block is longer, so none is cut.
+const ROW_STEP: usize = 256;
+const TILE_BYTES: usize = 4 << 20;
+
+/// A *line* is all of the axes from `axis` on. It is cut into *rows*, which are judged one by one.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Rows {
+    axis: usize,
+    /// The elements behind one index of that axis.
+    inner: usize,
+    line_len: usize,
+    pub len: usize,
+}
+
+impl Rows {
+    pub fn of(shape: &[usize]) -> Self {
+        let from = |axis: usize| shape.iter().skip(axis).product::<usize>().max(1);
+        let axis = (0..shape.len()).rev().find(|axis| from(*axis) >= SHORTEST_ROW).unwrap_or(0);
+        let (line_len, inner) = (from(axis), from(axis + 1));
+        let even = line_len.div_ceil(line_len.div_ceil(LONGEST_ROW));
+        Self {
+            axis,
+            inner,
+            line_len,
+            len: even.next_multiple_of(ROW_STEP).next_multiple_of(inner).min(line_len),
+        }
+    }
+
+    /// The row that holds a row-major position.
+    pub fn around(self, position: usize) -> Range<usize> {
+        let line = position - position % self.line_len;
+        let start = position - (position - line) % self.len;
+        start..(start + self.len).min(line + self.line_len)
+    }
+}
+
+pub(super) struct Tiling<'a> {
+    pub rows: Rows,
+    shape: &'a [usize],
+    extents: Vec<usize>,
+}
+
+impl<'a> Tiling<'a> {
+    /// A tile grows along whichever side's storage it covers in shorter runs.
+    pub fn new(sides: [&'a Tensor<'_>; 2]) -> Self {
+        let (shape, rows) = (sides[0].shape(), Rows::of(sides[0].shape()));
+        let extent = |axis: usize| match axis.cmp(&rows.axis) {
+            std::cmp::Ordering::Less => 1,
+            std::cmp::Ordering::Equal => (rows.len / rows.inner).max(1),
+            std::cmp::Ordering::Greater => shape[axis].max(1),
+        };
+        let mut extents: Vec<_> = (0..shape.len()).map(extent).collect();
+        let most = TILE_BYTES / sides[0].dtype().size().max(sides[1].dtype().size()).max(4);
+        while 2 * extents.iter().product::<usize>() <= most {
+            let next = |side: &Tensor<'_>| {
+                let axes = side.layout().axes_by_stride();
+                let cut = axes.iter().rposition(|axis| extents[*axis] < shape[*axis])?;
+                Some((axes[cut..].iter().map(|axis| extents[*axis]).product::<usize>(), axes[cut]))
+            };
+            let Some((_, axis)) = sides.into_iter().filter_map(next).min() else { break };
+            extents[axis] = shape[axis].min(2 * extents[axis]);
+        }
+        Self { rows, shape, extents }
+    }
+
+    fn counts(&self) -> Vec<usize> {
+        self.shape.iter().zip(&self.extents).map(|(len, extent)| len.div_ceil(*extent)).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.counts().iter().product()
+    }
+
+    pub fn tile(&self, number: usize) -> Vec<Range<usize>> {
+        let place = crate::layout::unravel(number, &self.counts());
+        let range = |axis: usize| {
+            place[axis] * self.extents[axis]
+                ..self.shape[axis].min((place[axis] + 1) * self.extents[axis])
+        };
+        (0..place.len()).map(range).collect()
+    }
+
+    /// Calls `visit` with each row's row-major positions in the whole tensor, in order.
+    pub fn for_each_row(&self, tile: &[Range<usize>], mut visit: impl FnMut(Range<usize>)) {
+        let Rows { axis, inner, line_len, len } = self.rows;
+        let whole = Layout::packed(&[&self.shape[..axis], &[line_len]].concat(), 1);
+        let along = tile.get(axis).map_or(0..1, |range| range.start * inner..range.end * inner);
+        let ranges = tile[..axis].iter().cloned().chain([along]);
+        let lines =
+            ranges.enumerate().fold(whole, |layout, (axis, range)| layout.narrowed(axis, range));
+        lines.for_each_run(|start, _, run| {
+            (start..start + run)
+                .step_by(len)
+                .for_each(|row| visit(row..(row + len).min(start + run)))
+        });
+    }
+}
