@@ -1,6 +1,7 @@
 //! Programs with breakpoints. Each test runs itself again as the program.
 
 mod attach;
+mod compare;
 mod dumps;
 mod own_terminal;
 mod protocol;

@@ -14,6 +14,7 @@
 mod cli;
 mod colour;
 mod demo;
+mod diff;
 mod explorer;
 mod export;
 mod live;

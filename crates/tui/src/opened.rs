@@ -28,7 +28,9 @@ impl Opened {
 
     /// It runs `commands`, and puts the cursor at `index`.
     pub fn command(&self, commands: &[String], index: &[usize]) -> Result<String, String> {
-        if self.paths.iter().any(|path| path.as_os_str() == "-") {
+        if self.paths.iter().any(|path| path.as_os_str() == "-")
+            || self.flags.contains(&("--against", "-".into()))
+        {
             return Err("standard input cannot be opened again".into());
         }
         let mut words = vec!["tensor-tui".to_owned()];

@@ -36,6 +36,10 @@ pub enum Cause {
         from: f64,
         to: f64,
     },
+    /// Each value lacks about this share of the terms of its sum.
+    Incomplete(f64),
+    /// As large as the reference, and uncorrelated with it.
+    Unrelated,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -63,7 +67,12 @@ impl Pair<'_> {
             [&self.got, &self.want].iter().all(|side| side.dtype().complex_part().is_none());
         let cause = match self.mistake(&samples, pattern.as_ref()).filter(|_| is_real) {
             None if comparison.is_identical => None,
-            None => comparison.scale.map(Cause::Scaled).or(self.growth()?),
+            None => comparison
+                .scale
+                .map(Cause::Scaled)
+                .or(self.growth()?)
+                .or_else(|| from_norms(comparison))
+                .or_else(|| self.within_block(pattern.as_ref()?)),
             found => found,
         };
         Ok(Explanation { pattern, cause })
@@ -149,6 +158,15 @@ impl Pair<'_> {
             })
     }
 
+    fn within_block(&self, pattern: &Pattern) -> Option<Cause> {
+        let Pattern::Slices { slices, .. } = pattern else { return None };
+        let [got, want] = [&self.got, &self.want]
+            .map(|side| side.slice(&slices[0]).ok().filter(|part| part.len() <= 1 << 22));
+        from_norms(
+            &Pair::new(&got?, &want?, self.rules.clone()).ok()?.measure(|_| Continue(())).ok()?.0,
+        )
+    }
+
     /// An axis along which the relative error rises steadily, judged on a corner of the tensor.
     fn growth(&self) -> Result<Option<Cause>> {
         const STEPS: usize = 32;
@@ -195,6 +213,22 @@ impl Pair<'_> {
             }
         }
         Ok(None)
+    }
+}
+
+/// Noise that is added makes the result larger than the reference. Terms that are left out make it
+/// smaller by just as much.
+fn from_norms(comparison: &Comparison) -> Option<Cause> {
+    let Comparison { len, mismatches, rel_l2: gap, norm_ratio: got, .. } = *comparison;
+    let (chance, cosine) = (1.0 / (len as f64).sqrt(), comparison.cosine?);
+    if 2 * mismatches < len || len < 256 {
+        None
+    } else if cosine.abs() < 0.1 && (0.5..2.0).contains(&got) {
+        Some(Cause::Unrelated)
+    } else {
+        let is_lacking =
+            (1.0 - got * got - gap * gap).abs() < 0.3 * gap * gap && gap > 10.0 * chance;
+        is_lacking.then_some(Cause::Incomplete(gap * gap))
     }
 }
 
@@ -314,6 +348,12 @@ impl fmt::Display for Cause {
             }
             Self::Permuted(axes) => write!(f, "the result is the reference {}", moved(axes)),
             Self::PermutedBlock(axes) => write!(f, "that block is the reference's {}", moved(axes)),
+            Self::Incomplete(share) => {
+                write!(f, "each sum lacks about {:.0}% of its terms", (100.0 * share).max(1.0))
+            }
+            Self::Unrelated => f.write_str(
+                "unrelated values of the right size, as from a wrong or transposed weight",
+            ),
             Self::Reshaped => f.write_str("the same values in the same order, in another shape"),
             Self::Shifted { axis: Some(axis), by } => {
                 write!(f, "the result is shifted by {by:+} along axis {axis}")

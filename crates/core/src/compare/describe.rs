@@ -28,10 +28,20 @@ impl Comparison {
         }
     }
 
+    /// Why it diverges, if no one cell is the reason.
+    pub fn excess(&self) -> String {
+        let (error, of) = if self.row_rel_l2 > 2.0 * self.rel_l2 {
+            (self.row_rel_l2, " in the median row")
+        } else {
+            (self.rel_l2, "")
+        };
+        format!("relative error {}{of}, above {}", figure(error), self.standard())
+    }
+
     /// Enough decimals to show how far it is from 1.
     pub fn cosine_text(&self) -> Option<String> {
         let cosine = self.cosine?;
-        let nines = (-(1.0 - cosine).log10()).clamp(1.0, 9.0) as usize;
+        let nines = (-(1.0 - cosine).log10()).clamp(1.0, 7.0) as usize;
         Some(if self.rel_l2 == 0.0 { "1".into() } else { format!("{cosine:.*}", nines + 2) })
     }
 }

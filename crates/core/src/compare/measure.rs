@@ -39,10 +39,14 @@ pub struct Comparison {
     /// The median over the rows of their relative L2 error, to within 1%.
     pub row_rel_l2: f64,
     pub cosine: Option<f64>,
+    /// The norm of the result over that of the reference.
+    pub norm_ratio: f64,
     /// The factor that brings the reference nearest to the result, if it leaves little of the error.
     pub scale: Option<f64>,
     pub tolerance: Option<Tolerance>,
     pub precision: Precision,
+    /// The noise that the two tensors would have by themselves.
+    pub own_noise: f64,
     /// Whether that precision was read off the values, and is coarser than their dtypes.
     pub is_precision_inferred: bool,
 }
@@ -184,6 +188,8 @@ impl<'a> Pair<'a> {
                 .find(|(_, sum)| 2 * sum >= row_count)
                 .map_or(0.0, |(bits, _)| f32::from_bits(u32::from(bits) << 16).into()),
             cosine,
+            norm_ratio: got / want,
+            own_noise: self.own_precisions()?.iter().map(Precision::noise).fold(0.0, f64::max),
             scale: cosine.filter(is_explained).map(|cosine| cosine * got / want),
             tolerance: self.rules.tolerance,
             is_precision_inferred: declared

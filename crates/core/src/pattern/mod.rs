@@ -91,14 +91,16 @@ impl Hits<'_> {
         };
         // A triangle is only fitted, so the exact count of a mask overrules it.
         let is_vague = |masked: usize| match pattern {
-            Some(Pattern::Triangle { outside, .. }) => masked != self.count() - outside ,
+            Some(Pattern::Triangle { outside, .. }) => masked != self.count() - outside,
             _ => true,
         };
         let is_exact = matches!(pattern, Some(Pattern::Slices { fill: 1.0, .. }));
         let middle = &evidence.sample[evidence.sample.len() / 2];
-        if !is_exact && self.source().get(middle)?.to_f64() == Some(f64::NEG_INFINITY)
+        if !is_exact
+            && self.source().get(middle)?.to_f64() == Some(f64::NEG_INFINITY)
             && let Some(strays) = self.source().strays_beside_mask(|| ControlFlow::Continue(()))?
-            && 2 * strays.masked > self.count() && is_vague(strays.masked)
+            && 2 * strays.masked > self.count()
+            && is_vague(strays.masked)
         {
             return Ok(Some(Pattern::Mask { outside: self.count().saturating_sub(strays.masked) }));
         }

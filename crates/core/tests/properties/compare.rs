@@ -135,7 +135,13 @@ fn common_mistakes_are_named() {
         cause(&|i| noise(i) + 0.03 * i[1] as f32 * noise(&[i[2], i[1], i[0], 9]))
             .contains("grows along axis 1")
     );
-    assert_eq!(cause(&|i| noise(&[i[2], i[1], i[0], 9])), "");
+    assert!(cause(&|i| noise(&[i[2], i[1], i[0], 9])).starts_with("unrelated"));
+    assert_eq!(cause(&|i| noise(i) + noise(&[i[2], i[1], i[0], 9])), "");
+    let sums = |terms: usize| {
+        tensor(&shape, |i| (0..terms).map(|k| noise(&[k, i[0], i[1], i[2]])).sum::<f32>())
+    };
+    let lacking = compare(&sums(8), &sums(10)).1;
+    assert!(["19%", "20%", "21%"].iter().any(|share| lacking.contains(share)), "{lacking}");
 
     let want = tensor(&[4, 5, 6], noise);
     let found = rearrangement(&want.permute(&[2, 0, 1]).unwrap(), &want).unwrap();

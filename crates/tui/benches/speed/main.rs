@@ -3,6 +3,7 @@
 //! Arguments choose sections by name: `cargo bench -p tensor-tui -- scans`.
 
 mod data;
+mod diff;
 mod explorer;
 mod models;
 mod overview;
@@ -24,6 +25,7 @@ fn main() {
     let sections: [(_, fn(&Path)); _] = [
         ("scans", scans::run),
         ("models", models::run),
+        ("diff", diff::run),
         ("overview", overview::run),
         ("explorer", explorer::run),
         ("probe", probe::run),

@@ -3,14 +3,17 @@ use std::path::PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use tensor_tui_core::{Check, DType, Shape, Slice};
 
+use crate::diff::Rename;
+
 const EXAMPLES: &str = "\
 Examples:
   tensor-tui scores.npy               explore; press n for the next NaN or Inf, ? for help
   tensor-tui demo                     explore built-in tensors
   tensor-tui check scores.npy         list NaN and Inf; the status is 1 if there are any
+  tensor-tui diff reference/ port/    find where two runs part, and why
   tensor-tui print scores.npy --slice '0, :4, :4'
 
-Exit status: 0, or 1 when `check` finds hits, or 2 on an error.";
+Exit status: 0, or 1 when `check` finds hits or `diff` a divergence, or 2 on an error.";
 
 /// A terminal explorer for tensors: see where the bad values are.
 #[derive(Parser)]
@@ -24,6 +27,8 @@ pub struct Cli {
     pub input: Input,
     #[command(flatten)]
     pub opening: Opening,
+    #[command(flatten)]
+    pub against: Against,
     /// Write JSON
     #[arg(long, global = true, display_order = 900)]
     pub json: bool,
@@ -44,6 +49,8 @@ pub enum Command {
     Stats(StatsCommand),
     /// Find NaN and Inf, or whatever --check asks for
     Check(CheckCommand),
+    /// Compare a result with its reference, and find the first real divergence
+    Diff(DiffCommand),
     /// Print values
     Print(PrintCommand),
     /// Write a tensor or a slice as .npy or .csv, its heatmap as .png, or several as .npz
@@ -56,6 +63,12 @@ pub struct Input {
     /// The files and folders to open; - is standard input
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub choice: Choice,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+pub struct Choice {
     /// Only the tensors with this name, or that match this glob; may be repeated
     #[arg(short, long = "tensor", value_name = "NAME")]
     pub tensors: Vec<String>,
@@ -97,12 +110,50 @@ pub struct AttachCommand {
     /// Reach the program through a command, such as 'ssh HOST' or 'docker exec -i NAME'
     #[arg(long, value_name = "COMMAND")]
     pub via: Option<String>,
+    #[command(flatten)]
+    pub against: Against,
     /// The far side of --via
     #[arg(long, hide = true)]
     pub relay: bool,
     /// Show one stop of the program whose socket is standard input
     #[arg(long, hide = true)]
     pub stdio: bool,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Against {
+    /// Compare with this reference: a file, or a folder such as a recorded run
+    #[arg(long, value_name = "REF")]
+    pub against: Option<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
+}
+
+#[derive(Args, Clone, Default, PartialEq)]
+pub struct Judging {
+    /// Judge cells as NumPy's isclose does, with this relative tolerance; by default, against rounding
+    #[arg(long, value_name = "R", value_parser = crate::text::tolerance)]
+    pub rtol: Option<f64>,
+    /// The same, with this absolute tolerance
+    #[arg(long, value_name = "A", value_parser = crate::text::tolerance)]
+    pub atol: Option<f64>,
+    /// Replace text in either side's names before pairing them; may be repeated
+    #[arg(long = "rename", value_name = "FROM=TO", allow_hyphen_values = true)]
+    pub renames: Vec<Rename>,
+}
+
+#[derive(Args)]
+pub struct DiffCommand {
+    /// The reference: a file or a folder
+    #[arg(value_name = "REF")]
+    pub reference: PathBuf,
+    /// The result
+    #[arg(value_name = "GOT")]
+    pub result: PathBuf,
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub choice: Choice,
 }
 
 #[derive(Args)]

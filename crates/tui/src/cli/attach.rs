@@ -13,7 +13,7 @@ use tensor_tui_probe::protocol::sockets;
 use super::args::AttachCommand;
 use super::output::{FAINT, Output, PLAIN, STRONG, has_screen, warn};
 use super::{Outcome, relay};
-use crate::explorer::{self, Ending, Source, Start};
+use crate::explorer::{self, Ending, Reference, Source, Start};
 use crate::live::{Found, Link, Target, programs};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -58,6 +58,10 @@ pub fn run(command: &AttachCommand, output: &Output) -> Result<Outcome> {
             "attach needs a terminal; `attach --list` does not, and TENSOR_TUI=prompt suits a dumb one"
         );
     }
+    let mut start =
+        Start { standard: command.against.judging.standard(), ..Start::live(output.colour) };
+    start.contents.reference =
+        command.against.against.as_deref().map(Reference::open).transpose()?;
     let mut user = AtTerminal(output);
     let (link, _relay) = match &command.via {
         Some(via) => {
@@ -67,7 +71,9 @@ pub fn run(command: &AttachCommand, output: &Output) -> Result<Outcome> {
     };
     let link = link.attach()?;
     let pid = link.program.pid;
-    if explorer::run(Start::live(output.colour), Source::Program(link))? == Ending::ProgramEnded {
+    let ending = explorer::run(start, Source::Program(link));
+    let _ = sockets::snapshot_path(pid).and_then(std::fs::remove_file);
+    if ending? == Ending::ProgramEnded {
         warn(&format!("program {pid} has ended"));
     }
     Ok(Outcome::Clean)

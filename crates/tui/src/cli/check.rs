@@ -132,7 +132,7 @@ fn write_text(
     output: &Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let slice = command.input.slice.as_ref().map(ToString::to_string).unwrap_or_default();
+    let slice = command.input.choice.slice.as_ref().map(ToString::to_string).unwrap_or_default();
     let with_hits: Vec<_> = survey.results.iter().filter(|(_, found)| found.count > 0).collect();
     for (entry, found) in &with_hits {
         let name = output.paint(STRONG, &format!("{}{slice}", entry.name()));
@@ -207,7 +207,7 @@ fn write_origin(
         _ => writeln!(out, "The origin is {origin}{before}."),
     }?;
 
-    let mut opened = command.input.opened_in_view();
+    let mut opened = command.input.choice.opened_in_view(&command.input.paths);
     let check = &command.check.check;
     opened.flags.extend((*check != Default::default()).then(|| ("--check", check.to_string())));
     let line = opened.command(&[format!("tensor {}", entry.name())], index);

@@ -1,23 +1,31 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
 use tensor_tui_formats::Watch;
 
-use super::args::{Cli, Input, Opening};
+use super::args::{Against, Cli, DiffCommand, Input, Judging, Opening};
 use super::output::{Output, has_screen};
 use super::select::tensor_of;
-use super::{Outcome, stats};
-use crate::explorer::{self, Contents, Reload, Source, Start};
+use super::sides::Sides;
+use super::{Outcome, diff, stats};
+use crate::explorer::{self, Contents, Reference, Reload, Source, Start};
 
-pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome> {
+pub fn files(input: Input, opening: Opening, against: Against, output: &Output) -> Result<Outcome> {
     suggest_command(&input.paths[0])?;
+    match against.against {
+        Some(reference) => return compare(input, opening, reference, against.judging, output),
+        None if against.judging != Judging::default() => {
+            bail!("--rtol, --atol and --rename need --against REF")
+        }
+        None => {}
+    }
     let watch = Watch::new(&input.paths);
     let catalogue = input.catalogue()?;
     if wants_summary(output) {
         return stats::run(&input.view(catalogue.entries)?, false, output);
     }
-    let (entries, lens) = (&catalogue.entries, input.lens());
+    let (entries, lens) = (&catalogue.entries, input.choice.lens());
     // A folder may be waiting for a run's first dump.
     let waits = entries.is_empty() && input.paths.iter().all(|path| path.is_dir());
     if !waits
@@ -26,10 +34,44 @@ pub fn files(input: Input, opening: Opening, output: &Output) -> Result<Outcome>
         input.view(catalogue.entries)?.first().map(tensor_of).transpose()?;
         bail!("{}: there is no tensor in it", input.paths[0].display());
     }
-    let start = Start { opened: input.opened(), lens, ..start(catalogue.into(), opening, output) };
+    let start = Start {
+        opened: input.choice.opened(&input.paths),
+        lens,
+        ..start(catalogue.into(), opening, output)
+    };
     let open = Box::new(move || {
         input.catalogue().map(Contents::from).map_err(|error| format!("{error:#}"))
     });
+    explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Outcome::Clean)
+}
+
+fn compare(
+    input: Input,
+    opening: Opening,
+    reference: PathBuf,
+    judging: Judging,
+    output: &Output,
+) -> Result<Outcome> {
+    let Input { paths, choice } = input;
+    if let ([result], true) = (&paths[..], wants_summary(output)) {
+        return diff::run(
+            &DiffCommand { reference, result: result.clone(), judging, choice },
+            output,
+        );
+    }
+    let watch = Watch::new(&[&paths[..], std::slice::from_ref(&reference)].concat());
+    let mut opened = choice.opened(&paths);
+    opened.flags.extend(judging.rename_flags());
+    let (lens, standard) = (choice.lens_for_sides(), judging.standard());
+    let open = move || {
+        let sides = Sides::open(&paths, &reference, &choice, &judging)?;
+        anyhow::Ok(Contents {
+            reference: Some(Reference::of(sides.reference, &reference)),
+            ..sides.results.into()
+        })
+    };
+    let start = Start { opened, lens, standard, ..start(open()?, opening, output) };
+    let open = Box::new(move || open().map_err(|error| format!("{error:#}")));
     explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Outcome::Clean)
 }
 

@@ -3,6 +3,7 @@
 mod args;
 mod attach;
 mod check;
+mod diff;
 mod explore;
 mod export;
 mod histogram;
@@ -13,6 +14,7 @@ mod progress;
 mod relay;
 mod schedule;
 mod select;
+mod sides;
 mod stats;
 mod survey;
 
@@ -54,9 +56,13 @@ fn allow_many_open_files() {
 fn run(cli: Cli) -> Result<Outcome> {
     let output = Output::new(cli.json, cli.color);
     let Some(command) = cli.command else {
-        return explore::files(cli.input, cli.opening, &output);
+        return explore::files(cli.input, cli.opening, cli.against, &output);
     };
-    if !cli.input.is_unset() || cli.opening != Default::default() {
+    if !cli.input.paths.is_empty()
+        || cli.input.choice != Default::default()
+        || cli.against != Default::default()
+        || cli.opening != Default::default()
+    {
         bail!("put the command first, as in `tensor-tui check FILE --check nan`");
     }
     match command {
@@ -65,6 +71,7 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Info(input) => info::run(&input, &output),
         Command::Stats(command) => stats::run(&command.input.open()?, command.histogram, &output),
         Command::Check(command) => check::run(&command, &output),
+        Command::Diff(command) => diff::run(&command, &output),
         Command::Print(command) => print::run(&command, &output),
         Command::Export(command) => export::run(&command),
     }

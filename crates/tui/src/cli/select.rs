@@ -1,45 +1,39 @@
 //! From paths and flags to the tensors that a command works on.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, bail};
 use tensor_tui_core::Tensor;
 use tensor_tui_formats::{Catalogue, Entry, Options, Sorting};
 use wildmatch::WildMatch;
 
-use super::args::Input;
+use super::args::{Choice, Input};
 use crate::explorer::Lens;
 use crate::opened::Opened;
 
-impl Input {
-    pub fn is_unset(&self) -> bool {
-        self.paths.is_empty()
-            && self.offset.is_none()
-            && self.order.is_none()
-            && self.tensors.is_empty()
-            && self.lens() == Lens::default()
-    }
-
+impl Choice {
     pub fn lens(&self) -> Lens {
         Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone(), part: None }
     }
 
     /// The flags that the explorer's own commands cannot stand in for.
-    pub fn opened(&self) -> Opened {
+    pub fn opened(&self, paths: &[PathBuf]) -> Opened {
         let mut flags: Vec<_> = self.tensors.iter().map(|name| ("-t", name.clone())).collect();
         flags.extend(self.order.as_ref().map(|order| ("--order", order.display().to_string())));
         flags.extend(self.offset.map(|offset| ("--offset", offset.to_string())));
         flags.extend(self.dtype.map(|dtype| ("--dtype", dtype.to_string())));
-        Opened { paths: self.paths.clone(), flags }
+        Opened { paths: paths.into(), flags }
     }
 
     /// With those flags too.
-    pub fn opened_in_view(&self) -> Opened {
-        let mut opened = self.opened();
+    pub fn opened_in_view(&self, paths: &[PathBuf]) -> Opened {
+        let mut opened = self.opened(paths);
         opened.flags.extend(self.shape.as_ref().map(|shape| ("--shape", shape.to_string())));
         opened.flags.extend(self.slice.as_ref().map(|slice| ("--slice", slice.to_string())));
         opened
     }
 
-    fn options(&self) -> Result<Options> {
+    pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         (options.dtype, options.offset) = (self.dtype, self.offset);
         options.sorting = match &self.order {
@@ -58,22 +52,31 @@ impl Input {
         Ok(options)
     }
 
-    /// The tensors named by `-t`, as they are stored.
-    pub fn catalogue(&self) -> Result<Catalogue> {
-        let mut catalogue = Catalogue::open(&self.paths, &self.options()?)?;
-        let entries = std::mem::take(&mut catalogue.entries);
+    /// Keeps the tensors named by `-t`. It changes nothing if that fails.
+    pub fn select(&self, entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
         let mut chosen = vec![self.tensors.is_empty(); entries.len()];
         for pattern in &self.tensors {
-            let found = matching(&entries, pattern);
+            let found = matching(entries, pattern);
             if found.is_empty() {
-                let path = self.paths[0].display();
-                bail!("{path}: no tensor matches {pattern:?}; there is {}", some_names(&entries));
+                bail!(
+                    "{}: no tensor matches {pattern:?}; there is {}",
+                    path.display(),
+                    some_names(entries)
+                );
             }
             found.into_iter().for_each(|place| chosen[place] = true);
         }
-        catalogue.entries =
-            entries.into_iter().zip(chosen).filter(|pair| pair.1).map(|pair| pair.0).collect();
-        Ok(catalogue)
+        let mut chosen = chosen.into_iter();
+        entries.retain(|_| chosen.next() == Some(true));
+        Ok(())
+    }
+}
+
+impl Input {
+    /// The tensors named by `-t`, as they are stored.
+    pub fn catalogue(&self) -> Result<Catalogue> {
+        let mut catalogue = Catalogue::open(&self.paths, &self.choice.options()?)?;
+        self.choice.select(&mut catalogue.entries, &self.paths[0]).map(|()| catalogue)
     }
 
     /// The tensors named by `-t`, as the other flags show them.
@@ -82,7 +85,7 @@ impl Input {
     }
 
     pub fn view(&self, entries: Vec<Entry>) -> Result<Vec<Entry>> {
-        let lens = self.lens();
+        let lens = self.choice.lens();
         if lens == Lens::default() {
             return Ok(entries);
         }
@@ -101,7 +104,7 @@ fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
     rules.into_iter().map(places).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
-fn some_names(entries: &[Entry]) -> String {
+pub fn some_names(entries: &[Entry]) -> String {
     const LISTED: usize = 6;
     let names: Vec<_> = entries.iter().take(LISTED).map(Entry::name).collect();
     match entries.len() {

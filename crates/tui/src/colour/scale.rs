@@ -17,6 +17,8 @@ pub enum Class {
     NegInf,
     /// An otherwise ordinary value that passes the check.
     Hit,
+    /// One that differs from its reference.
+    Mismatch,
     /// A pixel of an image.
     Colour([u8; 3]),
     /// No scale is known yet, or the value is no number.
@@ -41,7 +43,7 @@ impl Class {
             Self::Level(level) => level.signed.abs(),
             Self::Colour(colour) => colour.map(f64::from).iter().sum::<f64>() / 765.0,
             Self::Clipped { .. } => 1.5,
-            Self::Hit => 2.0,
+            Self::Hit | Self::Mismatch => 2.0,
             Self::NegInf => 3.0,
             Self::PosInf => 4.0,
             Self::Nan => 5.0,
@@ -141,15 +143,20 @@ pub fn class_of(value: f64, scale: Option<&Scale>) -> Class {
 }
 
 /// Anything in a bin that is not an ordinary value wins over those that are.
-/// `is_masked` says that all its -Inf values belong to a mask.
-pub fn class_of_bin(bin: &Bin, has_hit: bool, is_masked: bool, scale: Option<&Scale>) -> Class {
-    match bin.value() {
+/// `hit` is the class of a hit in it, and `is_masked` says that all its -Inf values belong to a mask.
+pub fn class_of_bin(
+    bin: &Bin,
+    hit: Option<Class>,
+    is_masked: bool,
+    scale: Option<&Scale>,
+) -> Class {
+    match (hit, bin.value()) {
         _ if bin.has_nan() => Class::Nan,
         _ if bin.has_pos_inf() => Class::PosInf,
         _ if bin.has_neg_inf() && !is_masked => Class::NegInf,
-        _ if has_hit => Class::Hit,
-        Some(value) => class_of(value, scale),
-        None if bin.has_mask() || bin.has_neg_inf() => Class::Mask,
-        None => Class::Plain,
+        (Some(hit), _) => hit,
+        (_, Some(value)) => class_of(value, scale),
+        _ if bin.has_mask() || bin.has_neg_inf() => Class::Mask,
+        _ => Class::Plain,
     }
 }

@@ -102,6 +102,7 @@ impl Theme {
             }
             Class::NegInf => self.paint(self.pick([64, 244, 228], [0, 208, 192]), Color::LightCyan),
             Class::Hit => self.paint(self.pick([112, 232, 96], [64, 200, 64]), Color::LightGreen),
+            Class::Mismatch => self.paint([200, 24, 56], Color::Magenta),
             Class::Plain => Paint(Color::Reset, self.light),
         }
     }
@@ -144,7 +145,7 @@ impl Theme {
     pub fn cursor(&self, class: Class) -> Style {
         match class {
             _ if self.depth == Depth::None => Style::new().reversed().bold(),
-            Class::Nan | Class::PosInf | Class::NegInf | Class::Hit => self.cell(class),
+            _ if class.stands_out() => self.cell(class),
             _ => self.on(self.cursor_paint()).bold(),
         }
     }
@@ -169,6 +170,7 @@ impl Theme {
             Class::NegInf => ([0, 128, 120], Color::Cyan),
             Class::Hit => ([24, 128, 24], Color::Green),
             Class::Mask => return self.faint(),
+            Class::Mismatch => return self.warning(),
             _ => return Style::new(),
         };
         Style::new().fg(self.pick(self.pixel(class), self.paint(on_light, basic).0)).bold()

@@ -8,6 +8,7 @@ pub enum Group {
     /// Listed only while a program is attached.
     Breakpoint,
     Hits,
+    Compare,
     Move,
     Axes,
     Picture,
@@ -22,9 +23,10 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Breakpoint,
         Self::Hits,
+        Self::Compare,
         Self::Move,
         Self::Axes,
         Self::Tensors,
@@ -40,6 +42,7 @@ impl Group {
         match self {
             Self::Breakpoint => "At a breakpoint",
             Self::Hits => "Hits",
+            Self::Compare => "Comparing",
             Self::Move => "Moving",
             Self::Axes => "Axes",
             Self::Tensors => "Tensors",
@@ -94,11 +97,19 @@ actions! {
         PreviousHit   "previous-hit"    "N"           "previous hit";
         NextSliceWithHits "next-hit-slice" ")"        "next slice with hits";
         PreviousSliceWithHits "previous-hit-slice" "(" "previous slice with hits";
-        Origin        "origin"          "O"           "first hit that is no mask";
+        Origin        "origin"          "O"           "the origin, past any mask";
         TypeCheck     "check"           "/"           "type what counts as a hit";
         Focus         "focus"           "Tab"         "move in the hits or tensors";
         GoToMax       "max"             "M"           "go to the largest value";
         GoToMin       "min"             ""            "go to the smallest value";
+    }
+    Compare {
+        Side          "side"            "X"           "reference, result, diff…";
+        Twin          "side-by-side"    "V"           "beside the reference";
+        WorstFirst    "worst-first"     "W"           "list the worst first";
+        Tolerance     "tolerance"       "E"           "set rtol and atol";
+        MarkReference "reference"       "Z"           "mark this as the reference";
+        Against       "against"         ""            "compare with a file or run";
     }
     Move {
         Left          "left"            "← h"         "left";
@@ -229,7 +240,14 @@ impl Action {
     pub fn is_undone_by_no_argument(self) -> bool {
         matches!(
             self,
-            Self::Names | Self::Slice | Self::Shape | Self::Dtype | Self::Tiles | Self::Range
+            Self::Names
+                | Self::Slice
+                | Self::Shape
+                | Self::Dtype
+                | Self::Tiles
+                | Self::Range
+                | Self::Against
+                | Self::Tolerance
         )
     }
 

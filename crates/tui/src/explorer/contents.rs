@@ -1,12 +1,14 @@
 //! What there is to explore.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::{Catalogue, Entry, Order};
+use tensor_tui_formats::{Catalogue, Entry, OpenError, Options, Order};
 
 use super::lens::Lens;
 use super::query::Standing;
+use crate::diff::Counterpart;
 
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
@@ -14,6 +16,33 @@ pub struct Contents {
     pub metadata: Vec<(String, String)>,
     /// `None` for tensors that come from no file.
     pub order: Option<Order>,
+    pub reference: Option<Reference>,
+}
+
+/// What the tensors are compared with.
+#[derive(Debug, Clone)]
+pub struct Reference {
+    pub entries: Vec<Entry>,
+    pub metadata: Vec<(String, String)>,
+    pub label: String,
+    /// `None` for one of the tensors themselves, with which all of its shape are compared.
+    pub path: Option<PathBuf>,
+}
+
+impl Reference {
+    pub fn of(catalogue: Catalogue, path: &Path) -> Self {
+        let label = path.file_name().unwrap_or(path.as_os_str()).display().to_string();
+        Self {
+            entries: catalogue.entries,
+            metadata: catalogue.metadata,
+            label,
+            path: Some(path.into()),
+        }
+    }
+
+    pub fn open(path: &Path) -> Result<Self, OpenError> {
+        Catalogue::open(&[path], &Options::default()).map(|catalogue| Self::of(catalogue, path))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -21,13 +50,14 @@ pub struct Item {
     pub entry: Entry,
     /// Truth values of the same shape, which mark hits that no check can express.
     pub mask: Option<Tensor<'static>>,
+    pub counterpart: Option<Arc<Counterpart>>,
     /// Its last measurement. It outlives a reload, so a growing run is not scanned from its start.
     pub standing: Arc<Mutex<Option<(Lens, Standing)>>>,
 }
 
 impl From<Entry> for Item {
     fn from(entry: Entry) -> Self {
-        Self { entry, mask: None, standing: Arc::default() }
+        Self { entry, mask: None, counterpart: None, standing: Arc::default() }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Work that the user asks for and that may be slow. Each runs on a thread and sends one message.
 
 use std::io;
+use std::path::Path;
 
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::{write_atomically, write_csv};
+use tensor_tui_formats::{Entry, Existing, write_atomically, write_csv, write_npz};
 use tensor_tui_probe::protocol::Ask;
 
 use super::runtime::Message;
@@ -42,4 +43,14 @@ pub fn dump(connection: &Connection, stop: u64, buffer: usize, tag: String) -> M
         Ok(None) => "this program cannot dump".into(),
         Err(error) => error.to_string(),
     })
+}
+
+pub fn snapshot(entries: &[Entry], path: &Path) -> Message {
+    let tensors: Vec<_> =
+        entries.iter().filter_map(|entry| Some((entry.name(), entry.tensor().ok()?))).collect();
+    let written = write_atomically(path, Existing::Replace, |out| write_npz(&tensors, out));
+    written.map_or_else(
+        |error| Message::Notice(format!("{}: {error}", path.display())),
+        |()| Message::Snapshot,
+    )
 }

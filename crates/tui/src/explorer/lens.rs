@@ -24,6 +24,7 @@ impl Lens {
             entry: self.apply(&item.entry)?,
             mask: mask.transpose()?,
             standing: item.standing.clone(),
+            counterpart: item.counterpart.clone(),
         })
     }
 

@@ -15,13 +15,14 @@ mod plane;
 mod query;
 mod reload;
 mod runtime;
+mod shown;
 mod state;
 mod terminal;
 #[cfg(test)]
 mod tests;
 
-pub use contents::{Contents, Item};
+pub use contents::{Contents, Item, Reference};
 pub use lens::Lens;
 pub use reload::Reload;
 pub use runtime::{Ending, Source, run};
-pub use state::Start;
+pub use state::{Standard, Start};

@@ -49,6 +49,8 @@ pub enum Message {
     Copy(String),
     /// A file was not written, because this path exists.
     Exists(String),
+    /// A snapshot has been written, to be the reference.
+    Snapshot,
 }
 
 /// How other threads reach the loop.
@@ -189,6 +191,8 @@ impl Runtime {
             (Effect::Redraw, _) => return Ok(Some(self.terminal.forget_screen())),
             (Effect::Quit, _) => self.ending = Some(Ending::Left(Resume::Continue)),
             (Effect::Resume(how), Some(program)) if !self.is_one_stop => {
+                // They may be reading this stop.
+                self.errands.drain(..).for_each(|errand| drop(errand.join()));
                 program.resume(&mut self.state, how);
                 self.await_stop();
             }
@@ -206,6 +210,10 @@ impl Runtime {
             (Effect::CopyValues(tensor), _) => {
                 self.in_background("copying…", move || errands::copy_values(&tensor))?
             }
+            (Effect::Snapshot(entries, path), _) => self
+                .in_background("copying this stop…", move || {
+                    errands::snapshot(&entries, &path)
+                })?,
             (Effect::Write(request), _) => {
                 self.in_background("writing…", move || errands::write(&request))?
             }
@@ -229,6 +237,10 @@ impl Runtime {
         match (message, &self.program) {
             (Message::Reply(reply), _) => self.state.accept(reply),
             (Message::Reloaded(entries), _) => self.state.reload(entries),
+            (Message::Snapshot, _) => {
+                self.state.notice = Some("later stops are compared with this one".into());
+                self.state.open_reference();
+            }
             (Message::Exists(path), _) => self.state.ask_to_overwrite(path),
             (Message::Copy(text), _) => {
                 let sent = self

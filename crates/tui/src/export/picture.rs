@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use tensor_tui_core::{Bin, Check, Measure, Tensor};
 
-use crate::colour::{Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
+use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
 
 /// The most bins along a side, and the size that a small picture is enlarged towards.
 const SIDE: usize = 1000;
@@ -53,7 +53,7 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
         let is_masked = with_strays.as_ref().is_some_and(|places| !places.contains(&place));
         theme.rgb(class_of_bin(
             bin,
-            look.check != Check::Abnormal && bin.has_hit(),
+            (look.check != Check::Abnormal && bin.has_hit()).then_some(Class::Hit),
             is_masked,
             Some(&scale),
         ))

@@ -4,7 +4,7 @@ mod distribution;
 mod number;
 
 pub use distribution::{PERCENTILES, bar_part, chart_row, edge_labels, percentile_labels};
-pub use number::{brief, digits_to_tell_apart, exact, fit};
+pub use number::{brief, digits_to_tell_apart, exact, fit, tolerance};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 

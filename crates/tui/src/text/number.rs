@@ -61,6 +61,12 @@ fn fit_real(value: Real, digits: usize) -> String {
     text
 }
 
+pub fn tolerance(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number));
+    number.ok_or_else(|| {
+        format!("{text:?} is no tolerance; give a number that is not negative, such as 1e-4")
+    })
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::widgets::{frame, padded, put, row};
 use crate::colour::{Class, Theme};
+use crate::diff::{Unfit, rank};
 use crate::explorer::geometry::Regions;
 use crate::explorer::outline::Node;
 use crate::explorer::query::Standing;
@@ -44,6 +45,11 @@ fn title(state: &State) -> String {
         format!(" by {}", name_of(&SORTS, &list.sort))
     };
     match list.filter.as_str() {
+        "" if !state.against.unpaired.is_empty() => format!(
+            "{}, {} missing{sort}",
+            counted(count, "tensor"),
+            grouped(state.against.unpaired.len())
+        ),
         "" => format!("{}{sort}", counted(count, "tensor")),
         filter => format!(
             "{}: {} of {}{sort}",
@@ -69,6 +75,7 @@ fn draw_row(state: &State, node: &Node, area: Rect, screen: &mut Buffer) {
         Sort::Magnitude => {
             Span::raw(largest().map(|largest| brief(&largest.into(), 4)).unwrap_or_default())
         }
+        _ if state.is_comparing() => error_badge(state, members),
         _ => badge(state.standings(), members, theme),
     };
     let details_width: usize = list.column_widths.iter().map(|width| width + 2).sum();
@@ -137,8 +144,36 @@ fn badge(standings: &[Standing], members: &[usize], theme: &Theme) -> Span<'stat
     Span::styled(text, style)
 }
 
+/// The largest relative error among some tensors.
+fn error_badge(state: &State, members: &[usize]) -> Span<'static> {
+    let judged = state.verdicts().so_far();
+    let known = members.iter().filter_map(|place| {
+        judged.and_then(|judged| Some((judged.outcomes.get(*place)?, judged.diverges[*place])))
+    });
+    let Some((outcome, diverges)) =
+        known.max_by_key(|(outcome, diverges)| rank(outcome, *diverges))
+    else {
+        return Span::styled("…", state.theme.faint());
+    };
+    let text = match outcome {
+        Ok(pair) if pair.non_finite > 0 => "NaN/Inf".into(),
+        Ok(pair) if pair.is_identical => "same".into(),
+        Ok(pair) => format!("{:.1e}", pair.rel_l2),
+        Err(Unfit::Unpaired) => "unpaired".into(),
+        Err(Unfit::Shapes(_)) => "shape".into(),
+        Err(Unfit::NotNumbers(_)) => "-".into(),
+        Err(Unfit::Unreadable(_)) => "unreadable".into(),
+    };
+    let is_culprit =
+        judged.and_then(|judged| judged.culprit).is_some_and(|culprit| members.contains(&culprit));
+    Span::styled(
+        if is_culprit { format!("▲ {text}") } else { text },
+        if diverges { state.theme.warning() } else { state.theme.faint() },
+    )
+}
+
 /// In at most five columns, rounded down.
-pub fn abridged(count: usize) -> String {
+fn abridged(count: usize) -> String {
     match (count.max(1).ilog10() as usize).saturating_sub(1) / 3 {
         0 => count.to_string(),
         power => format!("{}{}", count / 1000_usize.pow(power as u32), &"kMGTPE"[power - 1..power]),

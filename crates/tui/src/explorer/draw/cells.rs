@@ -1,16 +1,18 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use tensor_tui_core::{Bin, Check, Error, Matcher, Scalar};
+use tensor_tui_core::{Bin, Check, DType, Error, Matcher, Scalar};
 
 use crate::colour::{Class, Scale, class_of, class_of_bin};
 use crate::explorer::plane::{Pair, Plane};
-use crate::explorer::query::{Painted, Picture, Status, Tiles};
+use crate::explorer::query::{Painted, Picture, Status, Subject, Tiles};
+use crate::explorer::shown::Side;
 use crate::explorer::state::State;
 
 /// The visible values and how to class them, looked up once for a frame.
 pub struct Cells<'a> {
     pub tiles: Tiles<'a>,
+    pub dtype: Option<DType>,
     pub scale: Option<Scale>,
     pub picture: Option<Picture>,
     pub painted: Status<'a, Painted>,
@@ -21,8 +23,8 @@ pub struct Cells<'a> {
     /// The places of the picture's bins that hold a stray.
     stray_bins: HashSet<Vec<usize>>,
     rgb_axis: Option<usize>,
-    /// The default check's hits have colours of their own.
-    marks_hits: bool,
+    /// How a hit is drawn. The default check's hits have colours of their own.
+    hit_class: Option<Class>,
     /// The special classes that have been drawn, for the legend.
     drawn: RefCell<Vec<Class>>,
 }
@@ -34,6 +36,7 @@ impl<'a> Cells<'a> {
             strays.into_iter().flatten().filter_map(|index| picture.as_ref()?.place_of(index));
         Self {
             tiles: state.tiles(),
+            dtype: state.numbers().map(|subject| subject.dtype()),
             scale: state.scale(),
             plane: state.view.plane(),
             strays,
@@ -45,8 +48,27 @@ impl<'a> Cells<'a> {
                 .and_then(|subject| Matcher::new(&state.check, subject.dtype()).ok()),
             mask: state.mask_tiles(),
             rgb_axis: state.rgb_axis(),
-            marks_hits: state.uses_masks || state.check != Check::Abnormal,
+            hit_class: hit_class(state, state.tensors.side),
             drawn: RefCell::default(),
+        }
+    }
+
+    /// The same cells of another side. The result and the reference share one scale.
+    pub fn of_twin(state: &'a State, side: Side, subject: &Subject) -> Self {
+        let (own, picture) = (Self::of(state), state.picture_of(subject));
+        Self {
+            tiles: state.tiles_of(subject),
+            dtype: Some(subject.dtype()),
+            scale: if matches!(state.tensors.side, Side::Result | Side::Reference) {
+                own.scale
+            } else {
+                state.scale_of(subject)
+            },
+            painted: picture.as_ref().map_or(Status::Pending, |picture| state.answers.get(picture)),
+            picture,
+            matcher: Matcher::new(&state.check, subject.dtype()).ok(),
+            hit_class: hit_class(state, side),
+            ..own
         }
     }
 
@@ -74,7 +96,7 @@ impl<'a> Cells<'a> {
             }
             class => class,
         };
-        if is_hit && self.marks_hits && !class.stands_out() { Class::Hit } else { class }
+        self.hit_class.filter(|_| is_hit && !class.stands_out()).unwrap_or(class)
     }
 
     pub fn bin_at(&self, index: &[usize]) -> Option<(&'a Bin, bool)> {
@@ -105,7 +127,7 @@ impl<'a> Cells<'a> {
         let is_masked = bin.has_neg_inf()
             && self.strays.is_some()
             && place().is_some_and(|place| !self.stray_bins.contains(&place));
-        class_of_bin(bin, has_hit && self.marks_hits, is_masked, self.scale.as_ref())
+        class_of_bin(bin, self.hit_class.filter(|_| has_hit), is_masked, self.scale.as_ref())
     }
 
     fn note(&self, class: Class) -> Class {
@@ -117,5 +139,15 @@ impl<'a> Cells<'a> {
 
     pub fn has_drawn(&self, class: Class) -> bool {
         self.drawn.borrow().contains(&class)
+    }
+}
+
+/// Marks would hide the colours of the difference, and nothing is wrong with the reference.
+fn hit_class(state: &State, side: Side) -> Option<Class> {
+    let is_special = state.search().is_some_and(|search| search.mask.is_some())
+        || state.check != Check::Abnormal;
+    match state.lists_mismatches() {
+        true => matches!(side, Side::Result | Side::Mismatch).then_some(Class::Mismatch),
+        false => is_special.then_some(Class::Hit),
     }
 }

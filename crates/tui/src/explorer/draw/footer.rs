@@ -8,12 +8,14 @@ use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
+use super::comparison::value_at_cursor;
 use super::grid::stand_in;
 use super::inspector::hex_words;
 use super::widgets::{groups_that_fit, padded, put, two_ends};
 use crate::explorer::action::Action;
 use crate::explorer::geometry::Regions;
 use crate::explorer::query::{Status, volume};
+use crate::explorer::shown::Side;
 use crate::explorer::state::{Focus, Mode, Overlay, Prompt, Purpose, State};
 use crate::text::{
     clip_end, clip_middle, clip_start, counted, exact, fit, grouped, percent, printable,
@@ -52,7 +54,10 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
         return put(screen, area, [0, 0], &state.tensors.label(), theme.faint());
     };
     let (cell, room) = (state.view.cell(), usize::from(area.width));
-    let value = cells.tiles.value(cell);
+    let (value, subject) = match state.tensors.shown().filter(|shown| shown.compared.is_ok()) {
+        Some(shown) => (state.tiles_at_cursor(Side::Result).value(cell), &shown.values),
+        None => (cells.tiles.value(cell), subject),
+    };
     let text = value.as_ref().map_or("…".into(), |value| exact(value, subject.dtype()));
     let style =
         if value.is_some() { theme.ink(cells.class_at(cell)).bold() } else { theme.faint() };
@@ -69,7 +74,17 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let mut left = Line::from(vec![Span::raw(place), Span::styled(text, style)]);
 
     let summary = hit_summary(state);
-    if let Some(pixel) = pixel_summary(state, cells) {
+    if state.tensors.compared().is_some() {
+        for (side, label) in [(Side::Reference, "   reference "), (Side::Difference, "   off by ")]
+        {
+            let kept = if side == Side::Reference { 0 } else { summary.width() };
+            if let Some((value, _)) = value_at_cursor(state, side)
+                .filter(|value| left.width() + label.len() + value.0.len() + kept < room)
+            {
+                left.spans.extend([Span::styled(label, theme.faint()), value.into()]);
+            }
+        }
+    } else if let Some(pixel) = pixel_summary(state, cells) {
         if left.width() + pixel.width() < room {
             left.push_span(Span::styled(pixel, theme.faint()));
         }
@@ -167,12 +182,15 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
             (state.paused_at().is_some(), &[SkipAll], "skip all"),
             (state.strays().is_some_and(|strays| !strays.is_empty()), &[Origin], "past the mask"),
             (state.search().is_some(), &[NextHit], "next hit"),
+            (state.tensors.compared().is_some(), &[Action::Side], "side"),
             (is_picture, &[ZoomIn, ZoomOut], "zoom"),
             (is_picture, &[Accept], "element"),
             (state.search().is_some(), &[Heatmap], other_mode),
             (state.shows_reduction(), &[Measure], "measure"),
             (is_picture && state.view.chosen.is_some(), &[Mosaic], "mosaic"),
             (state.tensors.lens().slice.is_some(), &[Close], "whole tensor"),
+            (state.tensors.compared().is_some(), &[Twin], "both"),
+            (state.tensors.compared().is_some(), &[WorstFirst], "worst"),
             (state.tensors.place().1 > 2, &[Catalogue], "tensors"),
             (state.search().is_some(), &[TypeCheck], "check"),
             (has_axes && state.view.chosen.is_some(), &[PreviousSlice, NextSlice], "slice"),

@@ -78,11 +78,11 @@ fn content(state: &State, cells: &Cells<'_>, cell: Pair<usize>, room: usize) -> 
     let bits = cells
         .tiles
         .bytes(cell)
-        .zip(state.numbers())
+        .zip(cells.dtype)
         .filter(|_| state.shows_bits && cells.picture.is_none());
     let text = bits.map_or_else(
         || fit(&value, state.digits),
-        |(bytes, subject)| hex_words(bytes, subject.dtype()).join(" "),
+        |(bytes, dtype)| hex_words(bytes, dtype).join(" "),
     );
     // A number with no room is left out whole, since part of it would be another number.
     let is_cut = text.width() > room && value.to_f64().is_some();

@@ -133,7 +133,7 @@ pub fn glyph(class: Class) -> &'static str {
             [" ", "░", "▒", "▓"][(class.loudness() * 3.0).round().min(3.0) as usize]
         }
         Class::Clipped { .. } => "█",
-        Class::Hit => "*",
+        Class::Hit | Class::Mismatch => "*",
         Class::NegInf => "-",
         Class::PosInf => "+",
         Class::Nan => "N",

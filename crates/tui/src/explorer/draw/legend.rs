@@ -61,6 +61,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
 
     let classes = [
         (Class::Hit, "hit"),
+        (Class::Mismatch, "mismatch"),
         (Class::Nan, "NaN"),
         (Class::PosInf, "+Inf"),
         (Class::NegInf, "-Inf"),

@@ -63,6 +63,24 @@ fn about_tensor(state: &State) -> Vec<(String, String)> {
                 .filter(|_| state.tensors.place().1 > 1)
                 .map(|order| order_name(order).into()),
         ),
+        ("reference", state.against.reference.as_ref().map(|reference| reference.label.clone())),
+        (
+            "paired with",
+            state
+                .tensors
+                .items()
+                .get(state.tensors.place().0)
+                .and_then(|item| item.counterpart.as_ref())
+                .map(|paired| {
+                    paired.entry.name().to_owned()
+                        + &paired.note.map(|note| format!("; {note}")).unwrap_or_default()
+                }),
+        ),
+        (
+            "missing",
+            Some(state.against.unpaired.iter().take(40).cloned().collect::<Vec<_>>().join(", "))
+                .filter(|names| !names.is_empty()),
+        ),
         (
             "",
             Some(if state.metadata.is_empty() { "There is no other metadata." } else { "" }.into()),

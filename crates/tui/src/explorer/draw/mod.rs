@@ -3,6 +3,7 @@
 mod banner;
 mod catalogue;
 mod cells;
+mod comparison;
 mod dimensions;
 mod footer;
 mod grid;
@@ -39,6 +40,7 @@ pub fn frame(state: &State) -> Buffer {
     let (regions, cells) = (state.regions(), Cells::of(state));
     banner::draw(state, regions.banner, &mut screen);
     header::draw(state, regions.header, &mut screen);
+    comparison::draw_verdict(state, regions.verdict, &mut screen);
     dimensions::draw(state, &regions, &mut screen);
     if let Some(message) = instead_of_cells(state, &cells) {
         let area = regions.body.inner(Margin::new(2, regions.body.height / 3));
@@ -47,14 +49,20 @@ pub fn frame(state: &State) -> Buffer {
             .wrap(Wrap { trim: true })
             .render(area, &mut screen);
     } else {
-        if state.mosaic().is_none() {
-            rulers::draw(state, regions.body, &mut screen);
-            marks::draw(state, regions.body, &mut screen);
-        }
-        match state.mode {
-            Mode::Numbers => grid::draw(state, &cells, &mut screen),
-            Mode::Plot => plot::draw(state, &cells, regions.body, &mut screen),
-            Mode::Heatmap => heatmap::draw(state, &cells, &mut screen),
+        draw_body(state, &cells, regions.body, &mut screen);
+        if let Some((side, subject)) = state.twin() {
+            let mut beside = Buffer::empty(screen.area);
+            draw_body(state, &Cells::of_twin(state, side, subject), regions.body, &mut beside);
+            regions
+                .twin
+                .positions()
+                .zip(regions.body.positions())
+                .for_each(|(to, from)| screen[to] = beside[from].clone());
+            comparison::draw_titles(
+                state,
+                [(side, regions.twin), (state.tensors.side, regions.body)],
+                &mut screen,
+            );
         }
         legend::draw(state, &cells, regions.legend, &mut screen);
     }
@@ -72,6 +80,18 @@ pub fn frame(state: &State) -> Buffer {
         Some(Overlay::Prompt(_)) | None => {}
     }
     screen
+}
+
+fn draw_body(state: &State, cells: &Cells<'_>, body: Rect, screen: &mut Buffer) {
+    if state.mosaic().is_none() {
+        rulers::draw(state, body, screen);
+        marks::draw(state, body, screen);
+    }
+    match state.mode {
+        Mode::Numbers => grid::draw(state, cells, screen),
+        Mode::Plot => plot::draw(state, cells, body, screen),
+        Mode::Heatmap => heatmap::draw(state, cells, screen),
+    }
 }
 
 fn instead_of_cells(state: &State, cells: &Cells<'_>) -> Option<String> {

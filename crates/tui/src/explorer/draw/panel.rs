@@ -10,8 +10,8 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
 use super::footer::hit_summary;
-use super::inspector;
 use super::widgets::{frame, padded, put, row, two_ends};
+use super::{comparison, inspector};
 use crate::colour::Class;
 use crate::explorer::geometry::Regions;
 use crate::explorer::query::{Status, volume};
@@ -29,6 +29,7 @@ pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Bu
     let (inside, name) = (area.inner(Margin::new(2, 1)), state.measured_name());
     let title = match state.stats() {
         _ if state.inspects => "cell".into(),
+        _ if state.panel_compares() => "errors".into(),
         Status::Done(_) => name,
         Status::Partial(stats) => {
             format!("first {}…", percent(stats.scanned, volume(&state.measured_window())))
@@ -47,13 +48,13 @@ pub fn draw(state: &State, cells: &Cells<'_>, regions: &Regions, screen: &mut Bu
         .title(Span::styled(format!(" {title} "), theme.faint()))
         .title_bottom(nearness.unwrap_or_default())
         .render(area, screen);
-    if state.inspects {
-        draw_bits(
-            state,
-            cells,
-            Rect { height: regions.pattern.y - 1 - inside.y, ..inside },
-            screen,
-        );
+    let above_hits = Rect { height: regions.pattern.y - 1 - inside.y, ..inside };
+    if state.inspects && state.tensors.compared().is_some() {
+        comparison::draw_both_values(state, above_hits, screen);
+    } else if state.inspects {
+        draw_bits(state, cells, above_hits, screen);
+    } else if state.panel_compares() {
+        comparison::draw_figures(state, above_hits, screen);
     } else if let Some(stats) = state.stats().so_far() {
         draw_stats(state, stats, inside, screen);
     }

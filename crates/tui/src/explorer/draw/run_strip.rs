@@ -10,8 +10,8 @@ use crate::explorer::query::Standing;
 use crate::explorer::state::State;
 use crate::text::{bar_part, brief, clip_end};
 
-/// A tensor's height, and the class of any trouble in it.
-type Point = (f64, Class);
+/// A tensor's height, the class of any NaN or Inf in it, and whether it diverges.
+type Point = (f64, Class, bool);
 
 const FEWEST_BARS: usize = 3;
 /// Smaller values than this share of the largest would only flatten the rest.
@@ -25,12 +25,21 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     let (width, height) = (usize::from(area.width), usize::from(area.height));
     let places = |x: usize| x * count / width..((x + 1) * count / width).max(x * count / width + 1);
     let louder = |a: Point, b: Point| {
-        (a.0.max(b.0), if b.1.loudness() > a.1.loudness() { b.1 } else { a.1 })
+        (a.0.max(b.0), if b.1.loudness() > a.1.loudness() { b.1 } else { a.1 }, a.2 || b.2)
     };
-    let standings = state.standings();
-    let bars: Vec<_> = (0..width)
-        .map(|x| places(x).filter_map(|place| point(standings.get(place)?)).reduce(louder))
-        .collect();
+    let (standings, judged) = (state.standings(), state.verdicts().so_far());
+    let point = |place: usize| match judged {
+        _ if !state.is_comparing() => magnitude(standings.get(place)?),
+        Some(judged) => judged.outcomes.get(place)?.as_ref().ok().map(|pair| {
+            (
+                pair.rel_l2.min(1e3),
+                if pair.non_finite > 0 { Class::Nan } else { Class::Plain },
+                judged.diverges[place],
+            )
+        }),
+        None => None,
+    };
+    let bars: Vec<_> = (0..width).map(|x| places(x).filter_map(point).reduce(louder)).collect();
     let sizes = || bars.iter().flatten().map(|bar| bar.0).filter(|size| *size > 0.0);
     let high = sizes().fold(0.0, f64::max);
     let low = sizes().fold(high, f64::min).max(high * WIDEST_RANGE);
@@ -46,7 +55,13 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
         screen,
         divider,
         [0, 1],
-        &format!(" {} ", clip_end(&format!("max |x|{range}"), width)),
+        &format!(
+            " {} ",
+            clip_end(
+                &format!("{}{range}", if state.is_comparing() { "error" } else { "max |x|" }),
+                width
+            )
+        ),
         theme.faint(),
     );
 
@@ -54,12 +69,18 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     put(screen, Rect { y: area.bottom(), height: 1, ..area }, [0, selected], "▲", theme.accent());
     for (x, bar) in bars.iter().enumerate() {
         let is_selected = places(x).contains(&state.tensors.place().0);
-        let Some((size, class)) = *bar else { continue };
+        let Some((size, class, diverges)) = *bar else { continue };
         let share = if high > low { (size / low).ln() / (high / low).ln() } else { 0.5 };
         let (eighths, style) = match class {
             Class::Plain => (
                 1 + (share.max(0.0) * (8 * height - 1) as f64).round() as usize,
-                if is_selected { theme.accent() } else { theme.faint() },
+                if is_selected {
+                    theme.accent()
+                } else if diverges {
+                    theme.warning()
+                } else {
+                    theme.faint()
+                },
             ),
             _ => (8 * height, theme.ink(class)),
         };
@@ -71,11 +92,11 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     }
 }
 
-fn point(standing: &Standing) -> Option<Point> {
+fn magnitude(standing: &Standing) -> Option<Point> {
     let class = match standing.alarm() {
         (1.., ..) => Class::Nan,
         (_, 1.., _) => Class::PosInf,
         _ => Class::Plain,
     };
-    Some((standing.largest()?, class))
+    Some((standing.largest()?, class, false))
 }

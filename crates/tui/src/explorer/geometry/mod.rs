@@ -11,11 +11,24 @@ pub use mosaic::Mosaic;
 /// Rows of the side panel above its hit list: two borders and the statistics.
 const ABOVE_HIT_LIST: u16 = 11;
 
+const NARROWEST_TWIN: u16 = 24;
+
+/// What the screen is to have, if there is room.
+pub struct Parts {
+    pub catalogue_width: u16,
+    pub panel_width: u16,
+    pub pattern_rows: u16,
+    pub has_banner: bool,
+    pub has_verdict: bool,
+    pub has_twin: bool,
+}
+
 /// The parts of the screen. Those with no room are empty.
 #[derive(Debug, Clone, Copy)]
 pub struct Regions {
     pub banner: Rect,
     pub header: Rect,
+    pub verdict: Rect,
     pub dimensions: Rect,
     /// Under each axis, which of its indices hold hits.
     pub strips: Rect,
@@ -25,6 +38,8 @@ pub struct Regions {
     pub run_strip: Rect,
     /// The cells and their rulers.
     pub body: Rect,
+    /// As large as the body, and to its left. Both then have a title in the row above.
+    pub twin: Rect,
     pub legend: Rect,
     pub panel: Rect,
     pub pattern: Rect,
@@ -34,12 +49,9 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn new(
-        size: Size,
-        [catalogue_width, panel_width]: [u16; 2],
-        has_banner: bool,
-        pattern_rows: u16,
-    ) -> Self {
+    pub fn new(size: Size, parts: Parts) -> Self {
+        let Parts { catalogue_width, panel_width, pattern_rows, has_banner, has_verdict, has_twin } =
+            parts;
         let mut rest = Rect::new(0, 0, size.width, size.height);
         // A line appears once the screen has `from` rows.
         let line = |from: u16| u16::from(size.height >= from);
@@ -47,6 +59,7 @@ impl Regions {
         let status = take_bottom(&mut rest, line(1));
         let banner = take_top(&mut rest, if has_banner { line(5) } else { 0 });
         let header = take_top(&mut rest, line(6));
+        let verdict = take_top(&mut rest, if has_verdict { line(9) } else { 0 });
         let dimensions = take_top(&mut rest, line(3));
         let strips = take_top(&mut rest, line(20));
         let catalogue = Rect { width: if rest.height > 2 { catalogue_width } else { 0 }, ..rest };
@@ -65,6 +78,12 @@ impl Regions {
         rest.width -= panel_width;
         let panel = Rect { x: rest.right(), width: panel_width, ..rest };
         let legend = take_bottom(&mut rest, line(10));
+        let mut twin = Rect::default();
+        if has_twin && rest.width >= 2 * NARROWEST_TWIN && rest.height > 2 {
+            take_top(&mut rest, 1);
+            twin = Rect { width: rest.width / 2, ..rest };
+            rest = Rect { x: twin.right(), ..twin };
+        }
         let mut hit_list = Rect {
             x: panel.x + 1,
             y: panel.y + ABOVE_HIT_LIST,
@@ -76,6 +95,8 @@ impl Regions {
         Self {
             banner,
             header,
+            verdict,
+            twin,
             dimensions,
             strips,
             catalogue,

@@ -3,6 +3,7 @@
 mod answers;
 mod cells;
 mod census;
+mod compare;
 mod hits;
 mod insights;
 mod measure;
@@ -20,6 +21,7 @@ use tensor_tui_core::{Error, Result, Tensor};
 pub use answers::{Answers, Job, Reply, Reporter, Wanted};
 pub use cells::{Tile, Tiles};
 pub use census::{Census, Standing};
+pub use compare::{Explain, Judged, OpenReference, Ranking, Rearrangement, Verdicts};
 pub use hits::{Describe, HitNumber, HitPage, Search};
 pub use insights::{Channels, Extremes, Reach, Unusual};
 pub use measure::{Sample, Statistics, Unmasked};

@@ -10,6 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::looks::pick;
 use super::movement::distance;
 use super::{Focus, Purpose, State};
+use crate::diff::rank;
 use crate::explorer::action::Action;
 use crate::explorer::outline::{Outline, matching};
 use crate::explorer::plane::{COLUMNS, ROWS};
@@ -59,7 +60,7 @@ pub struct List {
     pub(super) is_wanted: Option<bool>,
     /// The groups that were open when the list was last a whole tree.
     open_groups: HashSet<String>,
-    /// How many standings the sorting knew of.
+    /// How many measurements the sorting knew of.
     sorted_with: usize,
 }
 
@@ -118,6 +119,14 @@ impl State {
             Sort::Size => {
                 places.sort_by_cached_key(|place| Reverse(items[*place].entry.size_in_bytes()))
             }
+            Sort::Trouble if self.is_comparing() => {
+                let judged = self.verdicts().so_far();
+                places.sort_by_key(|place| {
+                    Reverse(judged.and_then(|judged| {
+                        Some(rank(judged.outcomes.get(*place)?, judged.diverges[*place]))
+                    }))
+                });
+            }
             Sort::Trouble => descending(&Standing::alarm, &mut places),
             Sort::Magnitude => {
                 descending(&|standing| (0, 0, standing.largest().unwrap_or(0.0)), &mut places)
@@ -131,7 +140,7 @@ impl State {
             }),
             false => Outline::flat(items, places),
         };
-        (self.list.sorted_with, self.list.outline) = (standings.len(), outline);
+        (self.list.sorted_with, self.list.outline) = (self.measured_count(), outline);
         self.list.row = 0;
         self.reveal_selected();
         self.measure_list();
@@ -164,10 +173,14 @@ impl State {
         }
     }
 
+    fn measured_count(&self) -> usize {
+        self.standings().len() + self.verdicts().so_far().map_or(0, |judged| judged.outcomes.len())
+    }
+
     /// A sorting by what the scan finds follows the scan.
     pub(super) fn keep_list_sorted(&mut self) {
         if matches!(self.list.sort, Sort::Trouble | Sort::Magnitude)
-            && self.list.sorted_with != self.standings().len()
+            && self.list.sorted_with != self.measured_count()
         {
             self.remember_folds();
             self.arrange_list();
@@ -260,8 +273,8 @@ impl State {
     }
 
     pub(super) fn needs_census(&self) -> bool {
-        !self.regions().catalogue.is_empty()
-            || matches!(self.list.sort, Sort::Trouble | Sort::Magnitude)
+        let is_listed = !self.regions().catalogue.is_empty() || self.list.sort == Sort::Trouble;
+        (is_listed && !self.is_comparing()) || self.list.sort == Sort::Magnitude
     }
 
     /// Of the first tensors: those that have been measured.

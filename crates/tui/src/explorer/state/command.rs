@@ -11,9 +11,11 @@ use crate::explorer::action::Action;
 use crate::explorer::lens::Lens;
 
 impl State {
-    /// An empty line goes back to the default check.
+    /// An empty line goes back to the default: the mismatches, if there is a reference.
     pub(super) fn run_check(&mut self, line: &str) -> Result<(), String> {
+        let line = if self.is_comparing() && line.starts_with("mismatch") { "" } else { line };
         self.set_check(optional(line)?.unwrap_or_default());
+        self.uses_masks = line.is_empty() && self.is_comparing();
         Ok(())
     }
 
@@ -47,6 +49,12 @@ impl State {
             Action::Range => self.set_range(argument)?,
             Action::Tiles => self.set_tiles(argument)?,
             Action::Names => self.set_names(argument)?,
+            Action::Against => self.compare_with(argument),
+            Action::Tolerance => self.set_tolerance(argument)?,
+            Action::Side => self.choose_side(argument)?,
+            Action::Twin => self.toggle_twin()?,
+            Action::WorstFirst => self.toggle_ranking()?,
+            Action::MarkReference => return self.mark_as_reference(),
             Action::Sort => self.sort_list(argument)?,
             Action::Find | Action::Filter => self.filter_list(argument),
             Action::Tensor => self.select_named(argument)?,

@@ -26,6 +26,9 @@ impl State {
     /// What the hits are hits of.
     pub fn check_name(&self) -> String {
         match self.search().and_then(|search| search.mask) {
+            Some(_) if self.lists_mismatches() => {
+                if self.is_ranking() { "worst first" } else { "mismatch" }.into()
+            }
             Some(_) => "closure".into(),
             None => self.check.to_string(),
         }
@@ -34,7 +37,8 @@ impl State {
     pub(super) fn survey_query(&self) -> Option<Survey> {
         let (items, lens) = (self.tensors.items().clone(), self.tensors.lens().clone());
         let check = Some(self.check.clone()).filter(|_| !self.uses_masks);
-        (items.len() > 1 || self.goes_to_origin == Some(Asked::Yes)).then_some(Survey {
+        let is_wanted = items.len() > 1 || self.goes_to_origin == Some(Asked::Yes);
+        (is_wanted && !(self.is_comparing() && self.uses_masks)).then_some(Survey {
             items,
             lens,
             check,
@@ -43,11 +47,21 @@ impl State {
 
     /// The next other tensor with hits in a direction, wrapping. The outer `None` is "not known yet".
     fn tensor_with_hits(&self, direction: isize) -> Option<Option<usize>> {
-        let Some(survey) = self.survey_query() else { return Some(None) };
-        let (surveyed, (place, len)) = (self.answers.get(&survey).so_far()?, self.tensors.place());
+        let has_hits = |place: usize| match self.survey_query() {
+            Some(survey) => self.answers.get(&survey).so_far()?.has_hits.get(place).copied(),
+            None => Some(
+                self.verdicts()
+                    .so_far()?
+                    .outcomes
+                    .get(place)?
+                    .as_ref()
+                    .is_ok_and(|pair| pair.mismatches > 0),
+            ),
+        };
+        let (place, len) = self.tensors.place();
         for distance in 1..len as isize {
             let other = (place as isize + direction * distance).rem_euclid(len as isize) as usize;
-            if *surveyed.has_hits.get(other)? {
+            if has_hits(other)? {
                 return Some(Some(other));
             }
         }
@@ -76,6 +90,9 @@ impl State {
 
     /// The number of the hit under the cursor, or else of the next one.
     pub fn hit_number(&self) -> Option<Result<usize, usize>> {
+        if self.is_ranking() {
+            return Some(self.ranking()?.iter().position(|hit| hit.0 == self.view.cursor).ok_or(0));
+        }
         self.answers.get(&self.number_query()?).done().copied()
     }
 
@@ -84,12 +101,21 @@ impl State {
     }
 
     pub fn hit(&self, number: usize) -> Option<&(Vec<usize>, Scalar)> {
+        if self.is_ranking() {
+            return self.ranking()?.get(number);
+        }
         let page = self.page_query(number)?;
         self.answers.get(&page).done()?.get(number - page.numbers.start)
     }
 
+    /// Only so many are ranked.
+    fn numbered_hits(&self) -> usize {
+        self.ranking()
+            .map_or_else(|| self.hits().so_far().map_or(0, |hits| hits.count()), <[_]>::len)
+    }
+
     pub fn listed_hits(&self) -> Range<usize> {
-        let count = self.hits().so_far().map_or(0, |hits| hits.count());
+        let count = self.numbered_hits();
         self.hit_scroll..count.min(self.hit_scroll + usize::from(self.regions().hit_list.height))
     }
 
@@ -152,7 +178,7 @@ impl State {
     fn jump_target(&self) -> Option<(usize, bool)> {
         let status = self.hits();
         let hits = status.so_far()?;
-        let (count, last) = (hits.count() as isize, hits.count().checked_sub(1)?);
+        let (count, last) = (self.numbered_hits() as isize, self.numbered_hits().checked_sub(1)?);
         let steps = match self.jump? {
             Jump::To(usize::MAX) if status.done().is_none() && self.focus == Focus::Cells => {
                 return None;
@@ -206,7 +232,7 @@ impl State {
         if rows == 0 {
             self.focus = if self.focus == Focus::Hits { Focus::Cells } else { self.focus };
         } else if let Some(Ok(number) | Err(number)) = self.hit_number() {
-            let count = self.hits().so_far().map_or(0, |hits| hits.count());
+            let count = self.numbered_hits();
             let scroll = self.hit_scroll.clamp((number + 1).saturating_sub(rows), number);
             self.hit_scroll = scroll.min(count.saturating_sub(rows));
         }

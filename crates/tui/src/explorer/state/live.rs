@@ -1,11 +1,14 @@
 //! Being attached to a running program.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
-use tensor_tui_core::Check;
+use tensor_tui_core::{Check, Tolerance};
 use tensor_tui_probe::protocol::{Program, Resume, Stop};
 
 use super::{Effect, Mode, Purpose, State, View};
 use crate::explorer::action::Action;
+use crate::explorer::shown::Side;
 use crate::explorer::{Item, Lens};
 
 pub struct Live {
@@ -26,6 +29,10 @@ struct Memory {
     check: Check,
     digits: usize,
     slice: Option<String>,
+    reference: Option<(PathBuf, Option<String>)>,
+    tolerance: Option<Tolerance>,
+    side: Side,
+    wants_twin: bool,
 }
 
 impl State {
@@ -46,6 +53,12 @@ impl State {
         if let Some(memory) = memory.filter(|memory| memory.view.is_consistent()) {
             (self.view, self.mode, self.check) = (memory.view, memory.mode, memory.check);
             self.view.anchor = None;
+            (self.tensors.side, self.against.wants_twin) = (memory.side, memory.wants_twin);
+            self.against.standard.tolerance = self.against.standard.tolerance.or(memory.tolerance);
+            if self.against.source.is_none() && memory.reference.is_some() {
+                self.against.source = memory.reference;
+                self.open_reference();
+            }
             (self.digits, preferred) = (memory.digits.clamp(2, 17), memory.tensor);
             slice = memory.slice.and_then(|text| text.parse().ok()).filter(|_| stop.hit.is_none());
         }
@@ -56,7 +69,7 @@ impl State {
             self.view = view.clone();
             self.fit_to_tensor();
         }
-        self.uses_masks = stop.hit.as_ref().is_some_and(|hit| hit.check.is_none());
+        self.uses_masks = stop.hit.as_ref().map_or(self.is_comparing(), |hit| hit.check.is_none());
         if let Some(hit) = &stop.hit {
             self.check = hit.check.clone().unwrap_or(self.check.clone());
             self.select_tensor(hit.tensor);
@@ -72,6 +85,7 @@ impl State {
                 .filter(|_| stop.hit.is_none() && stop.memory.is_some());
             (live.stop, live.is_paused) = (Some(stop), true);
         }
+        self.pair_with_reference();
         self.notice = None;
         self.tidy();
     }
@@ -95,6 +109,10 @@ impl State {
             mode: self.mode,
             check: self.check.clone(),
             digits: self.digits,
+            reference: self.against.source.clone(),
+            tolerance: self.against.standard.tolerance,
+            side: self.tensors.side,
+            wants_twin: self.against.wants_twin,
             slice: self.tensors.lens().slice.as_ref().map(ToString::to_string),
         };
         self.live.iter_mut().for_each(|live| live.is_paused = false);
@@ -120,7 +138,7 @@ impl State {
             Action::SkipPlain => Resume::SkipPlain,
             Action::SkipConditional => Resume::SkipConditional,
             Action::RunUntilHit if self.uses_masks => {
-                self.notify("a closure runs only at its own stop; type a check with / first");
+                self.notify("only a check can be left with the program; type one with / first");
                 return None;
             }
             Action::RunUntilHit => Resume::UntilHit { check: self.check.clone() },

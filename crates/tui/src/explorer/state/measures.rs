@@ -33,6 +33,11 @@ impl State {
         }
     }
 
+    /// Whether the panel compares, in place of the statistics.
+    pub fn panel_compares(&self) -> bool {
+        self.tensors.compared().is_some() && !self.measures_slice && self.view.anchor.is_none()
+    }
+
     pub fn measured_name(&self) -> String {
         match self.view.selection() {
             Some([rows, columns]) => format!("selection, {}×{}", rows.len(), columns.len()),
@@ -65,7 +70,8 @@ impl State {
 
     pub(super) fn want_measures(&self, wanted: &mut Wanted) {
         let is_asked = matches!(self.overlay, Some(Overlay::Values { .. }));
-        let has_room = !self.regions().panel.is_empty()
+        let has_room = !self.is_comparing()
+            && !self.regions().panel.is_empty()
             && self.hits().done().is_some_and(|hits| hits.count() == 0);
         wanted.add(self.statistics());
         wanted.add(self.numbers().filter(|_| is_asked).cloned().map(Extremes));

@@ -1,5 +1,6 @@
 //! What the explorer knows, and how input changes it. Nothing here reads a tensor or a terminal.
 
+mod against;
 mod catalogue;
 mod command;
 mod hits;
@@ -22,14 +23,16 @@ mod wanted;
 
 use ratatui::layout::Size;
 use tensor_tui_core::{Check, Tensor};
-use tensor_tui_formats::Order;
+use tensor_tui_formats::{Entry, Order};
 
-use super::geometry::Regions;
+use super::geometry::{Parts, Regions};
 use super::plane::Pair;
 use super::query::{Answers, Reply, Seek};
 use super::{Contents, Lens};
 use crate::colour::{Scaling, Theme};
 use crate::opened::Opened;
+use against::Against;
+pub use against::Standard;
 use catalogue::List;
 pub use catalogue::{SORTS, Sort, columns};
 use hits::Jump;
@@ -49,6 +52,7 @@ pub use view::{Extra, View};
 pub struct Start {
     pub contents: Contents,
     pub lens: Lens,
+    pub standard: Standard,
     pub check: Check,
     pub colour: bool,
     pub opened: Opened,
@@ -70,6 +74,7 @@ pub enum Effect {
     Copy(String),
     CopyValues(Tensor<'static>),
     Write(Box<WriteRequest>),
+    Snapshot(Vec<Entry>, std::path::PathBuf),
     Resume(Resume),
     Dump { buffer: usize, tag: String },
     Quit,
@@ -104,6 +109,7 @@ pub enum Overlay {
 pub struct State {
     pub tensors: Tensors,
     pub list: List,
+    pub against: Against,
     /// What the order of the tensors means, if they come from files.
     pub order: Option<Order>,
     pub metadata: Vec<(String, String)>,
@@ -151,6 +157,8 @@ impl State {
         let mut state = Self {
             tensors: Tensors::new(start.contents.items, start.lens),
             list: List::default(),
+            uses_masks: start.contents.reference.is_some() && start.check == Check::default(),
+            against: Against::new(start.contents.reference, start.standard),
             order: start.contents.order,
             metadata: start.contents.metadata,
             view: View::default(),
@@ -158,7 +166,7 @@ impl State {
             focus: Focus::Cells,
             overlay: None,
             check: start.check,
-            uses_masks: false,
+
             live: None,
             hit_scroll: 0,
             digits: 4,
@@ -181,6 +189,7 @@ impl State {
             opened: start.opened,
             history: Vec::new(),
         };
+        state.pair_with_reference();
         state.fit_to_tensor();
         state.arrange_list();
         for command in &start.commands {
@@ -213,16 +222,20 @@ impl State {
         let shown = self.search().is_some()
             && self.wants_panel.unwrap_or(fits)
             && (fits || self.focus != Focus::Tensors);
-        Regions::new(
-            self.size,
-            [self.catalogue_width(), if shown { width } else { 0 }],
-            self.live.is_some(),
-            self.pattern_lines(width).len() as u16,
-        )
+        let parts = Parts {
+            catalogue_width: self.catalogue_width(),
+            panel_width: if shown { width } else { 0 },
+            pattern_rows: self.pattern_lines(width).len() as u16,
+            has_banner: self.live.is_some(),
+            has_verdict: self.is_comparing(),
+            has_twin: self.against.wants_twin && self.tensors.compared().is_some(),
+        };
+        Regions::new(self.size, parts)
     }
 
     /// Restores what must hold after any change.
     fn tidy(&mut self) {
+        self.land_reference();
         self.land_jump();
         self.land_seek();
         self.land_on_origin();

@@ -19,17 +19,26 @@ impl State {
 
     /// Two hits are as well described by the list.
     pub(super) fn describe_query(&self) -> Option<Describe> {
-        self.hits().done().filter(|hits| hits.count() > 2).cloned().map(Describe)
+        self.hits()
+            .done()
+            .filter(|hits| hits.count() > 2 && !self.lists_mismatches())
+            .cloned()
+            .map(Describe)
     }
 
     pub fn pattern_lines(&self, panel_width: u16) -> Vec<String> {
-        let Some((query, Some(pattern))) = self
-            .describe_query()
-            .and_then(|query| Some((query.clone(), self.answers.get(&query).done()?)))
-        else {
+        let pattern = match self.describe_query() {
+            Some(query) => self.answers.get(&query).done(),
+            None => self
+                .comparison()
+                .done()
+                .filter(|_| self.lists_mismatches())
+                .map(|found| &found.1.pattern),
+        };
+        let Some((Some(pattern), hits)) = pattern.zip(self.hits().done()) else {
             return Vec::new();
         };
-        if matches!(pattern, Pattern::Slices { slices, .. } if slices.len() == query.0.count()) {
+        if matches!(pattern, Pattern::Slices { slices, .. } if slices.len() == hits.count()) {
             return Vec::new();
         }
         wrapped(

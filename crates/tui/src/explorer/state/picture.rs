@@ -6,7 +6,7 @@ use super::{Extra, Mode, State};
 use crate::colour::{Scale, Scaling};
 use crate::explorer::geometry::{Lattice, Mosaic};
 use crate::explorer::plane::{COLUMNS, ROWS};
-use crate::explorer::query::{Painted, Picture, Seek, Status, volume};
+use crate::explorer::query::{Painted, Picture, Seek, Status, Subject, volume};
 
 /// A plane this small says little alone, so its heatmap opens as a mosaic.
 const TINY_PLANE: usize = 144;
@@ -82,7 +82,8 @@ impl State {
         };
         let [rows, columns] = self.view.plane().size;
         let label = if rows > 1 { columns.saturating_sub(1).to_string().len() } else { 0 };
-        value.max(label).max(3) + 1
+        // Another side may be shown beside this one, and columns should stay put between them.
+        value.max(label).max(if self.tensors.compared().is_some() { float } else { 3 }) + 1
     }
 
     /// The reduction that the body shows, unless it shows the elements themselves as numbers.
@@ -110,6 +111,13 @@ impl State {
         Some(Picture { search, window, block, measure })
     }
 
+    /// The same reduction of another side.
+    pub fn picture_of(&self, subject: &Subject) -> Option<Picture> {
+        let mut picture = self.picture_query()?;
+        picture.search.subject = subject.clone();
+        Some(picture)
+    }
+
     pub fn picture(&self) -> Status<'_, Painted> {
         self.picture_query().map_or(Status::Pending, |query| self.answers.get(&query))
     }
@@ -122,8 +130,14 @@ impl State {
     }
 
     pub fn scale(&self) -> Option<Scale> {
-        let is_own = self.shows_reduction() || self.mosaic().is_some();
-        let spread = if is_own { &self.picture().so_far()?.spread } else { self.spread()? };
+        self.scale_of(self.numbers()?)
+    }
+
+    pub fn scale_of(&self, subject: &Subject) -> Option<Scale> {
+        let spread = match self.shows_reduction() || self.mosaic().is_some() {
+            true => &self.answers.get(&self.picture_of(subject)?).so_far()?.spread,
+            false => self.answers.get(&self.sample_of(subject)).done()?,
+        };
         let scaling = match self.scaling {
             Scaling::Auto if self.rgb_axis().is_some() => Scaling::MinMax,
             Scaling::Auto if self.shows_reduction() && self.view.measure == Measure::Zeros => {

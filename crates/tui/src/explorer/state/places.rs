@@ -68,8 +68,20 @@ impl State {
             self.search().map(|search| Seek::InOtherSlice { search, cursor, fixed, forwards });
     }
 
+    pub(super) fn land_at(&mut self, place: usize, index: Option<Vec<usize>>) {
+        self.goes_to_origin = None;
+        self.remember_place();
+        self.select_tensor(place);
+        index.into_iter().for_each(|index| self.view.cursor = index);
+    }
+
     pub(super) fn land_on_origin(&mut self) {
-        let Some(survey) = self.survey_query().filter(|_| self.goes_to_origin.is_some()) else {
+        if self.goes_to_origin.is_none() || self.awaits_reference() {
+            return;
+        } else if self.is_comparing() && self.uses_masks {
+            return self.land_on_divergence();
+        }
+        let Some(survey) = self.survey_query() else {
             return;
         };
         let status = self.answers.get(&survey);
@@ -83,10 +95,7 @@ impl State {
             }
             return;
         };
-        self.goes_to_origin = None;
-        self.remember_place();
-        self.select_tensor(place);
-        self.view.cursor = index;
+        self.land_at(place, Some(index));
         if let Some(Standing::Measured { nearness: share @ 0.5.., .. }) = before
             && self.catalogue_width() == 0
         {

@@ -10,6 +10,7 @@ use super::picture::MEASURES;
 use super::{Effect, Extra, Mode, State};
 use crate::colour::{Map, Scaling};
 use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::explorer::shown::{SIDES, Side};
 use crate::export::Look;
 use crate::text::{exact, printable};
 
@@ -81,10 +82,7 @@ impl State {
     }
 
     pub(super) fn write(&self, path: &str, existing: Existing) -> Result<Effect, String> {
-        let path = match (path.strip_prefix("~/"), std::env::home_dir()) {
-            (Some(rest), Some(home)) => home.join(rest),
-            _ => path.into(),
-        };
+        let path = expand_home(path);
         let look = Look {
             measure: self.view.measure,
             scaling: self.scaling,
@@ -97,7 +95,20 @@ impl State {
             path,
             existing,
             look,
-            inputs: self.opened.paths.iter().cloned().chain(self.tensors.files()).collect(),
+            inputs: self
+                .opened
+                .paths
+                .iter()
+                .cloned()
+                .chain(self.tensors.files())
+                .chain(
+                    self.against
+                        .reference
+                        .iter()
+                        .flat_map(|reference| &reference.entries)
+                        .filter_map(|entry| entry.file().map(PathBuf::from)),
+                )
+                .collect(),
         };
         Ok(Effect::Write(Box::new(request)))
     }
@@ -106,14 +117,34 @@ impl State {
     pub(super) fn reopening_command(&self) -> Result<String, String> {
         let entry = self.tensors.current().filter(|_| self.live.is_none());
         let entry = entry.ok_or("a live tensor cannot be opened again; D dumps it")?;
-        self.opened.absolute().command(&self.commands_for_view(entry.name()), &self.view.cursor)
+        let mut opened = self.opened.clone();
+        opened.flags.extend(
+            self.against
+                .source
+                .as_ref()
+                .map(|source| ("--against", source.0.display().to_string())),
+        );
+        opened.absolute().command(&self.commands_for_view(entry.name()), &self.view.cursor)
     }
 
     fn commands_for_view(&self, name: &str) -> Vec<String> {
         let (view, lens) = (&self.view, self.tensors.lens());
         let number = |axis: Option<usize>| axis.map_or("-".into(), |axis| axis.to_string());
-        let mut commands =
-            Vec::from_iter((self.tensors.place().1 > 1).then(|| format!("tensor {name}")));
+        let marked = self.against.reference.iter().filter(|reference| reference.path.is_none());
+        let mut commands: Vec<_> = marked
+            .flat_map(|marked| [format!("tensor {}", marked.label), "reference".into()])
+            .collect();
+        commands.extend((self.tensors.place().1 > 1).then(|| format!("tensor {name}")));
+        commands.extend(
+            self.against.standard.tolerance.map(|tolerance| format!("tolerance {tolerance}")),
+        );
+        if self.tensors.compared().is_some() {
+            commands.extend(
+                (self.tensors.side != Side::Result)
+                    .then(|| format!("side {}", name_of(&SIDES, &self.tensors.side))),
+            );
+            commands.extend(self.twin().map(|_| "side-by-side".into()));
+        }
         commands.extend(lens.dtype.map(|dtype| format!("dtype {dtype}")));
         commands.extend(lens.shape.as_ref().map(|shape| format!("shape {shape}")));
         commands.extend(lens.slice.as_ref().map(|slice| format!("slice {slice}")));
@@ -155,5 +186,12 @@ impl State {
         commands.extend(self.shows_bits.then(|| "hex".into()));
         commands.extend(self.tile.map(|[rows, columns]| format!("tiles {rows}x{columns}")));
         commands
+    }
+}
+
+pub(super) fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
     }
 }

@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use tensor_tui_core::Tolerance;
 use tensor_tui_formats::Entry;
 
 use super::{Mode, Overlay, PARTS, State, name_of};
+use crate::diff::Counterpart;
 use crate::explorer::query::{Shared, Subject};
 use crate::explorer::reload::Reloaded;
+use crate::explorer::shown::{Compared, Shown, Side};
 use crate::explorer::{Item, Lens};
 use crate::text::printable;
 
@@ -22,8 +26,10 @@ pub struct Tensors {
     current: Option<Entry>,
     /// Why no tensor can be shown.
     problem: Option<String>,
-    /// The values and mask of those visited so far, so that going back finds its answers again.
-    visited: HashMap<usize, (Subject, Option<Subject>)>,
+    /// Kept so that going back finds its answers again.
+    visited: HashMap<usize, Shown>,
+    pub side: Side,
+    tolerance: Option<Tolerance>,
 }
 
 impl Tensors {
@@ -32,8 +38,16 @@ impl Tensors {
             |item: &Item| lens.apply(&item.entry).is_ok_and(|entry| entry.tensor().is_ok());
         let selected = items.iter().position(readable).unwrap_or(0);
         let (items, visited) = (Shared::new(items), HashMap::new());
-        let mut tensors =
-            Self { items, selected, lens, current: None, problem: Some(NO_TENSOR.into()), visited };
+        let mut tensors = Self {
+            items,
+            selected,
+            lens,
+            current: None,
+            problem: Some(NO_TENSOR.into()),
+            visited,
+            side: Side::default(),
+            tolerance: None,
+        };
         tensors.select(selected);
         tensors
     }
@@ -45,9 +59,8 @@ impl Tensors {
         let Item { entry, mask, .. } = viewed.unwrap_or_else(|_| stored.clone());
         match entry.tensor() {
             Ok(tensor) => {
-                self.visited
-                    .entry(place)
-                    .or_insert_with(|| (Subject::new(tensor.clone()), mask.map(Subject::new)));
+                let shown = || Shown::new(stored, tensor.clone(), mask, &self.lens, self.tolerance);
+                self.visited.entry(place).or_insert_with(shown);
             }
             Err(why) => self.problem = Some(why.to_string()),
         }
@@ -94,16 +107,36 @@ impl Tensors {
         self.current.as_ref()
     }
 
-    fn shown(&self) -> Option<&(Subject, Option<Subject>)> {
+    pub fn shown(&self) -> Option<&Shown> {
         self.visited.get(&self.selected).filter(|_| self.problem.is_none())
     }
 
     pub fn subject(&self) -> Option<&Subject> {
-        self.shown().map(|shown| &shown.0)
+        self.shown().map(|shown| shown.side(self.side))
     }
 
     pub fn mask(&self) -> Option<&Subject> {
-        self.shown()?.1.as_ref()
+        self.shown()?.mask.as_ref()
+    }
+
+    pub fn compared(&self) -> Option<&Compared> {
+        self.shown()?.compared.as_ref().ok()
+    }
+
+    /// Takes one counterpart for each item.
+    pub(super) fn compare(
+        &mut self,
+        counterparts: Vec<Option<Counterpart>>,
+        tolerance: Option<Tolerance>,
+    ) {
+        let paired = |(item, paired): (&Item, Option<Counterpart>)| Item {
+            counterpart: paired.map(Arc::new),
+            ..item.clone()
+        };
+        (self.items, self.tolerance) =
+            (Shared::new(self.items.iter().zip(counterparts).map(paired).collect()), tolerance);
+        self.visited.clear();
+        self.select(self.selected);
     }
 
     pub fn problem(&self) -> Option<&str> {
@@ -206,6 +239,13 @@ impl State {
                 let name = self.tensors.current().map(|entry| entry.name().to_owned());
                 (self.order, self.metadata) = (contents.order, contents.metadata);
                 self.replace_tensors(contents.items, name.as_deref());
+                // One that was chosen here instead stays.
+                if let Some((old, new)) = self.against.reference.as_mut().zip(contents.reference)
+                    && old.path == new.path
+                {
+                    *old = new;
+                }
+                self.pair_with_reference();
             }
             Err(error) => self.withdraw_tensors(format!("{error}. It reloads when it changes.")),
         }

@@ -123,8 +123,18 @@ impl State {
             | Action::Dtype
             | Action::Shape
             | Action::Slice
-            | Action::Tensor => self.begin_command(action),
-            Action::Measure | Action::Scale | Action::Colours | Action::Part | Action::Sort => {
+            | Action::Tensor
+            | Action::Against
+            | Action::Tolerance => self.begin_command(action),
+            Action::Measure
+            | Action::Scale
+            | Action::Colours
+            | Action::Part
+            | Action::Sort
+            | Action::Side
+            | Action::Twin
+            | Action::WorstFirst
+            | Action::MarkReference => {
                 let chosen = self.run_with(action, "");
                 return self.or_notice(chosen).flatten();
             }

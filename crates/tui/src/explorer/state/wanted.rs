@@ -6,6 +6,7 @@ use unicode_width::UnicodeWidthStr;
 use super::{Mode, State};
 use crate::colour::Spread;
 use crate::explorer::query::{Job, Sample, Subject, Tile, Tiles, Unmasked, Wanted};
+use crate::explorer::shown::Side;
 
 impl State {
     /// Cancels the queries that are no longer needed, and returns those to start.
@@ -19,6 +20,15 @@ impl State {
         wanted.add(self.seek.clone());
 
         wanted.add(self.needs_census().then(|| self.census_query()));
+        if let Some((_, twin)) = self.twin() {
+            wanted.add(self.tile_queries(Some(twin)));
+            wanted.add(self.picture_of(twin));
+            wanted.add([self.sample_of(twin)]);
+        }
+        for side in [Side::Result, Side::Reference, Side::Difference] {
+            wanted.add(self.cursor_tiles(side));
+        }
+        self.want_comparisons(&mut wanted);
         self.want_hits(&mut wanted);
         self.want_measures(&mut wanted);
         wanted.add(self.describe_query());
@@ -47,12 +57,38 @@ impl State {
         Tiles::look_up(self.tile_queries(self.tensors.subject()), &self.answers)
     }
 
+    pub fn tiles_of(&self, subject: &Subject) -> Tiles<'_> {
+        Tiles::look_up(self.tile_queries(Some(subject)), &self.answers)
+    }
+
+    fn cursor_tiles(&self, side: Side) -> Vec<Tile> {
+        let subject = self
+            .tensors
+            .shown()
+            .filter(|shown| shown.compared.is_ok() && !shown.values.is_empty())
+            .map(|shown| shown.side(side));
+        subject
+            .map(|subject| {
+                Tile::covering(subject, &self.view.plane(), self.view.cell().map(|at| at..at + 1))
+            })
+            .unwrap_or_default()
+    }
+
+    /// Holds the cursor's cell of one side of a comparison.
+    pub fn tiles_at_cursor(&self, side: Side) -> Tiles<'_> {
+        Tiles::look_up(self.cursor_tiles(side), &self.answers)
+    }
+
     pub fn mask_tiles(&self) -> Option<Tiles<'_>> {
-        Some(Tiles::look_up(self.tile_queries(Some(&self.search()?.mask?)), &self.answers))
+        Some(self.tiles_of(&self.search()?.mask?))
+    }
+
+    pub(super) fn sample_of(&self, subject: &Subject) -> Sample {
+        Sample { subject: subject.clone(), plane: self.view.plane() }
     }
 
     fn sample_query(&self) -> Option<Sample> {
-        Some(Sample { subject: self.numbers()?.clone(), plane: self.view.plane() })
+        self.numbers().map(|subject| self.sample_of(subject))
     }
 
     pub fn spread(&self) -> Option<&Spread> {

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod catalogue;
+mod compare;
 mod pictures;
 mod random;
 mod screens;

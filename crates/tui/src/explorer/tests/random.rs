@@ -13,6 +13,7 @@ fn awkward() -> Vec<Entry> {
     };
     vec![
         three_hits(),
+        entry("twin", &[3, 40, 50], |i| (i % 23) as i16 - 10),
         entry("scalar", &[], |_| f64::NAN),
         entry("empty", &[2, 0, 3], |_| 0_u8),
         entry("vector", &[3000], |i| i64::MIN + i as i64),
@@ -47,6 +48,8 @@ fn any_step() -> impl Strategy<Value = Step> {
         "/finite Enter",
         ":shape Space -1 Enter",
         "Esc >",
+        "Esc Z X V",
+        "E 0 Enter",
     ];
     prop_oneof![
         12 => prop::sample::select(keys).prop_map(|key| Step::Send(Input::Key(key))),

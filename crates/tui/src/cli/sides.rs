@@ -1,0 +1,111 @@
+//! Opening a result and its reference under one set of flags.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use tensor_tui_core::Tolerance;
+use tensor_tui_formats::{Catalogue, Entry};
+
+use super::args::{Choice, Judging};
+use crate::diff::{Side, align, pair_up};
+use crate::explorer::{Lens, Standard};
+
+pub struct Sides {
+    pub results: Catalogue,
+    pub reference: Catalogue,
+}
+
+impl Sides {
+    pub fn open(
+        results: &[PathBuf],
+        reference: &Path,
+        choice: &Choice,
+        judging: &Judging,
+    ) -> Result<Self> {
+        if reference == Path::new("-") && results.iter().any(|path| path == reference) {
+            bail!("only one side can be standard input");
+        }
+        let mut sides = Self {
+            results: open_side(results, choice)?,
+            reference: open_side(&[reference.into()], choice)?,
+        };
+        // A name may be known to one side only. The other then keeps what pairs with it.
+        match (
+            choice.select(&mut sides.results.entries, &results[0]),
+            choice.select(&mut sides.reference.entries, reference),
+        ) {
+            (Ok(()), Ok(())) => {}
+            (Err(error), Err(_)) => return Err(error),
+            (of_results, _) => {
+                let paired = pair_up(
+                    &Side::of(&sides.results),
+                    &Side::of(&sides.reference),
+                    &judging.renames,
+                    |_| None,
+                );
+                let (side, kept): (_, Vec<_>) = match of_results {
+                    Ok(()) => (
+                        &mut sides.reference,
+                        paired.iter().flatten().map(|paired| paired.place).collect(),
+                    ),
+                    Err(_) => (
+                        &mut sides.results,
+                        (0..paired.len()).filter(|place| paired[*place].is_some()).collect(),
+                    ),
+                };
+                if !kept.is_empty() {
+                    side.entries =
+                        kept.into_iter().map(|place| side.entries[place].clone()).collect();
+                }
+            }
+        }
+        align(&mut sides.results, &sides.reference, &judging.renames);
+        Ok(sides)
+    }
+}
+
+/// `--offset` is for a side that is raw binary, and `--dtype` for tensors that are not plainly floats.
+fn open_side(paths: &[PathBuf], choice: &Choice) -> Result<Catalogue> {
+    let options = choice.options()?;
+    let mut by_content = options.clone();
+    (by_content.offset, by_content.dtype) =
+        (None, options.dtype.filter(|_| options.offset.is_none()));
+    let is_stream = paths.iter().any(|path| path == Path::new("-"));
+    let mut catalogue = match Catalogue::open(paths, if is_stream { &options } else { &by_content })
+    {
+        Err(_) if options.offset.is_some() && !is_stream => Catalogue::open(paths, &options),
+        opened => opened,
+    }?;
+    let is_plain_float = |entry: &Entry| {
+        entry.note().is_none() && entry.tensor().is_ok_and(|tensor| tensor.dtype().is_float())
+    };
+    for entry in catalogue
+        .entries
+        .iter_mut()
+        .filter(|entry| choice.dtype.is_some() && !is_plain_float(entry))
+    {
+        *entry = Lens { dtype: choice.dtype, ..Lens::default() }.apply(entry)?;
+    }
+    Ok(catalogue)
+}
+
+impl Choice {
+    /// The dtype is settled as the sides are opened.
+    pub fn lens_for_sides(&self) -> Lens {
+        Lens { dtype: None, ..self.lens() }
+    }
+}
+
+impl Judging {
+    pub fn tolerance(&self) -> Option<Tolerance> {
+        Tolerance::from_either(self.rtol, self.atol)
+    }
+
+    pub fn standard(&self) -> Standard {
+        Standard { tolerance: self.tolerance(), renames: self.renames.clone() }
+    }
+
+    pub fn rename_flags(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.renames.iter().map(|rename| ("--rename", rename.to_string()))
+    }
+}

@@ -1,0 +1,66 @@
+//! Telling a bug from rounding, across many tensors.
+
+use tensor_tui_core::compare::{Comparison, Precision};
+
+use super::{Outcome, Unfit};
+
+/// Correct runs of several models never raised their error by much more than 2 at one step.
+const JUMP: f64 = 3.0;
+/// The share of its cells that noise may push past their tolerance, deep in a run.
+const STRAY_CELLS: f64 = 0.01;
+
+/// Whether each diverges. `is_run` says that they are in the order of execution.
+pub fn diverging<'a>(
+    outcomes: &[Outcome],
+    names: impl Iterator<Item = &'a str>,
+    is_run: bool,
+) -> Vec<bool> {
+    let compared = || outcomes.iter().flatten();
+    let is_alone =
+        outcomes.iter().filter(|outcome| !matches!(outcome, Err(Unfit::Unpaired))).count() < 2;
+    // Stored values are rounded once, and computed ones many times.
+    let are_stored = !is_alone
+        && 2 * compared().filter(|pair| pair.row_rel_l2 <= pair.precision.noise() / 2.0).count()
+            > compared().count();
+    let mut highest = [0.0_f64; 2];
+    let mut judge = |name: &str, pair: &Comparison| {
+        let (noise, errors) = (pair.precision.noise(), [pair.rel_l2, pair.row_rel_l2]);
+        let is_parameter = name.ends_with("weight") || name.ends_with("bias");
+        match pair.precision {
+            Precision::Exact | Precision::Quantised { .. } => pair.diverges(),
+            _ if pair.tolerance.is_some() || pair.non_finite > 0 => pair.diverges(),
+            _ if is_parameter || (are_stored && !is_run) => {
+                pair.diverges() || pair.rel_l2 > JUMP * noise
+            }
+            _ if is_alone => pair.diverges(),
+            _ if !is_run => {
+                pair.is_off_throughout() || pair.mismatches as f64 > STRAY_CELLS * pair.len as f64
+            }
+            _ => {
+                // An input that both sides share, such as an embedding in bfloat16, adds no noise.
+                let noise = if pair.is_identical { 0.0 } else { pair.own_noise };
+                let jumps =
+                    [0, 1].iter().any(|kind| errors[*kind] > JUMP * highest[*kind].max(noise));
+                highest = [0, 1].map(|kind| {
+                    highest[kind].max(noise).max(if jumps { 0.0 } else { errors[kind] })
+                });
+                jumps
+            }
+        }
+    };
+    let each = |(outcome, name): (&Outcome, &str)| {
+        outcome
+            .as_ref()
+            .map_or_else(|unfit| matches!(unfit, Unfit::Shapes(_)), |pair| judge(name, pair))
+    };
+    outcomes.iter().zip(names).map(each).collect()
+}
+
+/// Orders from the closest to the most wrong.
+pub fn rank(outcome: &Outcome, diverges: bool) -> (bool, bool, u64) {
+    match outcome {
+        // The bits of floats that are not negative order as the floats do.
+        Ok(pair) => (diverges, pair.non_finite > 0, pair.rel_l2.to_bits()),
+        Err(_) => (diverges, diverges, if diverges { u64::MAX } else { 0 }),
+    }
+}

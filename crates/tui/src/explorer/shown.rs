@@ -1,0 +1,88 @@
+//! The tensors behind one item, as the lens and the reference make them.
+
+use tensor_tui_core::compare::{Derived, Pair};
+use tensor_tui_core::{Tensor, Tolerance};
+
+use super::query::{Shared, Subject};
+use super::{Item, Lens};
+use crate::diff::{self, Unfit};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Side {
+    Reference,
+    #[default]
+    Result,
+    Difference,
+    Mismatch,
+}
+
+pub const SIDES: [(Side, &str); 4] = [
+    (Side::Reference, "reference"),
+    (Side::Result, "result"),
+    (Side::Difference, "difference"),
+    (Side::Mismatch, "mismatch"),
+];
+
+pub struct Shown {
+    pub values: Subject,
+    /// Where the hits are, if no check says it.
+    pub mask: Option<Subject>,
+    pub compared: Result<Compared, Unfit>,
+    /// The result and the reference, if their shapes differ.
+    pub unequal: Option<[Subject; 2]>,
+}
+
+pub struct Compared {
+    pub pair: Shared<Pair<'static>>,
+    pub reference: Subject,
+    pub difference: Subject,
+    pub mismatch: Subject,
+    pub severity: Subject,
+}
+
+impl Shown {
+    /// `values` and `mask` are those of `item` through the lens.
+    pub fn new(
+        item: &Item,
+        values: Tensor<'static>,
+        mask: Option<Tensor<'static>>,
+        lens: &Lens,
+        tolerance: Option<Tolerance>,
+    ) -> Self {
+        let compared = diff::pair(&item.entry, item.counterpart.as_deref(), lens, tolerance)
+            .and_then(|pair| {
+                let derive = |kind| pair.derive(kind).map(Subject::new);
+                let (difference, mismatch, severity) = (
+                    derive(Derived::Difference)?,
+                    derive(Derived::Mismatch)?,
+                    derive(Derived::Severity)?,
+                );
+                Ok(Compared {
+                    reference: Subject::new(pair.want().clone()),
+                    difference,
+                    mismatch,
+                    severity,
+                    pair: Shared::new(pair),
+                })
+            });
+        let unequal = if let Err(Unfit::Shapes(sides)) = &compared {
+            Some(sides.clone().map(Subject::new))
+        } else {
+            None
+        };
+        let mask = compared
+            .as_ref()
+            .map_or(mask.map(Subject::new), |compared| Some(compared.mismatch.clone()));
+        Self { values: Subject::new(values), mask, compared, unequal }
+    }
+
+    /// With no reference to fit it, every side is the result.
+    pub fn side(&self, side: Side) -> &Subject {
+        match (side, &self.compared) {
+            (Side::Reference, Ok(compared)) => &compared.reference,
+            (Side::Difference, Ok(compared)) => &compared.difference,
+            (Side::Mismatch, Ok(compared)) => &compared.mismatch,
+            _ => &self.values,
+        }
+    }
+}

@@ -1,0 +1,339 @@
+//! Comparing with a reference.
+
+use std::path::PathBuf;
+
+use tensor_tui_core::compare::{Cause, Comparison, Explanation};
+use tensor_tui_core::{Scalar, Tolerance};
+use tensor_tui_probe::protocol::sockets::snapshot_path;
+
+use super::looks::pick;
+use super::places::Asked;
+use super::share::expand_home;
+use super::{Effect, State};
+use crate::diff::{self, Counterpart, Rename, pair_up};
+use crate::explorer::Reference;
+use crate::explorer::query::{
+    Explain, Judged, OpenReference, Ranking, Rearrangement, Shared, Status, Subject, Verdicts,
+    Wanted,
+};
+use crate::explorer::shown::{SIDES, Side};
+use crate::text::{counted, tolerance};
+
+/// How tensors are paired and judged.
+#[derive(Debug, Clone, Default)]
+pub struct Standard {
+    pub tolerance: Option<Tolerance>,
+    pub renames: Vec<Rename>,
+}
+
+#[derive(Default)]
+pub struct Against {
+    pub reference: Option<Reference>,
+    pub standard: Standard,
+    /// The names of the reference's tensors that have no partner.
+    pub unpaired: Vec<String>,
+    pub lists_worst_first: bool,
+    pub(super) wants_twin: bool,
+    /// A path and its label, from when it is chosen. A snapshot is still being written then.
+    pub(super) source: Option<(PathBuf, Option<String>)>,
+    opening: Option<OpenReference>,
+}
+
+impl Against {
+    pub fn new(reference: Option<Reference>, standard: Standard) -> Self {
+        let source = reference.as_ref().and_then(|reference| Some((reference.path.clone()?, None)));
+        Self { reference, standard, source, ..Self::default() }
+    }
+}
+
+impl State {
+    pub fn is_comparing(&self) -> bool {
+        self.against.reference.is_some()
+    }
+
+    /// After the tensors, the reference or the standard have changed.
+    pub(super) fn pair_with_reference(&mut self) {
+        let (items, Against { reference, standard, .. }) = (self.tensors.items(), &self.against);
+        let Some(reference) = reference else { return };
+        let results = diff::Side {
+            entries: items.iter().map(|item| &item.entry).collect(),
+            metadata: &self.metadata,
+            is_run: self.is_run(),
+        };
+        let wanted = diff::Side {
+            entries: reference.entries.iter().collect(),
+            metadata: &reference.metadata,
+            is_run: false,
+        };
+        let stop = self.live.as_ref().and_then(|live| live.stop.as_ref());
+        let mut counterparts = pair_up(&results, &wanted, &standard.renames, |name| {
+            stop.map(|stop| stop.recorded_name(name))
+        });
+        if let [only] = &reference.entries[..]
+            && (reference.path.is_none() || counterparts.iter().all(Option::is_none))
+        {
+            let fitted = results.entries.iter().map(|result| {
+                Some(Counterpart::new(0, only, result))
+                    .filter(|paired| paired.entry.shape() == result.shape())
+            });
+            counterparts = fitted.collect();
+        }
+        let mut is_paired = vec![stop.is_some(); reference.entries.len()];
+        counterparts.iter().flatten().for_each(|paired| is_paired[paired.place] = true);
+        self.against.unpaired = reference
+            .entries
+            .iter()
+            .zip(is_paired)
+            .filter(|pair| !pair.1)
+            .map(|pair| pair.0.name().into())
+            .collect();
+        self.tensors.compare(counterparts, self.against.standard.tolerance);
+        (self.jump, self.seek) = (None, None);
+    }
+
+    fn is_run(&self) -> bool {
+        diff::is_known(self.order)
+            && self.against.reference.as_ref().is_some_and(|reference| reference.path.is_some())
+    }
+
+    fn set_reference(&mut self, reference: Option<Reference>) {
+        self.tensors.compare(vec![None; self.tensors.place().1], None);
+        // A conditional stop has hits of its own to show.
+        self.uses_masks =
+            reference.is_some() && self.paused_at().is_none_or(|stop| stop.hit.is_none());
+        (self.against.reference, self.against.unpaired) = (reference, Vec::new());
+        self.pair_with_reference();
+    }
+
+    /// With no path, it stops comparing.
+    pub(super) fn compare_with(&mut self, path: &str) {
+        self.against.source = (!path.is_empty())
+            .then(|| (std::path::absolute(expand_home(path)).unwrap_or(path.into()), None));
+        self.goes_to_origin =
+            self.against.source.as_ref().map(|_| Asked::No).filter(|_| self.live.is_none());
+        self.open_reference();
+    }
+
+    pub fn open_reference(&mut self) {
+        self.set_reference(None);
+        self.against.opening =
+            self.against.source.clone().map(|source| OpenReference(Shared::new(source.0)));
+    }
+
+    pub(super) fn land_reference(&mut self) {
+        let opened = match self.against.opening.as_ref().map(|query| self.answers.get(query)) {
+            Some(Status::Done(reference)) => Ok(reference.clone()),
+            Some(Status::Failed(error)) => Err(error.to_string()),
+            _ => return,
+        };
+        self.against.opening = None;
+        match (opened, self.against.source.clone()) {
+            (Ok(reference), Some((_, Some(label)))) => {
+                self.set_reference(Some(Reference { label, ..reference }))
+            }
+            (Ok(reference), _) => self.set_reference(Some(reference)),
+            (Err(error), _) => (self.notice, self.against.source) = (Some(error), None),
+        }
+    }
+
+    /// At a stop, its tensors are copied, because the program will change them.
+    pub(super) fn mark_as_reference(&mut self) -> Result<Option<Effect>, String> {
+        if let Some((live, stop)) = self.live.as_ref().zip(self.paused_at()) {
+            let path = snapshot_path(live.program.pid).map_err(|error| error.to_string())?;
+            self.against.source =
+                Some((path.clone(), Some(format!("{} visit {}", stop.tag, stop.visit))));
+            return Ok(Some(Effect::Snapshot(
+                self.tensors.items().iter().map(|item| item.entry.clone()).collect(),
+                path,
+            )));
+        }
+        let entry = self
+            .tensors
+            .items()
+            .get(self.tensors.place().0)
+            .ok_or("there is no tensor here")?
+            .entry
+            .clone();
+        let is_marked = self
+            .against
+            .reference
+            .as_ref()
+            .is_some_and(|old| old.path.is_none() && old.label == entry.name());
+        let reference = Reference {
+            label: entry.name().into(),
+            entries: vec![entry],
+            metadata: Vec::new(),
+            path: None,
+        };
+        (self.against.source, self.against.opening) = (None, None);
+        self.set_reference(Some(reference).filter(|_| !is_marked));
+        let others = self
+            .tensors
+            .items()
+            .iter()
+            .filter(|item| item.counterpart.is_some())
+            .count()
+            .saturating_sub(1);
+        self.notify(if is_marked {
+            "no longer comparing".into()
+        } else {
+            format!("this is the reference for {} of its shape", counted(others, "other tensor"))
+        });
+        Ok(None)
+    }
+
+    /// Takes rtol and then atol, each with or without its name, or nothing.
+    pub(super) fn set_tolerance(&mut self, typed: &str) -> Result<(), String> {
+        let (mut values, mut next) = ([None; 2], 0);
+        for word in typed.to_lowercase().split([',', ' ', '=']).filter(|word| !word.is_empty()) {
+            match word.trim_start_matches("--") {
+                "rtol" => next = 0,
+                "atol" => next = 1,
+                number => {
+                    *values.get_mut(next).ok_or("give rtol and atol, such as 1e-3 1e-5")? =
+                        Some(tolerance(number)?);
+                    next += 1;
+                }
+            }
+        }
+        self.against.standard.tolerance = Tolerance::from_either(values[0], values[1]);
+        self.pair_with_reference();
+        Ok(())
+    }
+
+    pub(super) fn require_pair(&self) -> Result<(), String> {
+        match self.tensors.shown().map(|shown| &shown.compared) {
+            _ if !self.is_comparing() => {
+                Err("there is no reference; Z marks one, and :against opens one".into())
+            }
+            Some(Err(unfit)) => Err(unfit.to_string()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn choose_side(&mut self, typed: &str) -> Result<(), String> {
+        self.require_pair()?;
+        (self.tensors.side, self.widest_value) = (pick(&SIDES, self.tensors.side, typed)?.0, 0);
+        Ok(())
+    }
+
+    pub(super) fn toggle_twin(&mut self) -> Result<(), String> {
+        self.require_pair()?;
+        self.against.wants_twin = self.twin().is_none();
+        let fits = !self.against.wants_twin || self.twin().is_some();
+        fits.then_some(()).ok_or("there is no room for two; p and T hide the panels".into())
+    }
+
+    pub(super) fn toggle_ranking(&mut self) -> Result<(), String> {
+        self.require_pair()?;
+        (self.against.lists_worst_first, self.uses_masks, self.hit_scroll) =
+            (!self.against.lists_worst_first, true, 0);
+        if self.against.lists_worst_first {
+            self.go_to_hit(0);
+        }
+        Ok(())
+    }
+
+    /// The side that is shown at the left of the chosen one.
+    pub fn twin(&self) -> Option<(Side, &Subject)> {
+        let side =
+            if self.tensors.side == Side::Reference { Side::Result } else { Side::Reference };
+        self.tensors
+            .shown()
+            .filter(|_| !self.regions().twin.is_empty())
+            .map(|shown| (side, shown.side(side)))
+    }
+
+    /// Whether the hits are the mismatches.
+    pub fn lists_mismatches(&self) -> bool {
+        self.uses_masks && self.tensors.compared().is_some()
+    }
+
+    fn verdicts_query(&self) -> Option<Verdicts> {
+        let (items, lens) = (self.tensors.items().clone(), self.tensors.lens().clone());
+        self.is_comparing().then(|| Verdicts {
+            items,
+            lens,
+            tolerance: self.against.standard.tolerance,
+            is_run: self.is_run(),
+        })
+    }
+
+    pub fn verdicts(&self) -> Status<'_, Judged> {
+        self.verdicts_query().map_or(Status::Pending, |query| self.answers.get(&query))
+    }
+
+    /// Whether the culprit is the first divergent tensor, and not only the worst.
+    pub fn knows_first(&self) -> bool {
+        self.is_run() && self.tensors.place().1 > 1
+    }
+
+    fn explain_query(&self) -> Option<Explain> {
+        self.tensors.compared().map(|compared| Explain(compared.pair.clone()))
+    }
+
+    pub fn comparison(&self) -> Status<'_, (Comparison, Explanation)> {
+        self.explain_query().map_or(Status::Pending, |query| self.answers.get(&query))
+    }
+
+    fn rearrangement_query(&self) -> Option<Rearrangement> {
+        self.tensors.shown()?.unequal.clone().map(Rearrangement)
+    }
+
+    pub fn cause(&self) -> Option<&Cause> {
+        match self.rearrangement_query() {
+            Some(query) => self.answers.get(&query).done()?.as_ref(),
+            None => self.comparison().done()?.1.cause.as_ref(),
+        }
+    }
+
+    pub fn is_ranking(&self) -> bool {
+        self.against.lists_worst_first && self.lists_mismatches()
+    }
+
+    fn ranking_query(&self) -> Option<Ranking> {
+        let compared = self.tensors.compared().filter(|_| self.is_ranking())?;
+        Some(Ranking {
+            severity: compared.severity.clone(),
+            difference: compared.difference.clone(),
+            count: self.hits().done()?.count(),
+        })
+    }
+
+    pub(super) fn ranking(&self) -> Option<&[(Vec<usize>, Scalar)]> {
+        self.answers.get(&self.ranking_query()?).done().map(Vec::as_slice)
+    }
+
+    pub(super) fn want_comparisons(&self, wanted: &mut Wanted) {
+        wanted.add(self.against.opening.clone());
+        wanted.add(self.explain_query());
+        wanted.add(self.rearrangement_query());
+        wanted.add(self.ranking_query());
+        wanted.add(self.verdicts_query());
+    }
+
+    pub(super) fn land_on_divergence(&mut self) {
+        let status = self.verdicts();
+        let found = status.so_far().and_then(|judged| {
+            Some((
+                judged.culprit?,
+                judged.outcomes[judged.culprit?]
+                    .as_ref()
+                    .ok()
+                    .and_then(Comparison::worst_index)
+                    .cloned(),
+            ))
+        });
+        if let Some((place, index)) = found {
+            self.land_at(place, index);
+        } else if status.done().is_some()
+            && self.goes_to_origin.take_if(|asked| *asked == Asked::Yes).is_some()
+        {
+            self.notify("nothing diverges");
+        }
+    }
+
+    pub(super) fn awaits_reference(&self) -> bool {
+        self.against.opening.is_some()
+    }
+}

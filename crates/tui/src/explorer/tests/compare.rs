@@ -1,0 +1,78 @@
+use half::bf16;
+use tensor_tui_formats::Order;
+
+use super::*;
+use crate::explorer::{Contents, Reference};
+
+fn value(step: usize, i: usize) -> f32 {
+    ((i * 37 + step * 11) % 101) as f32 / 7.0 - 7.1
+}
+
+/// Four steps in bfloat16. From the third on, columns 28 and up are zero, and `[5, 2]` is far off.
+fn port(width: u16) -> Explorer {
+    let got = |step: usize, i: usize| match i {
+        _ if step >= 2 && i % 32 >= 28 => 0.0,
+        162 if step == 3 => 500.0,
+        _ => value(step, i),
+    };
+    let results: Vec<_> = (0..4)
+        .map(|step| entry(&format!("step{step}"), &[8, 32], |i| bf16::from_f32(got(step, i))))
+        .collect();
+    let entries =
+        (0..5).map(|step| entry(&format!("step{step}"), &[8, 32], |i| value(step, i))).collect();
+    let reference =
+        Reference { entries, metadata: Vec::new(), label: "ref".into(), path: Some("ref".into()) };
+    let contents =
+        Contents { order: Some(Order::RunIndex), reference: Some(reference), ..results.into() };
+    Explorer::started(Start { contents, goes_to_origin: true, ..Start::default() }, width, 26)
+}
+
+#[test]
+fn a_run_opens_on_its_first_divergence_and_says_why() {
+    let mut explorer = port(120);
+    explorer
+        .shows("diverges first here  the result is all zeros there")
+        .shows("4 tensors, 1 missing");
+    insta::assert_snapshot!(explorer.styled());
+    explorer
+        .keys("<")
+        .shows("noise  nothing above bfloat16 noise")
+        .keys("n")
+        .shows("step2[0, 29] = 0.0   reference");
+}
+
+#[test]
+fn one_key_cycles_the_sides_and_another_shows_two() {
+    let mut explorer = port(150);
+    explorer.keys("> W").shows("step3[5, 2] = 500.0   reference 2.614286   off by 497.4");
+    explorer
+        .keys("X")
+        .shows("497.4▴")
+        .keys("X")
+        .shows("true")
+        .keys("X")
+        .hides("500.0▴")
+        .keys("X i")
+        .shows("0x43fa");
+    insta::assert_snapshot!(explorer.keys("V").text());
+}
+
+#[test]
+fn the_tolerance_can_be_changed_and_a_check_typed_instead() {
+    let mut explorer = port(120);
+    explorer.keys("E 0 Space 1e3 Enter").shows("close  within rtol 0, atol 1000").shows("no hits");
+    explorer.keys("E atol=1e-9 Enter O").shows("step0[").shows("diverges first here");
+    explorer.keys("/x>7 Enter").shows("x>7: ").keys("/ Enter").shows("mismatch: ");
+}
+
+#[test]
+fn any_tensor_can_be_marked_as_the_reference() {
+    let entries = vec![
+        entry("a", &[20], |i| i as i32),
+        entry("b", &[20], |i| i as i32 % 19),
+        entry("c", &[3], |_| 0),
+    ];
+    let mut explorer = Explorer::on(entries, 80, 24);
+    explorer.keys("X").shows("there is no reference").keys("Z n").shows("b[19] = 0   reference 19");
+    explorer.keys(">").shows("not compared").keys("< < Z").hides("against");
+}
