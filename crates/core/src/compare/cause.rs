@@ -12,6 +12,7 @@ const SAMPLED: usize = 32;
 const FEWEST_SAMPLES: usize = 4;
 /// The share of the squared error that a cause may leave unexplained.
 const RESIDUE: f64 = 0.02;
+const MOST_READ_AGAIN: usize = 1 << 22;
 const MOST_PERMUTED_AXES: usize = 5;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,6 +68,12 @@ impl Pair<'_> {
             [&self.got, &self.want].iter().all(|side| side.dtype().complex_part().is_none());
         let cause = match self.mistake(&samples, pattern.as_ref()).filter(|_| is_real) {
             None if comparison.is_identical => None,
+            // What follows is true of most cells, and takes more reading.
+            None if comparison.len > MOST_READ_AGAIN
+                && (1..comparison.len / 100).contains(&comparison.mismatches) =>
+            {
+                pattern.as_ref().and_then(|pattern| self.within_block(pattern))
+            }
             None => comparison
                 .scale
                 .map(Cause::Scaled)
@@ -161,7 +168,7 @@ impl Pair<'_> {
     fn within_block(&self, pattern: &Pattern) -> Option<Cause> {
         let Pattern::Slices { slices, .. } = pattern else { return None };
         let [got, want] = [&self.got, &self.want]
-            .map(|side| side.slice(&slices[0]).ok().filter(|part| part.len() <= 1 << 22));
+            .map(|side| side.slice(&slices[0]).ok().filter(|part| part.len() <= MOST_READ_AGAIN));
         from_norms(
             &Pair::new(&got?, &want?, self.rules.clone()).ok()?.measure(|_| Continue(())).ok()?.0,
         )

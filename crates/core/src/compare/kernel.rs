@@ -72,7 +72,7 @@ pub(super) fn sum_of_squares<T: Lane>(values: &[T]) -> f64 {
 
 /// A gap's size: as it is, relative to the reference, and in units of the reference's binade.
 #[inline(always)]
-pub(super) fn errors<T: Lane>(gap: T, want: T, min_normal: T) -> [T; 3] {
+fn errors<T: Lane>(gap: T, want: T, min_normal: T) -> [T; 3] {
     let (gap, size) = (gap.magnitude(), want.magnitude());
     [gap, gap / if size > T::ZERO { size } else { T::INF }, gap / higher(size.binade(), min_normal)]
 }
@@ -96,11 +96,35 @@ pub(super) fn largest_errors<T: Lane>(gaps: &[T], want: &[T], min_normal: T) -> 
     std::hint::black_box(largest).map(|lanes| lanes.into_iter().fold(T::ZERO, higher))
 }
 
-/// Sets 1 where a gap exceeds `absolute + relative * |want|`, and otherwise 0.
+/// The first place at which one kind of error has this size.
+pub(super) fn find_error<T: Lane>(
+    gaps: &[T],
+    want: &[T],
+    min_normal: T,
+    kind: usize,
+    size: T,
+) -> Option<usize> {
+    const STRETCH: usize = 128;
+    let start = STRETCH
+        * gaps
+            .chunks(STRETCH)
+            .zip(want.chunks(STRETCH))
+            .position(|(gaps, want)| largest_errors(gaps, want, min_normal)[kind] == size)?;
+    (start..gaps.len()).find(|at| errors(gaps[*at], want[*at], min_normal)[kind] == size)
+}
+
+/// Sets 1 where a gap exceeds `absolute + relative * |want|`, and otherwise 0. Returns the number of ones.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn mark<T: Lane>(gaps: &[T], want: &[T], absolute: T, relative: T, marks: &mut Vec<u8>) {
+pub(super) fn mark<T: Lane>(
+    gaps: &[T],
+    want: &[T],
+    absolute: T,
+    relative: T,
+    marks: &mut Vec<u8>,
+) -> usize {
     marks.resize(gaps.len(), 0);
     for ((mark, gap), want) in marks.iter_mut().zip(gaps).zip(want) {
         *mark = u8::from(gap.magnitude() > absolute + relative * want.magnitude());
     }
+    marks.iter().fold(0, |count: u16, mark| count.wrapping_add((*mark).into())).into()
 }

@@ -110,28 +110,30 @@ pub(super) struct Bits {
 
 impl Bits {
     pub fn new(len: usize) -> Self {
-        Self { bytes: vec![0; len / 8 + 2], len }
+        Self { bytes: vec![0; len / 8 + 16], len }
     }
 
-    /// Takes bytes that are 0 or 1.
-    pub fn pack(marks: &[u8]) -> Vec<u8> {
-        // The product gathers the low bit of each byte in the top one.
-        let gather = |eight: &[u8; 8]| {
-            (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8
+    /// Takes bytes that are 0 or 1, and gives the words that are not zero, each with its first position.
+    pub fn pack(start: usize, marks: &[u8]) -> impl Iterator<Item = (usize, u64)> {
+        let word = |marks: &[u8]| {
+            let (eights, rest) = marks.as_chunks();
+            let last = rest.iter().rev().fold(0, |word, mark| word << 1 | u64::from(*mark));
+            // The product gathers the low bit of each byte in the top one.
+            let gather = |eight: &[u8; 8]| {
+                u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+            };
+            eights.iter().rev().fold(last, |word, eight| word << 8 | gather(eight))
         };
-        let (whole, rest) = marks.as_chunks();
-        whole
-            .iter()
-            .map(gather)
-            .chain([rest.iter().rev().fold(0, |byte, mark| byte << 1 | mark)])
-            .collect()
+        (start..)
+            .step_by(64)
+            .zip(marks.chunks(64))
+            .filter(|(_, marks)| *marks != [0; 64])
+            .map(move |(at, marks)| (at, word(marks)))
     }
 
-    pub fn set(&mut self, start: usize, packed: &[u8]) {
-        for (at, byte) in (start / 8..).zip(packed).filter(|(_, byte)| **byte != 0) {
-            let [low, high] = (u16::from(*byte) << (start % 8)).to_le_bytes();
-            self.bytes[at] |= low;
-            self.bytes[at + 1] |= high;
+    pub fn set(&mut self, start: usize, word: u64) {
+        if let Some(bytes) = self.bytes[start / 8..].first_chunk_mut() {
+            *bytes = (u128::from_le_bytes(*bytes) | u128::from(word) << (start % 8)).to_le_bytes();
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::lazy::Bits;
 use super::row::{Judge, Row};
@@ -89,8 +89,8 @@ struct Totals {
     rows: BTreeMap<u16, usize>,
 }
 
-/// The marks of a tile's rows that have any: where each starts, and its bits.
-type Marked = Vec<(usize, Vec<u8>)>;
+/// The marks of a tile, as by [`Bits::pack`].
+type Marked = Vec<(usize, u64)>;
 
 impl<'a> Pair<'a> {
     /// Also returns truth values that mark the mismatches.
@@ -103,14 +103,19 @@ impl<'a> Pair<'a> {
         self.own_precisions()?;
         let (mut totals, mut bits, mut done) =
             (Totals::default(), (len <= MOST_BITS).then(|| Bits::new(len)), 0);
+        // Fresh memory for each tile would cost more than the copy does.
+        let spares = Mutex::new(Vec::new());
+        let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |numbers: Range<usize>| {
-            let measured = self.measure_tile(&tiling, &tiling.tile(numbers.start));
+            let mut spare = spares().pop().unwrap_or_default();
+            let measured = self.measure_tile(&tiling, &tiling.tile(numbers.start), &mut spare);
+            spares().push(spare);
             self.confirm().and(measured)
         };
         in_parallel(0..tiling.count(), 1, work, |numbers, (part, marked)| {
             totals.merge(part);
             bits.iter_mut()
-                .for_each(|bits| marked.iter().for_each(|(start, row)| bits.set(*start, row)));
+                .for_each(|bits| marked.iter().for_each(|(start, word)| bits.set(*start, *word)));
             done += tiling.tile(numbers.start).iter().map(Range::len).product::<usize>();
             progress(done)
         })?;
@@ -126,22 +131,28 @@ impl<'a> Pair<'a> {
         Ok((self.report(totals)?, marks?))
     }
 
-    fn measure_tile(&self, tiling: &Tiling<'_>, tile: &[Range<usize>]) -> Result<(Totals, Marked)> {
+    fn measure_tile(
+        &self,
+        tiling: &Tiling<'_>,
+        tile: &[Range<usize>],
+        [for_got, for_want]: &mut [[Vec<u8>; 2]; 2],
+    ) -> Result<(Totals, Marked)> {
         let (mut judge, mut totals, mut marked) =
             (Judge::new(self)?, Totals::default(), Marked::new());
         let slice: Slice = tile.iter().cloned().collect();
         let (got, want) = (self.got.slice(&slice)?, self.want.slice(&slice)?);
         let sizes = [got.dtype().size(), want.dtype().size()];
-        got.with_bytes(|got| {
-            want.with_bytes(|want| {
+        got.with_bytes(for_got, |got| {
+            want.with_bytes(for_want, |want| {
                 let mut at = 0;
                 tiling.for_each_row(tile, |row| {
                     let bytes = [0, 1].map(|side| {
                         &[got, want][side][at * sizes[side]..][..row.len() * sizes[side]]
                     });
                     let places = judge.judge(bytes, totals.largest.map(|largest| largest.0));
-                    if totals.add(row.start, &judge.row, places) > 0 {
-                        marked.push((row.start, Bits::pack(&judge.row.marks)));
+                    totals.add(row.start, &judge.row, places);
+                    if judge.row.mismatches > 0 {
+                        marked.extend(Bits::pack(row.start, &judge.row.marks));
                     }
                     at += row.len();
                 });
@@ -201,8 +212,7 @@ impl<'a> Pair<'a> {
 }
 
 impl Totals {
-    /// Returns the row's number of mismatches.
-    fn add(&mut self, start: usize, row: &Row, places: [Option<usize>; 3]) -> usize {
+    fn add(&mut self, start: usize, row: &Row, places: [Option<usize>; 3]) {
         self.add_norms(row.norms);
         for (kind, place) in places.into_iter().enumerate() {
             self.largest[kind] =
@@ -218,9 +228,7 @@ impl Totals {
         {
             *self.rows.entry((((gap / want) as f32).to_bits() >> 16) as u16).or_default() += 1;
         }
-        let mismatches = row.marks.iter().fold(0, |count, mark| count + u32::from(*mark)) as usize;
-        self.mismatches += mismatches;
-        mismatches
+        self.mismatches += row.mismatches;
     }
 
     fn add_norms(&mut self, norms: [f64; 3]) {

@@ -1,6 +1,6 @@
 //! Judging one row. The measurements and the lazy tensors both go through here, so they agree.
 
-use super::kernel::{Lane, errors, largest_errors, mark, subtract, sum_of_squares};
+use super::kernel::{Lane, find_error, largest_errors, mark, subtract, sum_of_squares};
 use super::{Pair, Precision, Tolerance};
 use crate::scan::{Decoder, Reals};
 use crate::value::decode_scalar;
@@ -38,6 +38,7 @@ pub(super) struct Row {
     pub largest: [f64; 3],
     /// 1 for each mismatch. It may be empty if there is none.
     pub marks: Vec<u8>,
+    pub mismatches: usize,
     /// The place and the gap of each mismatch among what is set aside.
     pub aside: Vec<(usize, f64)>,
     pub has_unequal_masks: bool,
@@ -79,7 +80,10 @@ impl Judge {
             let squares = [got, want, &singles[..]].map(sum_of_squares);
             // A NaN, an Inf or a mask makes its sum fail this.
             let is_ordinary = |side: usize| squares[side] < mask_floors[side].powi(2);
-            let is_equal = || squares[2] == 0.0 && got == want;
+            let is_equal = || {
+                squares[2] == 0.0
+                    && (bytemuck::cast_slice::<_, u8>(got) == bytemuck::cast_slice::<_, u8>(want))
+            };
             if is_ordinary(0)
                 && is_ordinary(1)
                 && squares[2].is_finite()
@@ -161,16 +165,16 @@ impl Rule {
             }
             _ => (share * row.norms[1] / (want.len() as f64).sqrt() + self.least_gap, share),
         };
+        row.mismatches = row.aside.len();
         match row.largest[0] > absolute || !row.aside.is_empty() {
-            true => mark(gaps, want, T::narrow(absolute), T::narrow(relative), &mut row.marks),
+            true => {
+                row.mismatches +=
+                    mark(gaps, want, T::narrow(absolute), T::narrow(relative), &mut row.marks)
+            }
             false => row.marks.clear(),
         }
         row.aside.iter().for_each(|(nth, _)| row.marks[*nth] = 1);
-        let find = |kind: usize| {
-            gaps.iter()
-                .zip(want)
-                .position(|(gap, want)| errors(*gap, *want, min_normal)[kind] == largest[kind])
-        };
+        let find = |kind: usize| find_error(gaps, want, min_normal, kind, largest[kind]);
         [0, 1, 2].map(|kind| (row.largest[kind] > to_beat[kind]).then(|| find(kind)).flatten())
     }
 }

@@ -57,8 +57,13 @@ impl Layout {
     }
 
     /// Steps through the indices of `axes`, the last fastest, in two layouts of one shape.
-    #[inline]
-    fn for_each_pair(&self, other: &Self, axes: &[usize], mut visit: impl FnMut(usize, usize)) {
+    #[inline(always)]
+    pub(super) fn for_each_pair(
+        &self,
+        other: &Self,
+        axes: &[usize],
+        mut visit: impl FnMut(usize, usize),
+    ) {
         let mut index = vec![0; axes.len()];
         let (mut here, mut there) = (self.offset, other.offset);
         let mut more = self.len() > 0;

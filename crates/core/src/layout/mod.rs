@@ -2,6 +2,7 @@
 
 mod blocks;
 mod slice;
+mod transpose;
 mod walk;
 
 use std::ops::Range;

@@ -11,6 +11,16 @@ pub(super) fn through_loans<S: Storage + ?Sized>(
     target: &Layout,
     out: &mut [u8],
 ) -> Result<()> {
+    if let (&[rows, len], &[stride, step], true) =
+        (layout.shape(), layout.strides(), target.is_row_major())
+        && step == layout.item_size() as isize
+        && stride.unsigned_abs() > len * layout.item_size() + SMALL_GAP
+    {
+        let lines = out[target.offset()..].chunks_exact_mut(len * layout.item_size()).take(rows);
+        return lines.zip(0..).try_for_each(|(line, row)| {
+            storage.copy(layout.offset().wrapping_add_signed(row * stride), line)
+        });
+    }
     let span = layout.span();
     let widest = layout.axes_by_stride().into_iter().find(|&axis| layout.strides()[axis] != 0);
     if let Some(axis) = widest {

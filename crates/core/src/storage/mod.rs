@@ -22,6 +22,11 @@ pub trait Storage: Send + Sync {
     /// Calls `visit` once, with exactly the bytes in `range`.
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()>;
 
+    /// Fills `out` with the bytes from `start` on. Override it if that is cheaper than a loan.
+    fn copy(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        self.lend(start..start + out.len(), &mut |bytes| out.copy_from_slice(bytes))
+    }
+
     /// How many bytes to ask for at a time. The default suits a storage that copies, because the
     /// copy stays in the processor's cache.
     fn preferred_loan(&self) -> usize {

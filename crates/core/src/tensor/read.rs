@@ -3,7 +3,7 @@ use std::ops::Range;
 use super::Tensor;
 use crate::task::Task;
 use crate::value::{decode_elements, decode_scalar, require_lossless};
-use crate::{ByteOrder, Element, Error, Layout, Result, Scalar, Values};
+use crate::{ByteOrder, Element, Error, Result, Scalar, Values};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
@@ -170,9 +170,12 @@ impl Tensor<'_> {
     }
 
     /// Calls `visit` with all the elements, packed in row-major order. The caller confirms the result.
-    pub(crate) fn with_bytes<T>(&self, visit: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        /// Few enough lines of the copy at a time to stay in the first-level cache.
-        const STRIP: usize = 8;
+    /// `spare` is room for copies, which is worth keeping from one call to the next.
+    pub(crate) fn with_bytes<T>(
+        &self,
+        [bytes, stored]: &mut [Vec<u8>; 2],
+        visit: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
         if self.layout.is_row_major() && !self.needs_swap() {
             let (mut visit, mut result) = (Some(visit), None);
             self.storage.lend(self.layout.span(), &mut |bytes| {
@@ -180,21 +183,16 @@ impl Tensor<'_> {
             })?;
             return result.ok_or_else(|| Error::Read("the storage lent nothing".into()));
         }
-        let (ordered, mut bytes) = (self.in_storage_order(), Vec::new());
-        ordered.tensor.gather_raw(0..self.len(), &mut bytes)?;
-        let stored = ordered.walk.packed_layout(self.dtype.size())?;
-        if let Some(&axis) = stored.axes_by_stride().last().filter(|_| !stored.is_row_major()) {
-            let (target, len) =
-                (Layout::packed(self.shape(), self.dtype.size()), self.shape()[axis]);
-            let source = std::mem::replace(&mut bytes, vec![0; self.size_in_bytes()]);
-            for strip in (0..len).step_by(STRIP).map(|start| start..len.min(start + STRIP)) {
-                let (from, to) =
-                    (stored.narrowed(axis, strip.clone()), target.narrowed(axis, strip));
-                from.copy_to(&to, &mut bytes, |offset, len| &source[offset..][..len]);
-            }
+        let ordered = self.in_storage_order();
+        if ordered.walk.is_row_major() {
+            self.gather_raw(0..self.len(), bytes)?;
+        } else {
+            ordered.tensor.gather_raw(0..self.len(), stored)?;
+            bytes.resize(stored.len(), 0);
+            ordered.walk.packed_layout(self.dtype.size())?.pack(stored, bytes);
         }
-        self.make_native(&mut bytes);
-        Ok(visit(&bytes))
+        self.make_native(bytes);
+        Ok(visit(bytes))
     }
 
     fn needs_swap(&self) -> bool {

@@ -67,6 +67,10 @@ impl Storage for Bytes {
         self.storage.lend(self.range.start + range.start..self.range.start + range.end, visit)
     }
 
+    fn copy(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        self.storage.copy(self.range.start + start, out)
+    }
+
     fn preferred_loan(&self) -> usize {
         self.storage.preferred_loan()
     }

@@ -57,17 +57,13 @@ impl FileStorage {
         }
         let size = metadata.len().try_into().map_err(|_| "too large for this machine")?;
         let storage = Self { file, size, stamp: Stamp::of(&metadata), head: Vec::new() };
-        let head = storage.copy(0..size.min(HEAD_BYTES)).map_err(|error| error.to_string())?;
+        let head = storage.read(0..size.min(HEAD_BYTES)).map_err(|error| error.to_string())?;
         Ok(Self { head, ..storage })
     }
 
-    fn copy(&self, range: Range<usize>) -> Result<Vec<u8>> {
+    fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
         let mut bytes = vec![0; range.len()];
-        match read_exact_at(&self.file, &mut bytes, range.start as u64) {
-            Ok(()) => Ok(bytes),
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(Error::Changed),
-            Err(error) => Err(Error::Read(error.to_string())),
-        }
+        self.copy(range.start, &mut bytes).map(|()| bytes)
     }
 }
 
@@ -85,7 +81,14 @@ impl Storage for FileStorage {
         if let Some(lent) = mapped::lend(&self.file, range.clone(), visit) {
             return lent.or_else(|error| self.confirm().and(Err(error)));
         }
-        self.copy(range).map(|bytes| visit(&bytes))
+        self.read(range).map(|bytes| visit(&bytes))
+    }
+
+    fn copy(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        read_exact_at(&self.file, out, start as u64).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => Error::Changed,
+            _ => Error::Read(error.to_string()),
+        })
     }
 
     #[cfg(unix)]
