@@ -66,6 +66,7 @@ fn noise_may_grow_through_a_run_but_not_jump() {
     assert_eq!(verdict("ref.npz bug.npz --rtol 1e-3", 1), ("diverged".into(), json!("a")));
     assert_eq!(verdict("ref.npz bug.npz --rtol 0.1", 0), ("close".into(), Value::Null));
     insta::assert_snapshot!(diff(folder.path(), "ref.npz bug.npz").stdout);
+    assert_eq!(verdict("ref.npz fine.npz -t a --rename a=b -t b", 1).0, "diverged");
 }
 
 #[test]
@@ -79,6 +80,25 @@ fn a_shared_input_in_bfloat16_does_not_excuse_a_float32_run() {
         );
     }
     assert_eq!(diff(folder.path(), "ref.npz got.npz --json").json(1)["first_divergent"], "norm");
+}
+
+#[test]
+fn one_gross_cell_is_found_under_the_noise_of_a_bfloat16_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let rounded = |seed, error| {
+        noisy(seed, error).into_iter().map(|x| half::bf16::from_f32(x).to_f32()).collect::<Vec<_>>()
+    };
+    let mut spiked = rounded(3, 0.05);
+    spiked[700] = 3.5;
+    save_run(
+        &folder.path().join("ref.npz"),
+        &[("a", noisy(1, 0.0)), ("b", noisy(2, 0.0)), ("c", noisy(3, 0.0))],
+    );
+    save_run(
+        &folder.path().join("got.npz"),
+        &[("a", rounded(1, 0.02)), ("b", rounded(2, 0.055)), ("c", spiked)],
+    );
+    assert_eq!(diff(folder.path(), "ref.npz got.npz --json").json(1)["first_divergent"], "c");
 }
 
 #[test]

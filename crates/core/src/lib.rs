@@ -41,6 +41,8 @@ pub use error::{Error, Result};
 pub use format::{Compact, Formatted, Style};
 pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
 pub use pattern::Pattern;
+#[doc(hidden)]
+pub use scan::device;
 pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats, Strays};
 pub use storage::Storage;
 pub use tensor::{ComplexPart, Shape, Tensor};

@@ -15,7 +15,8 @@
 //! A stop shows the installed `tensor-tui` on the program's own terminal, or waits for
 //! `tensor-tui attach`. The `tensor-tui` crate has the same macros with the explorer linked in.
 //!
-//! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors.
+//! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors,
+//! and `cuda` for cudarc's slices and views.
 
 mod assertion;
 mod dump;
@@ -33,6 +34,8 @@ pub use tensor_tui_core::{
     Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Stats, Storage, Style,
     Tensor,
 };
+#[cfg(feature = "cuda")]
+pub use tensor_tui_cuda as cuda;
 
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]

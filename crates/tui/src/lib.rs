@@ -30,6 +30,9 @@ pub use tensor_tui_probe::{
     Scalar, Stats, Storage, Style, Tensor, assert_close,
 };
 
+#[cfg(feature = "cuda")]
+pub use tensor_tui_probe::cuda;
+
 /// What the macros and the binary call. It may change in any release.
 #[doc(hidden)]
 pub mod __private {

@@ -40,6 +40,10 @@ impl Matcher {
         self.predicate.holds(value)
     }
 
+    pub(crate) fn word_ranges(&self) -> Option<(u64, &[(u64, u64)])> {
+        if let Plan::Words(words) = &self.plan { Some((words.mask, &words.ranges)) } else { None }
+    }
+
     pub(crate) fn needs_nan_or_inf(&self) -> bool {
         self.predicate.needs_nan_or_inf()
     }

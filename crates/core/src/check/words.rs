@@ -10,8 +10,8 @@ use crate::{DType, Scalar};
 #[derive(Debug, Clone)]
 pub(super) struct WordRanges {
     word_size: usize,
-    mask: u64,
-    ranges: Vec<(u64, u64)>,
+    pub mask: u64,
+    pub ranges: Vec<(u64, u64)>,
 }
 
 impl WordRanges {

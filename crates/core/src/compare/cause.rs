@@ -97,7 +97,10 @@ impl Pair<'_> {
         let sum = |term: &dyn Fn(f64, f64) -> f64| {
             samples.iter().map(|(_, got, want)| term(*got, *want)).sum::<f64>()
         };
-        let allowed = RESIDUE * sum(&|got, want| (got - want).powi(2));
+        // A guess must account for the error, and for how the result itself varies.
+        let mean = sum(&|got, _| got) / samples.len() as f64;
+        let allowed = RESIDUE
+            * sum(&|got, want| (got - want).powi(2)).min(sum(&|got, _| (got - mean).powi(2)));
         if samples.len() < FEWEST_SAMPLES || !allowed.is_normal() {
             return None;
         }

@@ -28,8 +28,16 @@ impl Comparison {
         }
     }
 
-    /// Why it diverges, if no one cell is the reason.
+    /// Why it diverges within a run.
     pub fn excess(&self) -> String {
+        if self.spike > 10.0 * self.rel_l2.max(0.1) {
+            return format!(
+                "{} of {} values off, by far more than {}",
+                self.mismatches,
+                self.len,
+                self.standard()
+            );
+        }
         let (error, of) = if self.row_rel_l2 > 2.0 * self.rel_l2 {
             (self.row_rel_l2, " in the median row")
         } else {

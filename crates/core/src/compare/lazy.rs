@@ -157,4 +157,21 @@ impl Storage for Bits {
         visit(&marks.as_flattened()[range.start % 8..][..range.len()]);
         Ok(())
     }
+
+    /// A column would otherwise unpack every row that it crosses.
+    fn gather(&self, layout: &Layout, mut out: &mut [u8]) -> Result<()> {
+        let mut done = Ok(());
+        layout.for_each_run(|start, step, len| {
+            let run = out.split_off_mut(..len).unwrap_or_default();
+            if step == 1 && len >= 64 {
+                done = done.clone().and(self.copy(start, run));
+                return;
+            }
+            for (mark, nth) in run.iter_mut().zip(0..) {
+                let at = start.wrapping_add_signed(nth * step);
+                *mark = self.bytes[at / 8] >> (at % 8) & 1;
+            }
+        });
+        done
+    }
 }

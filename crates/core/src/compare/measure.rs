@@ -35,6 +35,8 @@ pub struct Comparison {
     /// Where the reference is not zero.
     pub max_rel: Option<Worst>,
     pub max_ulp: Option<Worst>,
+    /// The worst of the isolated mismatches, relative to its value or to the RMS of its row.
+    pub spike: f64,
     pub rel_l2: f64,
     /// The median over the rows of their relative L2 error, to within 1%.
     pub row_rel_l2: f64,
@@ -61,13 +63,18 @@ impl Comparison {
     pub fn is_off_throughout(&self) -> bool {
         let noise = self.precision.noise();
         match self.precision {
-            _ if self.tolerance.is_some() => false,
+            _ if self.tolerance.is_some() || self.is_only_rounded() => false,
             Precision::Quantised { .. } => self.rel_l2 > 2.0 * noise,
             _ => {
                 self.rel_l2 > self.precision.cell_tolerance() / 2.0
                     || (self.scale.is_some() && self.rel_l2 > 3.0 * noise)
             }
         }
+    }
+
+    /// No cell is off by more than one step of the type. Among subnormal values that can be a large share.
+    pub fn is_only_rounded(&self) -> bool {
+        self.mismatches == 0 && self.max_ulp.as_ref().is_some_and(|worst| worst.error <= 1.0)
     }
 
     /// The place to look at first.
@@ -85,6 +92,7 @@ struct Totals {
     non_finite: usize,
     non_finite_at: Option<usize>,
     has_unequal_masks: bool,
+    spike: f64,
     /// Rows by the leading bits of their relative error.
     rows: BTreeMap<u16, usize>,
 }
@@ -171,8 +179,9 @@ impl<'a> Pair<'a> {
         let cosine =
             1.0 - ((gap / got) * (gap / want) - ((got - want) / got) * ((got - want) / want)) / 2.0;
         let cosine = Some(cosine.clamp(-1.0, 1.0)).filter(|_| got > 0.0 && want > 0.0);
-        let is_explained =
-            |cosine: &f64| got * (1.0 - cosine * cosine).sqrt() < gap / 4.0 && self.got.len() >= 16;
+        let is_explained = |cosine: &f64| {
+            got * (1.0 - cosine * cosine).sqrt() < gap.min(got) / 4.0 && self.got.len() >= 16
+        };
         let mut rows = totals.rows.iter().scan(0, |sum, (bits, count)| {
             *sum += count;
             Some((*bits, *sum))
@@ -191,6 +200,7 @@ impl<'a> Pair<'a> {
             non_finite_at: totals.non_finite_at.map(|at| unravel(at, shape)),
             max_abs,
             max_rel,
+            spike: totals.spike,
             max_ulp: in_binades
                 .zip(precision.epsilon())
                 .map(|(worst, epsilon)| Worst { error: worst.error / epsilon, ..worst }),
@@ -229,6 +239,7 @@ impl Totals {
             *self.rows.entry((((gap / want) as f32).to_bits() >> 16) as u16).or_default() += 1;
         }
         self.mismatches += row.mismatches;
+        self.spike = self.spike.max(row.spike);
     }
 
     fn add_norms(&mut self, norms: [f64; 3]) {
@@ -246,6 +257,7 @@ impl Totals {
             *ours = theirs;
         }
         self.mismatches += other.mismatches;
+        self.spike = self.spike.max(other.spike);
         self.non_finite += other.non_finite;
         self.non_finite_at = self.non_finite_at.into_iter().chain(other.non_finite_at).min();
         self.has_unequal_masks |= other.has_unequal_masks;

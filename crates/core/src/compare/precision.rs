@@ -64,7 +64,14 @@ impl Precision {
     }
 
     pub fn coarser<'a>(&'a self, other: &'a Self) -> &'a Self {
-        if other.noise() > self.noise() { other } else { self }
+        // Blocks lose more of their small values than any float of 16 bits does.
+        let key = |precision: &Self| {
+            (
+                matches!(precision, Self::Quantised { .. }) || precision.epsilon() > Some(0.01),
+                precision.noise(),
+            )
+        };
+        if key(other) > key(self) { other } else { self }
     }
 
     /// The gap between 1 and the next value.
@@ -100,10 +107,8 @@ impl Precision {
         dtype.float_format().map_or(1.0, |format| format.min_normal())
     }
 
-    /// Values at or below this are a mask, even with a score added.
     pub(super) fn mask_floor(&self) -> f64 {
-        let Self::Float(dtype) = self else { return f64::NEG_INFINITY };
-        dtype.mask_value().map_or(f64::NEG_INFINITY, |value| 0.99 * value)
+        if let Self::Float(dtype) = self { dtype.mask_floor() } else { f64::NEG_INFINITY }
     }
 }
 

@@ -39,6 +39,7 @@ pub(super) struct Row {
     /// 1 for each mismatch. It may be empty if there is none.
     pub marks: Vec<u8>,
     pub mismatches: usize,
+    pub spike: f64,
     /// The place and the gap of each mismatch among what is set aside.
     pub aside: Vec<(usize, f64)>,
     pub has_unequal_masks: bool,
@@ -174,6 +175,10 @@ impl Rule {
             false => row.marks.clear(),
         }
         row.aside.iter().for_each(|(nth, _)| row.marks[*nth] = 1);
+        let rms = T::narrow(row.norms[1] / (want.len() as f64).sqrt());
+        let is_isolated =
+            (1..=want.len().div_ceil(8)).contains(&row.mismatches) && rms > min_normal;
+        row.spike = if is_isolated { largest_errors(gaps, want, rms)[2].into() } else { 0.0 };
         let find = |kind: usize| find_error(gaps, want, min_normal, kind, largest[kind]);
         [0, 1, 2].map(|kind| (row.largest[kind] > to_beat[kind]).then(|| find(kind)).flatten())
     }
@@ -190,6 +195,8 @@ fn exact_gap(got: &Scalar, want: &Scalar) -> f64 {
         (Scalar::Float(got), Scalar::Float(want)) if a == b && got != want => {
             (a.0.abs() * f64::EPSILON / 2.0).max(f64::from_bits(1))
         }
+        (Scalar::Int(got), _) if a == b => (got - b.0 as i128) as f64,
+        (_, Scalar::Int(want)) if a == b => (a.0 as i128 - want) as f64,
         _ => a.0 - b.0,
     }
 }

@@ -168,6 +168,11 @@ impl DType {
         self.max_finite().filter(|_| self.size() > 1 && self.is_float()).map(|max| -max)
     }
 
+    /// Values at or below this are a mask, even with a score added.
+    pub(crate) fn mask_floor(self) -> f64 {
+        self.mask_value().map_or(f64::NEG_INFINITY, |value| 0.99 * value)
+    }
+
     /// The widths in bits of a real float's exponent and mantissa, which fill its word from the
     /// low end. The sign is the next bit, if the word has room for one.
     pub fn float_fields(self) -> Option<(u32, u32)> {

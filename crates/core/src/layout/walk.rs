@@ -42,6 +42,10 @@ impl Walk {
         self.ranks.is_row_major()
     }
 
+    pub fn ranks(&self) -> &Layout {
+        &self.ranks
+    }
+
     pub fn rank_at(&self, position: usize) -> usize {
         self.ranks.offset_at(position)
     }

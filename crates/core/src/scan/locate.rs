@@ -38,6 +38,14 @@ impl Fold for Count {
         Ok(counts)
     }
 
+    fn part_on_device(
+        &self,
+        ordered: &Ordered<'_>,
+        positions: Range<usize>,
+    ) -> Result<Option<Vec<u32>>> {
+        ordered.count_on_device(&Matcher::new(&self.check, ordered.tensor.dtype())?, positions)
+    }
+
     fn join(&self, _: &Ordered<'_>, part: &mut Vec<u32>, next: Vec<u32>) {
         part.extend(next);
     }

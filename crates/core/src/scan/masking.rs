@@ -104,54 +104,67 @@ impl SortNegInf {
         let size = plane_of(tensor).filter(|[h, w]| self.planes.end <= tensor.len() / (h * w));
         let [height, width] = size.ok_or_else(|| garbled("the planes are out of bounds"))?;
         let (area, mut sorted) = (height * width, Sorted::default());
-        let (mut plane, mut with_strays, mut listed) = (Plane::new(height, width), Vec::new(), 0);
+        let (mut plane, mut doubtful, mut doubts) = (Plane::new(height, width), Vec::new(), 0);
         let positions = self.planes.start.min(self.planes.end) * area..self.planes.end * area;
-        for_each_run(tensor, positions, width, proceed, |start, is_neg_inf| {
-            plane.add(start % area, is_neg_inf);
-            if (start + is_neg_inf.len()) % area == 0 {
+        for_each_run(tensor, positions, width, proceed, |start, depths| {
+            plane.add(start % area, depths);
+            if (start + depths.len()) % area == 0 {
                 let done = std::mem::replace(&mut plane, Plane::new(height, width));
-                let masked = done.masked();
-                let strays = done.neg_infs - masked;
-                (sorted.masked, sorted.strays) = (sorted.masked + masked, sorted.strays + strays);
-                if strays > 0 && listed < MOST_LISTED {
-                    listed += strays;
-                    with_strays.push((start / area * area, done));
+                let at_most = done.neg_infs.min(done.lows - done.masked());
+                sorted.masked += done.neg_infs;
+                if at_most > 0 && doubts < MOST_LISTED {
+                    doubts += at_most;
+                    doubtful.push((start / area * area, done));
+                } else {
+                    sorted.strays += at_most;
                 }
             }
         })?;
-        for (first, plane) in with_strays {
-            for_each_run(tensor, first..first + area, width, proceed, |start, is_neg_inf| {
-                let found =
-                    (start..).zip(is_neg_inf).filter(|(at, is)| **is && !plane.masks(at - first));
-                sorted.first.extend(found.map(|(at, _)| at).take(MOST_LISTED - sorted.first.len()));
+        for (first, plane) in doubtful {
+            for_each_run(tensor, first..first + area, width, proceed, |start, depths| {
+                for (at, _) in (start..)
+                    .zip(depths)
+                    .filter(|(at, depth)| **depth == NEG_INF && !plane.masks(at - first))
+                {
+                    sorted.strays += 1;
+                    sorted.first.extend((sorted.first.len() < MOST_LISTED).then_some(at));
+                }
             })?;
         }
+        sorted.masked -= sorted.strays;
         Ok(sorted)
     }
 }
 
-/// Says which elements are -Inf, in runs that never cross the end of a row.
+/// A value's depth is 0, or 1 near the dtype's lowest, or this. A float16 mask with scores added to it
+/// overflows only in places.
+const NEG_INF: u8 = 2;
+
+/// Gives the depth of each element, in runs that never cross the end of a row.
 fn for_each_run(
     tensor: &Tensor<'_>,
     positions: Range<usize>,
     width: usize,
     proceed: &mut dyn FnMut() -> ControlFlow<()>,
-    mut visit: impl FnMut(usize, &[bool]),
+    mut visit: impl FnMut(usize, &[u8]),
 ) -> Result<()> {
     const STEP: usize = 1 << 21;
-    fn test<T: Float>(values: &[T], is_neg_inf: &mut Vec<bool>) {
-        is_neg_inf.clear();
-        is_neg_inf.extend(values.iter().map(|x| *x == T::NEG_INF));
+    fn test<T: Float>(values: &[T], floor: f64, depths: &mut Vec<u8>) {
+        depths.clear();
+        depths.extend(
+            values.iter().map(|x| u8::from(*x <= T::narrow(floor)) + u8::from(*x == T::NEG_INF)),
+        );
     }
-    let (mut decoder, mut is_neg_inf) = (Decoder::default(), Vec::new());
+    let (mut decoder, mut depths, floor) =
+        (Decoder::default(), Vec::new(), tensor.dtype().mask_floor());
     for step in positions.clone().step_by(STEP) {
         proceed().continue_value().ok_or(Error::Cancelled)?;
         tensor.stream(step..positions.end.min(step + STEP), BATCH, |mut start, bytes| {
             match decoder.decode(tensor.dtype(), bytes) {
-                Reals::Singles(values) => test(values, &mut is_neg_inf),
-                Reals::Doubles(values) => test(values, &mut is_neg_inf),
+                Reals::Singles(values) => test(values, floor, &mut depths),
+                Reals::Doubles(values) => test(values, floor, &mut depths),
             }
-            let mut rest = &is_neg_inf[..];
+            let mut rest = &depths[..];
             while !rest.is_empty() {
                 let run;
                 (run, rest) = rest.split_at(rest.len().min(width - start % width));
@@ -163,28 +176,37 @@ fn for_each_run(
     Ok(())
 }
 
-/// Where one plane holds anything but -Inf.
+/// Where one plane holds anything but a mask's values.
 struct Plane {
     height: usize,
     is_open: Vec<bool>,
     /// The least and the greatest `column - row`.
     diagonals: Option<(isize, isize)>,
+    lows: usize,
     neg_infs: usize,
 }
 
 impl Plane {
     fn new(height: usize, width: usize) -> Self {
-        Self { height, is_open: vec![false; width], diagonals: None, neg_infs: 0 }
+        Self { height, is_open: vec![false; width], diagonals: None, lows: 0, neg_infs: 0 }
     }
 
-    fn add(&mut self, start: usize, is_neg_inf: &[bool]) {
+    fn add(&mut self, start: usize, depths: &[u8]) {
         let (row, column) = (start / self.is_open.len(), start % self.is_open.len());
-        self.is_open[column..].iter_mut().zip(is_neg_inf).for_each(|(open, is)| *open |= !is);
-        let count = is_neg_inf.iter().fold(0, |count, is| count + u32::from(*is)) as usize;
-        self.neg_infs += count;
-        if count < is_neg_inf.len() {
-            let ends =
-                [is_neg_inf.iter().position(|is| !is), is_neg_inf.iter().rposition(|is| !is)];
+        self.is_open[column..]
+            .iter_mut()
+            .zip(depths)
+            .for_each(|(open, depth)| *open |= *depth == 0);
+        let count = |least: u8| {
+            depths.iter().fold(0, |count, depth| count + u32::from(*depth >= least)) as usize
+        };
+        let lows = count(1);
+        (self.lows, self.neg_infs) = (self.lows + lows, self.neg_infs + count(NEG_INF));
+        if lows < depths.len() {
+            let ends = [
+                depths.iter().position(|depth| *depth == 0),
+                depths.iter().rposition(|depth| *depth == 0),
+            ];
             let [first, last] = ends.map(|at| (column + at.unwrap_or(0)) as isize - row as isize);
             let (least, greatest) = self.diagonals.unwrap_or((first, last));
             self.diagonals = Some((least.min(first), greatest.max(last)));

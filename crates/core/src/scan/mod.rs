@@ -1,6 +1,7 @@
 //! Passes over a whole tensor, in storage order and on every core.
 
 mod bin;
+pub mod device;
 mod first;
 mod histogram;
 mod hits;

@@ -12,6 +12,10 @@ pub(super) struct Moments {
 }
 
 impl Moments {
+    pub fn new(count: usize, origin: f64, shift: f64, std: f64) -> Self {
+        Self { count, origin, shift, std }
+    }
+
     /// From the sum and the sum of squares of `(value - origin) * scale`.
     pub fn from_sums(count: usize, origin: f64, scale: f64, sum: f64, squares: f64) -> Self {
         if count == 0 {

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::CHUNK;
+use super::device::LONGEST_RUN;
 use crate::layout::Walk;
 use crate::task::{Task, garbled};
 use crate::{Error, Result, Tensor};
@@ -35,6 +36,11 @@ pub(crate) trait Fold: Clone + Sync + Serialize + DeserializeOwned {
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part>;
 
+    /// The same as `part`, if the storage's own device can do it.
+    fn part_on_device(&self, _: &Ordered<'_>, _: Range<usize>) -> Result<Option<Self::Part>> {
+        Ok(None)
+    }
+
     /// `next` starts where `part` ends, at a multiple of [`CHUNK`].
     fn join(&self, ordered: &Ordered<'_>, part: &mut Self::Part, next: Self::Part);
 }
@@ -58,6 +64,9 @@ impl<F: Fold> Task for Span<F> {
         if positions.end > tensor.len() || positions.len() > PIECES_PER_REMOTE_TASK * piece_len {
             return Err(garbled(format!("positions {positions:?} are out of bounds")));
         }
+        if let Some(part) = fold.part_on_device(&ordered, positions.clone())? {
+            return Ok(part);
+        }
         let mut whole = None;
         let work = |positions| fold.part(&ordered, positions);
         in_parallel(positions.clone(), piece_len, work, |_, next| {
@@ -80,9 +89,16 @@ impl Ordered<'_> {
     pub fn scan<F: Fold>(
         &self,
         fold: &F,
-        take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
+        mut take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
     ) -> Result<()> {
         self.source.require_numeric()?;
+        let (mut done, len) = (0, self.source.len());
+        while done < len && self.source.storage().scanner().is_some() {
+            let positions = done..len.min(done + LONGEST_RUN);
+            let Some(part) = fold.part_on_device(self, positions.clone())? else { break };
+            done = positions.end;
+            take(positions, part).continue_value().ok_or(Error::Cancelled)?;
+        }
         let is_remote = self.source.is_remote();
         let work = |positions| {
             let part = match is_remote {
@@ -93,7 +109,7 @@ impl Ordered<'_> {
             self.source.confirm().and(part)
         };
         let piece_len = self.piece_len() * if is_remote { PIECES_PER_REMOTE_TASK } else { 1 };
-        in_parallel(0..self.source.len(), piece_len, work, take)
+        in_parallel(done..len, piece_len, work, take)
     }
 }
 

@@ -31,6 +31,12 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub fn new(element: &[u8], position: usize) -> Self {
+        let mut bytes = [0; 32];
+        bytes[..element.len()].copy_from_slice(element);
+        Self { bytes, position }
+    }
+
     pub fn value(&self, dtype: DType) -> Scalar {
         decode_scalar(dtype, &self.bytes[..dtype.size()])
     }
@@ -49,13 +55,21 @@ impl Fold for Summarise {
         Ok(summariser.summary)
     }
 
+    fn part_on_device(
+        &self,
+        ordered: &Ordered<'_>,
+        positions: Range<usize>,
+    ) -> Result<Option<Summary>> {
+        ordered.summarise_on_device(positions)
+    }
+
     fn join(&self, ordered: &Ordered<'_>, part: &mut Summary, next: Summary) {
         part.merge(next, ordered.tensor.dtype(), &ordered.walk);
     }
 }
 
 impl Summary {
-    fn merge(&mut self, other: Self, dtype: DType, walk: &Walk) {
+    pub(super) fn merge(&mut self, other: Self, dtype: DType, walk: &Walk) {
         self.counts.add(other.counts);
         self.real.merge(other.real);
         self.imaginary.merge(other.imaginary);
@@ -146,9 +160,7 @@ impl Batch<'_> {
             limit
         });
         let (position, size) = (found?, self.dtype.size());
-        let mut bytes = [0; 32];
-        bytes[..size].copy_from_slice(&self.bytes[(position - self.start) * size..][..size]);
-        Some(Record { bytes, position })
+        Some(Record::new(&self.bytes[(position - self.start) * size..][..size], position))
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::gather::through_loans;
 use super::{Storage, outside};
-use crate::{Result, Tensor};
+use crate::device::Scanner;
+use crate::{Layout, Result, Tensor};
 
 /// A tensor's elements as if packed in row-major order, in the tensor's own byte order.
 pub(crate) struct Packed<'a>(pub Tensor<'a>);
@@ -33,6 +35,28 @@ impl Storage for Packed<'_> {
         self.0.gather_raw(range.start / size..range.end.div_ceil(size), &mut bytes)?;
         visit(&bytes[range.start % size..][..range.len()]);
         Ok(())
+    }
+
+    fn preferred_loan(&self) -> usize {
+        const COPIED_AT_ONCE: usize = 256 << 10;
+        self.gapless_start(0).map_or(COPIED_AT_ONCE, |_| self.0.storage().preferred_loan())
+    }
+
+    fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
+        match self.gapless_start(layout.span().end) {
+            Some(start) => self.0.storage().gather(&layout.shifted(start)?, out),
+            None => through_loans(
+                self,
+                layout,
+                &Layout::packed(layout.shape(), layout.item_size()),
+                out,
+            ),
+        }
+    }
+
+    fn scanner(&self) -> Option<(&dyn Scanner, usize)> {
+        let (scanner, base) = self.0.storage().scanner()?;
+        Some((scanner, base + self.gapless_start(0)?))
     }
 
     fn confirm(&self) -> Result<()> {

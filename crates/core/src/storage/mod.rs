@@ -64,6 +64,12 @@ pub trait Storage: Send + Sync {
         false
     }
 
+    /// A device that can scan these bytes, and where it has the first of them.
+    #[doc(hidden)]
+    fn scanner(&self) -> Option<(&dyn crate::device::Scanner, usize)> {
+        None
+    }
+
     #[doc(hidden)]
     fn delegate(&self) -> Option<&dyn crate::task::Delegate> {
         None

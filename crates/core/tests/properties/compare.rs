@@ -137,6 +137,7 @@ fn common_mistakes_are_named() {
     );
     assert!(cause(&|i| noise(&[i[2], i[1], i[0], 9])).starts_with("unrelated"));
     assert_eq!(cause(&|i| noise(i) + noise(&[i[2], i[1], i[0], 9])), "");
+    assert_eq!(cause(&|i| noise(&[i[2], i[1], i[0], 9]) / 50.0), "");
     let sums = |terms: usize| {
         tensor(&shape, |i| (0..terms).map(|k| noise(&[k, i[0], i[1], i[2]])).sum::<f32>())
     };

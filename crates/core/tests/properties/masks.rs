@@ -1,5 +1,6 @@
 use std::ops::ControlFlow::Continue;
 
+use half::f16;
 use proptest::prelude::*;
 use tensor_tui_core::Tensor;
 
@@ -24,6 +25,14 @@ fn rows_corners_and_whole_planes_are_no_masks() {
         strays(&[4, 1, 9], |i| i[2] > 4 + i[0] || i == [2, 0, 3]),
         Some(vec![vec![2, 0, 3]])
     );
+}
+
+#[test]
+fn a_float16_mask_that_overflows_in_places_is_still_a_mask() {
+    let value =
+        |i: usize| f16::from_f32(if i % 9 >= 6 { -65504.0 - (i % 4) as f32 * 9.0 } else { 1.0 });
+    let tensor = Tensor::from_vec((0..81).map(value).collect(), &[9, 9]).unwrap();
+    assert_eq!(tensor.strays_beside_mask(|| Continue(())).unwrap().unwrap().count, 0);
 }
 
 proptest! {

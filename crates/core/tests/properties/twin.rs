@@ -23,8 +23,14 @@ pub fn numeric_dtypes() -> Vec<DType> {
         .collect()
 }
 
-/// Any dtype and byte order, with strides that skip, repeat, run backwards and are unaligned.
 pub fn any_tensor() -> impl Strategy<Value = Tensor<'static>> {
+    any_parts().prop_map(|(bytes, dtype, order, layout)| {
+        Tensor::new(Arc::new(bytes), dtype, order, layout).unwrap()
+    })
+}
+
+/// Any dtype and byte order, with strides that skip, repeat, run backwards and are unaligned.
+pub fn any_parts() -> impl Strategy<Value = (Vec<u8>, DType, ByteOrder, Layout)> {
     let axes = prop::collection::vec((0..6_usize, -40..40_isize), 0..4);
     // Bytes that often form zeros, infinities, NaNs and ties.
     let byte = prop_oneof![
@@ -43,7 +49,7 @@ pub fn any_tensor() -> impl Strategy<Value = Tensor<'static>> {
             };
             let bytes: Vec<u8> = pattern.into_iter().cycle().take(4096).collect();
             let order = if big { ByteOrder::Big } else { ByteOrder::Little };
-            Tensor::new(Arc::new(bytes), dtype, order, layout.unwrap()).unwrap()
+            (bytes, dtype, order, layout.unwrap())
         },
     )
 }

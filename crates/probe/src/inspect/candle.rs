@@ -7,9 +7,14 @@ use tensor_tui_core::ByteOrder;
 
 use crate::{DType, Error, Inspect, Layout, Result, Storage, Tensor};
 
-/// A tensor on the CPU is borrowed. One on another device is first copied to the CPU.
+/// A tensor on the CPU is borrowed, and so with the feature `cuda` is one on a CUDA device. Any other
+/// is first copied to the CPU.
 impl Inspect for candle_core::Tensor {
     fn as_tensor(&self) -> Result<Tensor<'_>> {
+        #[cfg(feature = "cuda")]
+        if let Some(tensor) = super::candle_cuda::in_place(self) {
+            return tensor;
+        }
         let dtype = dtype_of(self.dtype())?;
         let on_cpu =
             self.to_device(&candle_core::Device::Cpu).map_err(|e| Error::Read(e.to_string()))?;

@@ -1,5 +1,9 @@
 #[cfg(feature = "candle")]
 mod candle;
+#[cfg(all(feature = "candle", feature = "cuda"))]
+mod candle_cuda;
+#[cfg(feature = "cuda")]
+mod cuda;
 
 use std::path::PathBuf;
 use std::{fmt, io};

@@ -94,7 +94,7 @@ impl Input {
 }
 
 /// A name wins over a glob, and a glob over the end of a dotted name.
-fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
+pub fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
     let (glob, suffix) = (WildMatch::new(pattern), format!(".{pattern}"));
     let rules: [&dyn Fn(&str) -> bool; 3] =
         [&|name| name == pattern, &|name| glob.matches(name), &|name| name.ends_with(&suffix)];

@@ -7,6 +7,7 @@ use tensor_tui_core::Tolerance;
 use tensor_tui_formats::{Catalogue, Entry};
 
 use super::args::{Choice, Judging};
+use super::select::matching;
 use crate::diff::{Side, align, pair_up};
 use crate::explorer::{Lens, Standard};
 
@@ -29,10 +30,28 @@ impl Sides {
             results: open_side(results, choice)?,
             reference: open_side(&[reference.into()], choice)?,
         };
-        // A name may be known to one side only. The other then keeps what pairs with it.
+        // A name may be known to one side only. If all are, the other keeps what pairs with them.
+        let is_in =
+            |side: &Catalogue, pattern: &String| !matching(&side.entries, pattern).is_empty();
+        let are_all_found = choice
+            .tensors
+            .iter()
+            .all(|pattern| is_in(&sides.results, pattern) || is_in(&sides.reference, pattern));
+        let [for_results, for_reference] = [&sides.results, &sides.reference].map(|side| {
+            let own: Vec<_> =
+                choice.tensors.iter().filter(|pattern| is_in(side, pattern)).cloned().collect();
+            Choice {
+                tensors: if own.is_empty() || !are_all_found {
+                    choice.tensors.clone()
+                } else {
+                    own
+                },
+                ..Choice::default()
+            }
+        });
         match (
-            choice.select(&mut sides.results.entries, &results[0]),
-            choice.select(&mut sides.reference.entries, reference),
+            for_results.select(&mut sides.results.entries, &results[0]),
+            for_reference.select(&mut sides.reference.entries, reference),
         ) {
             (Ok(()), Ok(())) => {}
             (Err(error), Err(_)) => return Err(error),

@@ -71,7 +71,7 @@ pub fn pair_up(
 ) -> Vec<Option<Counterpart>> {
     type Naming<'a> = &'a dyn Fn(&str) -> Option<String>;
     let (own, other): (Naming<'_>, Naming<'_>) =
-        (&|name| Some(name.into()), &|name| Some(renamed(name, renames)));
+        (&|name| Some(name.into()), &|name| Some(renamed(name, renames)).filter(|new| new != name));
     let converted: Naming<'_> = &|name| in_gguf(&renamed(name, renames));
     // A checkpoint in a folder has its file's name in front.
     let in_model: Naming<'_> = &|name| Some(name.trim_start_matches("model.").into());

@@ -6,6 +6,8 @@ use super::{Outcome, Unfit};
 
 /// Correct runs of several models never raised their error by much more than 2 at one step.
 const JUMP: f64 = 3.0;
+/// One cell is plainly wrong if it is off by this many times its own size and that of its row.
+const GROSS: f64 = 1.5;
 /// The share of its cells that noise may push past their tolerance, deep in a run.
 const STRAY_CELLS: f64 = 0.01;
 
@@ -22,7 +24,7 @@ pub fn diverging<'a>(
     let are_stored = !is_alone
         && 2 * compared().filter(|pair| pair.row_rel_l2 <= pair.precision.noise() / 2.0).count()
             > compared().count();
-    let mut highest = [0.0_f64; 2];
+    let (mut highest, mut highest_spike) = ([0.0_f64; 2], 0.0_f64);
     let mut judge = |name: &str, pair: &Comparison| {
         let (noise, errors) = (pair.precision.noise(), [pair.rel_l2, pair.row_rel_l2]);
         let is_parameter = name.ends_with("weight") || name.ends_with("bias");
@@ -30,7 +32,7 @@ pub fn diverging<'a>(
             Precision::Exact | Precision::Quantised { .. } => pair.diverges(),
             _ if pair.tolerance.is_some() || pair.non_finite > 0 => pair.diverges(),
             _ if is_parameter || (are_stored && !is_run) => {
-                pair.diverges() || pair.rel_l2 > JUMP * noise
+                pair.diverges() || (pair.rel_l2 > JUMP * noise && !pair.is_only_rounded())
             }
             _ if is_alone => pair.diverges(),
             _ if !is_run => {
@@ -39,8 +41,14 @@ pub fn diverging<'a>(
             _ => {
                 // An input that both sides share, such as an embedding in bfloat16, adds no noise.
                 let noise = if pair.is_identical { 0.0 } else { pair.own_noise };
-                let jumps =
-                    [0, 1].iter().any(|kind| errors[*kind] > JUMP * highest[*kind].max(noise));
+                // A few large values can hide the error of the whole tensor, which its rows then bound.
+                let limits =
+                    [highest[0].max(highest[1]), highest[1]].map(|limit| JUMP * limit.max(noise));
+                let is_gross = pair.spike > GROSS.max((JUMP + 1.0) * highest_spike);
+                let jumps = is_gross
+                    || ((errors[0] > limits[0] || errors[1] > limits[1])
+                        && !pair.is_only_rounded());
+                highest_spike = highest_spike.max(if jumps { 0.0 } else { pair.spike });
                 highest = [0, 1].map(|kind| {
                     highest[kind].max(noise).max(if jumps { 0.0 } else { errors[kind] })
                 });

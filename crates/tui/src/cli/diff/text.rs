@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use tensor_tui_core::compare::{Comparison, figure};
+use tensor_tui_core::compare::{Comparison, Precision, figure};
 use tensor_tui_formats::Order;
 
 use super::{Findings, Row, Verdict};
@@ -35,12 +35,21 @@ pub fn write(
         .and_then(|row| Some((row, row.detail.as_ref()?)))
         .filter(|_| findings.verdict() != Verdict::Identical)
     {
-        let [got, want] = [row.result, &row.counterpart.entry]
-            .map(|entry| format!("{} {:?}", entry.dtype_name(), entry.shape()));
-        let (name, sides) = (
-            output.paint(STRONG, row.result.name()),
-            output.paint(PLAIN, &format!("{got}, against {want}")),
+        let lens = command.choice.lens_for_sides();
+        let [got, want] = [row.result, &row.counterpart.entry].map(|entry| {
+            format!(
+                "{} {:?}",
+                entry.dtype_name(),
+                lens.apply(entry).as_ref().unwrap_or(entry).shape()
+            )
+        });
+        let name = format!(
+            "{}{}",
+            row.result.name(),
+            lens.slice.map(|slice| slice.to_string()).unwrap_or_default()
         );
+        let (name, sides) =
+            (output.paint(STRONG, &name), output.paint(PLAIN, &format!("{got}, against {want}")));
         writeln!(out, "\n{name}  {sides}")?;
         let style =
             |label: &str| if ["where", "likely cause"].contains(&label) { STRONG } else { PLAIN };
@@ -50,7 +59,20 @@ pub fn write(
             .collect();
         output.table(out, usize::MAX, &lines)?;
     }
-    let remarks = remarks(findings);
+    let mut remarks = remarks(findings);
+    if let [row] = &rows[..]
+        && row.result.name() != row.counterpart.entry.name()
+        && !command.choice.tensors.is_empty()
+    {
+        remarks.insert(
+            0,
+            format!(
+                "{} was compared with the reference's {}.",
+                row.result.name(),
+                row.counterpart.entry.name()
+            ),
+        );
+    }
     remarks.iter().enumerate().try_for_each(|(nth, remark)| {
         writeln!(out, "{}{}", if nth == 0 { "\n" } else { "" }, output.paint(PLAIN, remark))
     })?;
@@ -67,6 +89,7 @@ fn compared<'a>(findings: &'a Findings<'_>) -> impl Iterator<Item = &'a Comparis
 fn coarsest<'a>(findings: &'a Findings<'_>) -> Option<&'a Comparison> {
     let key = |pair: &&Comparison| {
         (
+            matches!(pair.precision, Precision::Quantised { .. }),
             pair.tolerance.is_some() && pair.precision.noise() > 0.0,
             !pair.is_identical,
             pair.precision.noise().to_bits(),

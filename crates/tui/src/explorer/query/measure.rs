@@ -9,6 +9,7 @@ use crate::explorer::plane::Plane;
 pub struct Statistics {
     pub subject: Subject,
     pub window: Window,
+    pub has_histogram: bool,
 }
 
 impl Query for Statistics {
@@ -20,6 +21,11 @@ impl Query for Statistics {
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
         let tensor = self.subject.slice(&self.window.iter().cloned().collect())?;
+        if !self.has_histogram {
+            let stats = tensor
+                .stats_in_steps(|stats| reporter.partial(|| (stats.clone(), None::<Histogram>)));
+            return stats.map(|stats| (stats, None));
+        }
         let (stats, histogram) = tensor.stats_with_histogram(|stats| {
             reporter.partial(|| (stats.clone(), None::<Histogram>))
         })?;

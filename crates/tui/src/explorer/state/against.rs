@@ -114,8 +114,11 @@ impl State {
         self.open_reference();
     }
 
+    /// The old one stays until the new one has opened.
     pub fn open_reference(&mut self) {
-        self.set_reference(None);
+        if self.against.source.is_none() {
+            self.set_reference(None);
+        }
         self.against.opening =
             self.against.source.clone().map(|source| OpenReference(Shared::new(source.0)));
     }
@@ -132,7 +135,14 @@ impl State {
                 self.set_reference(Some(Reference { label, ..reference }))
             }
             (Ok(reference), _) => self.set_reference(Some(reference)),
-            (Err(error), _) => (self.notice, self.against.source) = (Some(error), None),
+            (Err(error), _) => {
+                let old = self
+                    .against
+                    .reference
+                    .as_ref()
+                    .and_then(|old| Some((old.path.clone()?, Some(old.label.clone()))));
+                (self.notice, self.against.source, self.goes_to_origin) = (Some(error), old, None);
+            }
         }
     }
 

@@ -7,12 +7,13 @@ use super::{Overlay, State};
 use crate::explorer::action::Action;
 use crate::explorer::plane::ROWS;
 use crate::explorer::query::{
-    Channels, Extremes, Reach, Statistics, Status, Unusual, Wanted, Window,
+    Channels, Extremes, Reach, Statistics, Status, Subject, Unusual, Wanted, Window,
 };
 use crate::text::{brief, fit};
 
 /// Larger tensors are searched for unusual channels only on request, since that takes a pass per axis.
 const SURVEYED_UNASKED: usize = 1 << 24;
+const COPIED_UNASKED: usize = 1 << 18;
 const LISTED_PER_AXIS: usize = 8;
 
 /// A line of the list, and the indices that it sets.
@@ -48,7 +49,19 @@ impl State {
     }
 
     fn statistics(&self) -> Option<Statistics> {
-        Some(Statistics { subject: self.numbers()?.clone(), window: self.measured_window() })
+        let subject = self.numbers()?.clone();
+        Some(Statistics {
+            has_histogram: self.may_read_all(&subject),
+            subject,
+            window: self.measured_window(),
+        })
+    }
+
+    /// A device can count and measure by itself. Anything more copies its tensor, and waits for a key.
+    fn may_read_all(&self, subject: &Subject) -> bool {
+        subject.device() == "cpu"
+            || subject.len() <= COPIED_UNASKED
+            || matches!(self.overlay, Some(Overlay::Values { .. }))
     }
 
     pub fn stats(&self) -> Status<'_, Stats> {
@@ -77,7 +90,12 @@ impl State {
         wanted.add(self.numbers().filter(|_| is_asked).cloned().map(Extremes));
         wanted.add(
             self.numbers()
-                .filter(|subject| is_asked || (has_room && subject.len() <= SURVEYED_UNASKED))
+                .filter(|subject| {
+                    is_asked
+                        || (has_room
+                            && subject.len() <= SURVEYED_UNASKED
+                            && self.may_read_all(subject))
+                })
                 .cloned()
                 .map(Channels),
         );
