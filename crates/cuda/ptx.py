@@ -1,4 +1,4 @@
-"""Checks that src/scan.ptx is what the pinned NVRTC makes of src/scan.cu, and assembles it for sm_90.
+"""Checks that src/scan.ptx is what the pinned NVRTC makes of scan.cu, and assembles it.
 
 With --write, it replaces the PTX first. It needs the packages in .ci/requirements.txt, and no GPU.
 """

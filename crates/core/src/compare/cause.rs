@@ -236,8 +236,9 @@ fn from_norms(comparison: &Comparison) -> Option<Cause> {
     } else if cosine.abs() < 0.1 && (0.5..2.0).contains(&got) {
         Some(Cause::Unrelated)
     } else {
-        let is_lacking =
-            (1.0 - got * got - gap * gap).abs() < 0.3 * gap * gap && gap > 10.0 * chance;
+        let is_lacking = (1.0 - got * got - gap * gap).abs() < 0.3 * gap * gap
+            && gap > 10.0 * chance
+            && cosine > 0.3;
         is_lacking.then_some(Cause::Incomplete(gap * gap))
     }
 }
