@@ -64,7 +64,7 @@ fn threads_take_turns() {
 #[test]
 fn several_programs_are_listed_and_a_killed_viewer_releases_its_own() {
     let mut scene = Scene::with(|| breakpoint!("step", activations(1)));
-    let mut programs = ["0", "1"].map(|rank| scene.set("RANK", rank).start());
+    let mut programs = ["1", "1"].map(|rank| scene.set("RANK", rank).start());
     let sockets = programs.each_mut().map(|program| program.paused());
     let listed =
         Ran::from(scene.command(BINARY).args(["attach", "--list", "--json"]).output().unwrap());
@@ -79,6 +79,24 @@ fn several_programs_are_listed_and_a_killed_viewer_releases_its_own() {
     let [mut first, second] = programs;
     second.finishes();
     assert!(first.child().try_wait().unwrap().is_none());
+}
+
+#[test]
+fn the_ranks_of_a_job_are_switched_between_compared_and_continued_together() {
+    let mut scene = Scene::with(|| {
+        let rank: usize = std::env::var("RANK").unwrap().parse().unwrap();
+        (0..2).for_each(|step| breakpoint!("step", x = activations(step * rank)));
+    });
+    let mut first = scene.set("RANK", "0").start();
+    first.paused();
+    let mut viewer = scene.viewer(&[]);
+    viewer.shows("rank 0");
+    let second = scene.set("RANK", "1").start();
+    viewer.shows("2 of 2 ranks paused").press("@").shows("rank 1  2 of 2");
+    viewer.press(":against rank 0\r").shows("against rank 0").shows("identical").press("c");
+    viewer.shows("x[0, 0, 0] = 1.0   reference 0.0").press("c").shows("has ended");
+    first.finishes();
+    second.finishes();
 }
 
 #[test]

@@ -31,6 +31,8 @@ fn activations(step: usize) -> Array3<f32> {
 struct Scene {
     folder: TempDir,
     variables: Vec<(&'static str, OsString)>,
+    /// The program, if it is not this test.
+    script: Option<&'static str>,
 }
 
 impl Scene {
@@ -50,7 +52,14 @@ impl Scene {
             ("PATH", "/usr/bin:/bin".into()),
             ("CI", "".into()),
         ];
-        Self { folder, variables }
+        Self { folder, variables, script: None }
+    }
+
+    fn in_python(script: &'static str) -> Self {
+        let mut scene = Self { script: Some(script), ..Self::with(|| ()) };
+        scene.set("PYTHONPATH", Path::new(env!("CARGO_MANIFEST_DIR")).join("python"));
+        scene.set("PATH", std::env::var_os("PATH").unwrap());
+        scene
     }
 
     fn set(&mut self, name: &'static str, value: impl Into<OsString>) -> &mut Self {
@@ -107,7 +116,9 @@ impl Scene {
     /// The program in the background, where no terminal is its own.
     fn start(&self) -> Running {
         use std::os::unix::process::CommandExt;
-        let words = Self::program_words();
+        let words = self.script.map_or_else(Self::program_words, |script| {
+            ["python3", "-c", script].map(String::from).into()
+        });
         Running(Some(self.command(&words[0]).args(&words[1..]).process_group(0).spawn().unwrap()))
     }
 }

@@ -49,13 +49,40 @@ fn odd_bytes() {
     breakpoint!("odd", odd = bytes.slice(s![1..;2]));
 }
 
+const ODD_BYTES: &str = "
+import numpy, tensor_tui
+tensor_tui.breakpoint(odd=numpy.arange(8, dtype='uint8')[1::2], tag='odd')
+print('the program finished')";
+
+macro_rules! against_both_sides {
+    ($($test:ident),+) => {
+        mod rust {
+            $(#[test]
+            fn $test() {
+                super::$test(super::Scene::with(super::odd_bytes));
+            })+
+        }
+        mod python {
+            $(#[test]
+            #[ignore = "needs Python with NumPy"]
+            fn $test() {
+                super::$test(super::Scene::in_python(super::ODD_BYTES));
+            })+
+        }
+    };
+}
+
+against_both_sides!(
+    a_viewer_reaches_a_views_own_elements_and_nothing_else,
+    nonsense_releases_the_program_but_a_wrong_version_does_not,
+    sockets_are_private_and_stale_ones_are_cleared
+);
+
 fn layout(len: u64, stride: i64, offset: u64) -> Value {
     json!({"shape": [len], "strides": [stride], "offset": offset, "item_size": 1})
 }
 
-#[test]
-fn a_viewer_reaches_a_views_own_elements_and_nothing_else() {
-    let scene = Scene::with(odd_bytes);
+fn a_viewer_reaches_a_views_own_elements_and_nothing_else(scene: Scene) {
     let mut program = scene.start();
     let (mut wire, stop) = Wire::attach(&program.paused());
     assert_eq!(stop["tensors"][0]["values"]["layout"], layout(4, 1, 0));
@@ -83,9 +110,7 @@ fn a_viewer_reaches_a_views_own_elements_and_nothing_else() {
     program.finishes();
 }
 
-#[test]
-fn nonsense_releases_the_program_but_a_wrong_version_does_not() {
-    let scene = Scene::with(odd_bytes);
+fn nonsense_releases_the_program_but_a_wrong_version_does_not(scene: Scene) {
     let mut program = scene.start();
     let socket = program.paused();
     let (refusal, _) = Wire::connect(&socket).ask(json!({"type": "attach", "version": 99}));
@@ -110,9 +135,7 @@ fn a_viewer_says_when_it_cannot_speak_a_programs_version() {
     assert_eq!(viewer.shows("program 5 speaks protocol versions [9]").ends().exit_code(), 2);
 }
 
-#[test]
-fn sockets_are_private_and_stale_ones_are_cleared() {
-    let mut scene = Scene::with(odd_bytes);
+fn sockets_are_private_and_stale_ones_are_cleared(mut scene: Scene) {
     let shared = scene.folder.path().join("long".repeat(30));
     std::fs::create_dir(&shared).unwrap();
     std::fs::set_permissions(&shared, PermissionsExt::from_mode(0o777)).unwrap();

@@ -85,8 +85,9 @@ fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {
     let viewer = hub::socket().ok().and_then(|socket| {
         // The folder is found unaided only if it is the default one.
         let is_default = std::env::var_os("TENSOR_TUI_SOCKET_DIR").is_none();
-        let target =
-            if is_default { std::process::id().to_string() } else { socket.display().to_string() };
+        // With no target, `attach` takes every rank.
+        let pid = settings().rank.map_or(std::process::id().to_string(), |_| String::new());
+        let target = if is_default { pid } else { socket.display().to_string() };
         say(format!("paused at {}\nTo look, run: tensor-tui attach {target}", pause.summary()));
         hub::wait_for_viewer(settings().timeout)
     });

@@ -55,6 +55,21 @@ pub enum Command {
     Print(PrintCommand),
     /// Write a tensor or a slice as .npy or .csv, its heatmap as .png, or several as .npz
     Export(ExportCommand),
+    /// Start gdb, in which `print` shows tensors and `tensor X` explores one
+    #[command(disable_help_flag = true)]
+    Gdb(Passed),
+    /// The same with lldb
+    #[command(disable_help_flag = true)]
+    Lldb(Passed),
+    /// Print the lines that load those commands from .gdbinit, .lldbinit or CodeLLDB
+    DebuggerSetup,
+}
+
+#[derive(Args)]
+pub struct Passed {
+    /// For the debugger
+    #[arg(value_name = "ARG", trailing_var_arg = true, allow_hyphen_values = true)]
+    pub arguments: Vec<std::ffi::OsString>,
 }
 
 /// Which tensors to open, and how to see them.

@@ -14,7 +14,7 @@ use super::args::AttachCommand;
 use super::output::{FAINT, Output, PLAIN, STRONG, has_screen, warn};
 use super::{Outcome, relay};
 use crate::explorer::{self, Ending, Reference, Source, Start};
-use crate::live::{Found, Link, Target, programs};
+use crate::live::{Found, Link, Target, are_one_job, programs};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
@@ -62,7 +62,8 @@ pub fn run(command: &AttachCommand, output: &Output) -> Result<Outcome> {
         Start { standard: command.against.judging.standard(), ..Start::live(output.colour) };
     start.contents.reference =
         command.against.against.as_deref().map(Reference::open).transpose()?;
-    let mut user = AtTerminal(output);
+    let takes_all_ranks = target.is_none() && command.via.is_none();
+    let mut user = AtTerminal { output, takes_all_ranks };
     let (link, _relay) = match &command.via {
         Some(via) => {
             relay::open(via, target.as_ref(), &mut user).map(|(link, relay)| (link, Some(relay)))?
@@ -71,7 +72,12 @@ pub fn run(command: &AttachCommand, output: &Output) -> Result<Outcome> {
     };
     let link = link.attach()?;
     let pid = link.program.pid;
-    let ending = explorer::run(start, Source::Program(link));
+    let source = if takes_all_ranks && link.program.rank.is_some() {
+        Source::Job(link)
+    } else {
+        Source::Program(link)
+    };
+    let ending = explorer::run(start, source);
     let _ = sockets::snapshot_path(pid).and_then(std::fs::remove_file);
     if ending? == Ending::ProgramEnded {
         warn(&format!("program {pid} has ended"));
@@ -116,7 +122,10 @@ fn is_running(pid: u32) -> bool {
     pid.is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok())
 }
 
-struct AtTerminal<'a>(&'a Output);
+struct AtTerminal<'a> {
+    output: &'a Output,
+    takes_all_ranks: bool,
+}
 
 impl User for AtTerminal<'_> {
     fn tell_of_wait(&mut self) -> Result<()> {
@@ -125,9 +134,13 @@ impl User for AtTerminal<'_> {
     }
 
     fn choose(&mut self, programs: &[Found]) -> Result<usize> {
-        self.0.write(|out| write_table(programs, self.0, out))?;
+        if self.takes_all_ranks && are_one_job(programs) {
+            return Ok(0);
+        }
+        self.output.write(|out| write_table(programs, self.output, out))?;
         loop {
-            self.0.write(|out| write!(out, "Attach to which? Type its number or pid [1]: "))?;
+            self.output
+                .write(|out| write!(out, "Attach to which? Type its number or pid [1]: "))?;
             let line = io::stdin().lock().lines().next().context("no program was chosen")??;
             let Ok(number) = (if line.trim().is_empty() { Ok(1) } else { line.trim().parse() })
             else {

@@ -3,6 +3,7 @@
 mod args;
 mod attach;
 mod check;
+mod debugger;
 mod diff;
 mod explore;
 mod export;
@@ -24,6 +25,7 @@ use anyhow::{Result, bail};
 use clap::Parser;
 
 use args::{Cli, Command};
+use debugger::Debugger;
 use output::Output;
 
 /// How a command that ran to its end came out. The number is the exit status.
@@ -72,6 +74,9 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Stats(command) => stats::run(&command.input.open()?, command.histogram, &output),
         Command::Check(command) => check::run(&command, &output),
         Command::Diff(command) => diff::run(&command, &output),
+        Command::Gdb(passed) => debugger::launch(Debugger::Gdb, &passed.arguments),
+        Command::Lldb(passed) => debugger::launch(Debugger::Lldb, &passed.arguments),
+        Command::DebuggerSetup => debugger::print_setup(&output),
         Command::Print(command) => print::run(&command, &output),
         Command::Export(command) => export::run(&command),
     }

@@ -90,6 +90,7 @@ actions! {
         SkipAll       "skip-all"        "s"           "skip all further stops";
         SkipPlain     "skip-plain"      "B"           "skip every breakpoint!";
         SkipConditional "skip-conditional" "I"        "skip every break_if!";
+        Rank          "rank"            "@"           "turn to the next rank";
         Dump          "dump"            "D"           "dump this tensor";
     }
     Hits {

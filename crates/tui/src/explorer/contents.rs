@@ -25,8 +25,9 @@ pub struct Reference {
     pub entries: Vec<Entry>,
     pub metadata: Vec<(String, String)>,
     pub label: String,
-    /// `None` for one of the tensors themselves, with which all of its shape are compared.
     pub path: Option<PathBuf>,
+    /// It is one of the tensors themselves, and all of its shape are compared with it.
+    pub is_marked: bool,
 }
 
 impl Reference {
@@ -37,6 +38,7 @@ impl Reference {
             metadata: catalogue.metadata,
             label,
             path: Some(path.into()),
+            is_marked: false,
         }
     }
 

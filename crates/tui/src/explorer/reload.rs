@@ -1,4 +1,4 @@
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -19,16 +19,22 @@ pub struct Reload {
 }
 
 impl Reload {
-    /// Watches until the result is dropped.
-    pub(super) fn start(mut self, mailbox: Mailbox) -> io::Result<impl Sized> {
-        let (running, stopped) = mpsc::channel::<()>();
-        thread::Builder::new().name("tensor-tui-watch".into()).spawn(move || {
-            while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
-                if self.watch.changed() {
-                    mailbox.send(Message::Reloaded((self.open)()));
-                }
+    pub(super) fn start(mut self, mailbox: Mailbox) -> io::Result<Sender<()>> {
+        repeatedly(move || {
+            if self.watch.changed() {
+                mailbox.send(Message::Reloaded((self.open)()));
             }
-        })?;
-        Ok(running)
+        })
     }
+}
+
+/// Calls `look` on a thread, a few times a second, until the result is dropped.
+pub(super) fn repeatedly(mut look: impl FnMut() + Send + 'static) -> io::Result<Sender<()>> {
+    let (running, stopped) = mpsc::channel();
+    thread::Builder::new().name("tensor-tui-watch".into()).spawn(move || {
+        while stopped.recv_timeout(LOOK_EVERY) == Err(RecvTimeoutError::Timeout) {
+            look();
+        }
+    })?;
+    Ok(running)
 }

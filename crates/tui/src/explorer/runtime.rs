@@ -10,12 +10,12 @@ use anyhow::{Context, Result};
 use tensor_tui_probe::protocol::Resume;
 
 use super::query::{Reply, Workers};
-use super::reload::{Reload, Reloaded};
+use super::reload::{Reload, Reloaded, repeatedly};
 use super::state::{Effect, Start, State};
 use super::terminal::{Event, Terminal};
 use super::{draw, errands};
 use crate::colour::Theme;
-use crate::live::{Connection, Link, News, items_of};
+use crate::live::{Connection, Link, News, OtherRanks, items_of};
 use crate::signals;
 
 /// How long a frame waits for quick answers, so that it does not flash placeholders.
@@ -31,6 +31,8 @@ pub enum Source {
     Files(Reload),
     /// A program, from stop to stop.
     Program(Link),
+    /// The same, with every other rank of its job that is or becomes reachable.
+    Job(Link),
     /// One stop of the program whose terminal this is.
     Stop(Link),
 }
@@ -44,7 +46,9 @@ pub enum Ending {
 pub enum Message {
     Reply(Reply),
     Reloaded(Reloaded),
-    News(News),
+    /// From the program with this number.
+    News(usize, News),
+    Joined(Link),
     Notice(String),
     Copy(String),
     /// A file was not written, because this path exists.
@@ -71,40 +75,41 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
     let mailbox = Mailbox(sender);
     let terminal = Terminal::open().context("the explorer needs a terminal")?;
     let theme = Theme::from_environment(start.colour);
-    let mut state = State::new(start, theme, terminal.size()).map_err(anyhow::Error::msg)?;
+    let state = State::new(start, theme, terminal.size()).map_err(anyhow::Error::msg)?;
     let workers = Workers::start(&mailbox)?;
     let is_one_stop = matches!(source, Source::Stop(_));
-    let (mut _watching, mut connection) = (None, None);
-    match source {
-        Source::Nowhere => {}
-        Source::Files(reload) => _watching = Some(reload.start(mailbox.clone())?),
-        Source::Program(link) | Source::Stop(link) => {
-            state.attach(link.program.clone());
-            let mailbox = mailbox.clone();
-            let tell = move |news| mailbox.send(Message::News(news));
-            connection = Some(Program(Connection::start(link, tell)?));
-        }
-    }
     let mut runtime = Runtime {
         state,
         workers,
-        mailbox,
+        mailbox: mailbox.clone(),
         messages,
         terminal,
-        program: connection,
+        programs: Vec::new(),
         is_one_stop,
         ending: None,
         errands: Vec::new(),
     };
+    let _watching = match source {
+        Source::Nowhere => None,
+        Source::Files(reload) => Some(reload.start(mailbox)?),
+        Source::Program(link) | Source::Stop(link) => runtime.join(link).map(|()| None)?,
+        Source::Job(link) => {
+            let mut others = OtherRanks::of(&link.program);
+            runtime.join(link)?;
+            Some(repeatedly(move || {
+                others.attach_new().for_each(|link| mailbox.send(Message::Joined(link)))
+            })?)
+        }
+    };
     let ending = runtime.run()?;
 
     // The program may write to the terminal as soon as it is told to go on.
-    let Runtime { mut state, terminal, program, errands, .. } = runtime;
+    let Runtime { mut state, terminal, programs, errands, .. } = runtime;
     drop(terminal);
     // A file that is being written is finished first.
     errands.into_iter().for_each(|errand| drop(errand.join()));
-    if let (Ending::Left(how), Some(program)) = (&ending, &program) {
-        program.resume(&mut state, how.clone());
+    if let Ending::Left(how) = &ending {
+        resume_all(&programs, &mut state, how);
     }
     Ok(ending)
 }
@@ -112,12 +117,11 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
 /// Dropping it, even in a panic, releases the program.
 struct Program(Arc<Connection>);
 
-impl Program {
-    fn resume(&self, state: &mut State, how: Resume) {
-        if let Some(stop) = state.paused_at().map(|stop| stop.id) {
-            self.0.resume(stop, how, state.depart());
-        }
-    }
+fn resume_all(programs: &[Program], state: &mut State, how: &Resume) {
+    let (paused, memory) = (state.paused_peers(), state.depart());
+    paused
+        .into_iter()
+        .for_each(|(number, stop)| programs[number].0.resume(stop, how.clone(), memory.clone()));
 }
 
 impl Drop for Program {
@@ -132,7 +136,8 @@ struct Runtime {
     mailbox: Mailbox,
     messages: Receiver<Message>,
     terminal: Terminal,
-    program: Option<Program>,
+    /// As the state numbers them.
+    programs: Vec<Program>,
     is_one_stop: bool,
     ending: Option<Ending>,
     errands: Vec<thread::JoinHandle<()>>,
@@ -175,6 +180,16 @@ impl Runtime {
         }
     }
 
+    fn join(&mut self, link: Link) -> std::io::Result<()> {
+        let (mailbox, number, program) =
+            (self.mailbox.clone(), self.programs.len(), link.program.clone());
+        self.programs.push(Program(Connection::start(link, move |news| {
+            mailbox.send(Message::News(number, news))
+        })?));
+        self.state.attach(program);
+        Ok(())
+    }
+
     fn handle(&mut self, event: Event) -> Option<Effect> {
         match event {
             Event::Input(input) => return self.state.handle(input),
@@ -186,35 +201,36 @@ impl Runtime {
     }
 
     fn carry_out(&mut self, effect: Effect) -> Result<Option<Event>> {
-        match (effect, &self.program) {
-            (Effect::Suspend, _) => return Ok(Some(self.terminal.suspend()?)),
-            (Effect::Redraw, _) => return Ok(Some(self.terminal.forget_screen())),
-            (Effect::Quit, _) => self.ending = Some(Ending::Left(Resume::Continue)),
-            (Effect::Resume(how), Some(program)) if !self.is_one_stop => {
+        match effect {
+            Effect::Suspend => return Ok(Some(self.terminal.suspend()?)),
+            Effect::Redraw => return Ok(Some(self.terminal.forget_screen())),
+            Effect::Quit => self.ending = Some(Ending::Left(Resume::Continue)),
+            Effect::Resume(how) if !self.is_one_stop => {
                 // They may be reading this stop.
                 self.errands.drain(..).for_each(|errand| drop(errand.join()));
-                program.resume(&mut self.state, how);
+                resume_all(&self.programs, &mut self.state, &how);
                 self.await_stop();
             }
-            (Effect::Resume(how), _) => self.ending = Some(Ending::Left(how)),
-            (Effect::Dump { buffer, tag }, program) => {
-                let Some((program, stop)) = program.as_ref().zip(self.state.paused_at()) else {
+            Effect::Resume(how) => self.ending = Some(Ending::Left(how)),
+            Effect::Dump { buffer, tag } => {
+                let Some((live, stop)) = self.state.live.as_ref().zip(self.state.paused_at())
+                else {
                     return Ok(None);
                 };
-                let (connection, stop) = (program.0.clone(), stop.id);
+                let (connection, stop) = (self.programs[live.shown].0.clone(), stop.id);
                 self.in_background("dumping…", move || {
                     errands::dump(&connection, stop, buffer, tag)
                 })?;
             }
-            (Effect::Copy(text), _) => self.receive(Message::Copy(text)),
-            (Effect::CopyValues(tensor), _) => {
+            Effect::Copy(text) => self.receive(Message::Copy(text)),
+            Effect::CopyValues(tensor) => {
                 self.in_background("copying…", move || errands::copy_values(&tensor))?
             }
-            (Effect::Snapshot(entries, path), _) => self
+            Effect::Snapshot(entries, path) => self
                 .in_background("copying this stop…", move || {
                     errands::snapshot(&entries, &path)
                 })?,
-            (Effect::Write(request), _) => {
+            Effect::Write(request) => {
                 self.in_background("writing…", move || errands::write(&request))?
             }
         }
@@ -234,28 +250,35 @@ impl Runtime {
     }
 
     fn receive(&mut self, message: Message) {
-        match (message, &self.program) {
-            (Message::Reply(reply), _) => self.state.accept(reply),
-            (Message::Reloaded(entries), _) => self.state.reload(entries),
-            (Message::Snapshot, _) => {
+        match message {
+            Message::Reply(reply) => self.state.accept(reply),
+            Message::Reloaded(entries) => self.state.reload(entries),
+            Message::Snapshot => {
                 self.state.notice = Some("later stops are compared with this one".into());
                 self.state.open_reference();
             }
-            (Message::Exists(path), _) => self.state.ask_to_overwrite(path),
-            (Message::Copy(text), _) => {
+            Message::Exists(path) => self.state.ask_to_overwrite(path),
+            Message::Copy(text) => {
                 let sent = self
                     .terminal
                     .copy(&text)
                     .map(|()| format!("copied {}", text.trim_end().replace('\n', " / ")));
                 self.state.notice = Some(sent.unwrap_or_else(|error| error.to_string()));
             }
-            (Message::Notice(notice), _) => self.state.notice = Some(notice),
-            (Message::News(News::Stopped(stop)), Some(program)) => {
-                let items = items_of(&stop, &program.0);
-                self.state.arrive(*stop, items);
+            Message::Notice(notice) => self.state.notice = Some(notice),
+            Message::Joined(link) => {
+                self.state.notice = self.join(link).err().map(|error| error.to_string())
             }
-            (Message::News(News::Waiting(count)), _) => self.state.set_waiting(count),
-            (Message::News(_), _) => self.ending = Some(Ending::ProgramEnded),
+            Message::News(number, News::Stopped(stop)) => {
+                let items = items_of(&stop, &self.programs[number].0);
+                self.state.peer_stopped(number, *stop, items);
+            }
+            Message::News(number, News::Waiting(count)) => self.state.set_waiting(number, count),
+            Message::News(number, News::Ended) => {
+                if self.state.peer_ended(number) {
+                    self.ending = Some(Ending::ProgramEnded);
+                }
+            }
         }
     }
 

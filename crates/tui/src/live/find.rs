@@ -9,6 +9,8 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use tensor_tui_probe::protocol::{self, FromProgram, Program, sockets};
 
+use super::Link;
+
 /// A program that is suspended accepts connections and never greets them.
 const GREETING_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -42,15 +44,59 @@ impl fmt::Display for Target {
 
 /// This user's programs on this machine, by rank and then by pid.
 pub fn programs() -> io::Result<Vec<Found>> {
-    let greeted = |(socket, stream): (PathBuf, UnixStream)| {
-        stream.set_read_timeout(Some(GREETING_PATIENCE)).ok()?;
-        match protocol::receive(&mut BufReader::new(stream)).ok()? {
-            (FromProgram::Hello(hello), _) => Some(Found { program: hello.program, socket }),
-            _ => None,
-        }
-    };
+    let greeted = |(socket, stream)| Some(Found { program: greeting(stream)?, socket });
     let mut found: Vec<_> =
         sockets::connect_to_all(&sockets::folder()?)?.into_iter().filter_map(greeted).collect();
     found.sort_by_key(|found| (found.program.rank, found.program.pid));
     Ok(found)
+}
+
+/// Whether they are different ranks of one program.
+pub fn are_one_job(found: &[Found]) -> bool {
+    let is_next = |pair: &[Found]| {
+        pair[0].program.rank.is_some()
+            && pair[0].program.rank < pair[1].program.rank
+            && pair[0].program.name == pair[1].program.name
+    };
+    found.windows(2).all(is_next)
+}
+
+/// The ranks of a job that have not been attached to. A rank is found from its first stop on.
+pub struct OtherRanks {
+    name: String,
+    taken: Vec<Option<u32>>,
+    seen: Vec<PathBuf>,
+}
+
+impl OtherRanks {
+    pub fn of(first: &Program) -> Self {
+        Self { name: first.name.clone(), taken: vec![None, first.rank], seen: Vec::new() }
+    }
+
+    pub fn attach_new(&mut self) -> impl Iterator<Item = Link> {
+        let sockets = sockets::folder()
+            .and_then(std::fs::read_dir)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        sockets.filter(|path| path.extension().is_some_and(|end| end == "sock")).filter_map(
+            |path| {
+                // Each is asked once, so that looking costs the other programs nothing.
+                (!self.seen.contains(&path)).then(|| self.seen.push(path.clone()))?;
+                let program = greeting(sockets::connect(&path).ok()?)?;
+                (program.name == self.name && !self.taken.contains(&program.rank))
+                    .then(|| self.taken.push(program.rank))?;
+                Link::over(sockets::connect(&path).ok()?).ok()?.attach().ok()
+            },
+        )
+    }
+}
+
+fn greeting(stream: UnixStream) -> Option<Program> {
+    stream.set_read_timeout(Some(GREETING_PATIENCE)).ok()?;
+    match protocol::receive(&mut BufReader::new(stream)).ok()? {
+        (FromProgram::Hello(hello), _) => Some(hello.program),
+        _ => None,
+    }
 }

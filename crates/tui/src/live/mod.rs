@@ -7,7 +7,7 @@ mod remote;
 use std::os::unix::net::UnixStream;
 
 pub use connection::{Connection, Link, News};
-pub use find::{Found, Target, programs};
+pub use find::{Found, OtherRanks, Target, are_one_job, programs};
 pub use remote::items_of;
 
 use crate::explorer::{self, Source, Start};

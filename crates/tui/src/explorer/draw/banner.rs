@@ -32,10 +32,13 @@ pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
             parts.push(faint(format!("{file}:{}", stop.line)));
         } else {
             parts.push(Span::styled(" running ", theme.faint().reversed()));
-            parts.push(faint(live.program.name.clone()));
+            parts.push(faint(live.program().name.clone()));
         }
-        parts.extend(live.program.rank.map(|rank| Span::raw(format!("rank {rank}"))));
-        parts.push(faint(format!("pid {}", live.program.pid)));
+        parts.extend(live.program().rank.map(|rank| Span::raw(format!("rank {rank}"))));
+        parts.extend((live.peers.len() > 1).then(|| {
+            faint(format!("{} of {} ranks paused", state.paused_peers().len(), live.peers.len()))
+        }));
+        parts.push(faint(format!("pid {}", live.program().pid)));
         parts.extend(state.paused_at().map(|stop| {
             faint(format!("thread {}", clip_end(&stop.thread, if brief { 12 } else { 60 })))
         }));

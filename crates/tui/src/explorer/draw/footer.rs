@@ -179,6 +179,7 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
         }
         _ => [
             (state.paused_at().is_some(), &[Continue][..], "continue"),
+            (state.paused_peers().len() > 1, &[Rank], "rank"),
             (state.paused_at().is_some(), &[SkipAll], "skip all"),
             (state.strays().is_some_and(|strays| !strays.is_empty()), &[Origin], "past the mask"),
             (state.search().is_some(), &[NextHit], "next hit"),

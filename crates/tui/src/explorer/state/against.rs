@@ -37,6 +37,8 @@ pub struct Against {
     /// A path and its label, from when it is chosen. A snapshot is still being written then.
     pub(super) source: Option<(PathBuf, Option<String>)>,
     opening: Option<OpenReference>,
+    /// Another rank, in place of a path.
+    pub(super) rank: Option<u32>,
 }
 
 impl Against {
@@ -70,7 +72,7 @@ impl State {
             stop.map(|stop| stop.recorded_name(name))
         });
         if let [only] = &reference.entries[..]
-            && (reference.path.is_none() || counterparts.iter().all(Option::is_none))
+            && (reference.is_marked || counterparts.iter().all(Option::is_none))
         {
             let fitted = results.entries.iter().map(|result| {
                 Some(Counterpart::new(0, only, result))
@@ -93,10 +95,10 @@ impl State {
 
     fn is_run(&self) -> bool {
         diff::is_known(self.order)
-            && self.against.reference.as_ref().is_some_and(|reference| reference.path.is_some())
+            && self.against.reference.as_ref().is_some_and(|reference| !reference.is_marked)
     }
 
-    fn set_reference(&mut self, reference: Option<Reference>) {
+    pub(super) fn set_reference(&mut self, reference: Option<Reference>) {
         self.tensors.compare(vec![None; self.tensors.place().1], None);
         // A conditional stop has hits of its own to show.
         self.uses_masks =
@@ -106,16 +108,21 @@ impl State {
     }
 
     /// With no path, it stops comparing.
-    pub(super) fn compare_with(&mut self, path: &str) {
+    pub(super) fn compare_with(&mut self, path: &str) -> Result<(), String> {
+        if let Some(rank) = path.strip_prefix("rank ").and_then(|rank| rank.trim().parse().ok()) {
+            return self.compare_with_rank(rank);
+        }
         self.against.source = (!path.is_empty())
             .then(|| (std::path::absolute(expand_home(path)).unwrap_or(path.into()), None));
         self.goes_to_origin =
             self.against.source.as_ref().map(|_| Asked::No).filter(|_| self.live.is_none());
         self.open_reference();
+        Ok(())
     }
 
     /// The old one stays until the new one has opened.
     pub fn open_reference(&mut self) {
+        self.against.rank = None;
         if self.against.source.is_none() {
             self.set_reference(None);
         }
@@ -149,7 +156,7 @@ impl State {
     /// At a stop, its tensors are copied, because the program will change them.
     pub(super) fn mark_as_reference(&mut self) -> Result<Option<Effect>, String> {
         if let Some((live, stop)) = self.live.as_ref().zip(self.paused_at()) {
-            let path = snapshot_path(live.program.pid).map_err(|error| error.to_string())?;
+            let path = snapshot_path(live.program().pid).map_err(|error| error.to_string())?;
             self.against.source =
                 Some((path.clone(), Some(format!("{} visit {}", stop.tag, stop.visit))));
             return Ok(Some(Effect::Snapshot(
@@ -168,12 +175,13 @@ impl State {
             .against
             .reference
             .as_ref()
-            .is_some_and(|old| old.path.is_none() && old.label == entry.name());
+            .is_some_and(|old| old.is_marked && old.label == entry.name());
         let reference = Reference {
             label: entry.name().into(),
             entries: vec![entry],
             metadata: Vec::new(),
             path: None,
+            is_marked: true,
         };
         (self.against.source, self.against.opening) = (None, None);
         self.set_reference(Some(reference).filter(|_| !is_marked));

@@ -6,18 +6,29 @@ use serde::{Deserialize, Serialize};
 use tensor_tui_core::{Check, Tolerance};
 use tensor_tui_probe::protocol::{Program, Resume, Stop};
 
+use super::ranks::Peer;
 use super::{Effect, Mode, Purpose, State, View};
 use crate::explorer::action::Action;
 use crate::explorer::shown::Side;
 use crate::explorer::{Item, Lens};
 
+#[derive(Default)]
 pub struct Live {
-    pub program: Program,
+    pub peers: Vec<Peer>,
+    pub shown: usize,
+    /// The one that the user last turned to.
+    pub(super) chosen: Option<usize>,
     /// The present stop, or while the program runs the last one.
     pub stop: Option<Stop>,
     pub is_paused: bool,
     /// The view that was remembered, and what this stop's shape made of it.
     arrival: Option<(View, View)>,
+}
+
+impl Live {
+    pub fn program(&self) -> &Program {
+        &self.peers[self.shown].program
+    }
 }
 
 /// What the program keeps for us between stops, since each may get a new explorer.
@@ -37,15 +48,21 @@ struct Memory {
 
 impl State {
     pub fn attach(&mut self, program: Program) {
-        self.live = Some(Live { program, stop: None, is_paused: false, arrival: None });
-        self.withdraw_tensors("Waiting for the program to reach a breakpoint.".into());
+        if self.live.is_none() {
+            self.withdraw_tensors("Waiting for the program to reach a breakpoint.".into());
+        }
+        self.live.get_or_insert_default().peers.push(Peer {
+            program,
+            paused: None,
+            has_ended: false,
+        });
     }
 
     pub fn paused_at(&self) -> Option<&Stop> {
         self.live.as_ref().filter(|live| live.is_paused)?.stop.as_ref()
     }
 
-    pub fn arrive(&mut self, stop: Stop, items: Vec<Item>) {
+    pub(super) fn arrive(&mut self, stop: Stop, items: Vec<Item>) {
         let memory =
             stop.memory.as_ref().and_then(|text| serde_json::from_str::<Memory>(text).ok());
         let mut preferred = None;
@@ -90,14 +107,18 @@ impl State {
         self.tidy();
     }
 
-    pub fn set_waiting(&mut self, count: usize) {
-        if let Some(stop) = self.live.as_mut().and_then(|live| live.stop.as_mut()) {
+    pub fn set_waiting(&mut self, number: usize, count: usize) {
+        if let Some(stop) = self
+            .live
+            .as_mut()
+            .filter(|live| live.shown == number)
+            .and_then(|live| live.stop.as_mut())
+        {
             stop.waiting = count;
         }
     }
 
-    /// Marks the program as running, and returns what it is to keep for us.
-    pub fn depart(&mut self) -> String {
+    pub(super) fn memory(&mut self) -> String {
         // A smaller tensor in between must not wear the place down, unless the user moved in it.
         let is_unmoved = |(_, fitted): &(View, View)| {
             *fitted == View { origin: fitted.origin, ..self.view.clone() }
@@ -115,12 +136,21 @@ impl State {
             wants_twin: self.against.wants_twin,
             slice: self.tensors.lens().slice.as_ref().map(ToString::to_string),
         };
-        self.live.iter_mut().for_each(|live| live.is_paused = false);
+        serde_json::to_string(&memory).unwrap_or_default()
+    }
+
+    /// Marks every program as running, and returns what they are to keep for us.
+    pub fn depart(&mut self) -> String {
+        let memory = self.memory();
+        if let Some(live) = &mut self.live {
+            live.is_paused = false;
+            live.peers.iter_mut().for_each(|peer| peer.paused = None);
+        }
         self.withdraw_tensors(
             "The program is running. If it stops again, that appears here.".into(),
         );
         (self.overlay, self.jump) = (None, None);
-        serde_json::to_string(&memory).unwrap_or_default()
+        memory
     }
 
     pub(super) fn act_on_stop(&mut self, action: Action) -> Option<Effect> {
@@ -133,6 +163,10 @@ impl State {
             return None;
         }
         let how = match action {
+            Action::Rank => {
+                self.notice = self.choose_rank("").err();
+                return None;
+            }
             Action::SkipTag => Resume::SkipTag,
             Action::SkipAll => Resume::SkipAll,
             Action::SkipPlain => Resume::SkipPlain,

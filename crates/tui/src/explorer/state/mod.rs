@@ -15,6 +15,7 @@ mod picker;
 mod picture;
 mod places;
 mod prompt;
+mod ranks;
 mod share;
 mod tensors;
 mod update;

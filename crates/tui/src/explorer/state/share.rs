@@ -130,7 +130,7 @@ impl State {
     fn commands_for_view(&self, name: &str) -> Vec<String> {
         let (view, lens) = (&self.view, self.tensors.lens());
         let number = |axis: Option<usize>| axis.map_or("-".into(), |axis| axis.to_string());
-        let marked = self.against.reference.iter().filter(|reference| reference.path.is_none());
+        let marked = self.against.reference.iter().filter(|reference| reference.is_marked);
         let mut commands: Vec<_> = marked
             .flat_map(|marked| [format!("tensor {}", marked.label), "reference".into()])
             .collect();

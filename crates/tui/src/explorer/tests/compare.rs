@@ -20,8 +20,13 @@ fn port(width: u16) -> Explorer {
         .collect();
     let entries =
         (0..5).map(|step| entry(&format!("step{step}"), &[8, 32], |i| value(step, i))).collect();
-    let reference =
-        Reference { entries, metadata: Vec::new(), label: "ref".into(), path: Some("ref".into()) };
+    let reference = Reference {
+        entries,
+        metadata: Vec::new(),
+        label: "ref".into(),
+        path: Some("ref".into()),
+        is_marked: false,
+    };
     let contents =
         Contents { order: Some(Order::RunIndex), reference: Some(reference), ..results.into() };
     Explorer::started(Start { contents, goes_to_origin: true, ..Start::default() }, width, 26)

@@ -1,0 +1,67 @@
+"""A stop that is happening: what there is to look at, and why."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ._dumps import dump_next, dump_visit
+from ._source import Source
+
+
+@dataclass(frozen=True)
+class Place:
+    tag: str
+    file: str
+    line: int
+
+
+@dataclass
+class Shown:
+    name: str
+    values: Source | None
+    unreadable: str | None = None
+    #: Where the function that caused the stop holds.
+    mask: Source | None = None
+
+    def require(self) -> Source:
+        if not self.values:
+            raise ValueError(self.unreadable)
+        return self.values
+
+
+@dataclass(frozen=True)
+class Hit:
+    tensor: int
+    index: list[int]
+    count: int
+    #: None for a function.
+    check: str | None
+
+
+@dataclass(frozen=True)
+class Pause:
+    place: Place
+    visit: int
+    tensors: list[Shown]
+    hit: Hit | None
+
+    def dump(self, number: int, tag: str) -> Path:
+        """Under `tag`, or with none as this visit of this stop."""
+        shown = self.tensors[number]
+        name = shown.name if len(self.tensors) > 1 else None
+        return (
+            dump_next(tag, shown.require())
+            if tag
+            else dump_visit(self.place.tag, name, self.visit, shown.require())
+        )
+
+    def __str__(self) -> str:
+        place, hit = self.place, self.hit
+        tensors = ", ".join(
+            f"{shown.name} {shown.values or f'({shown.unreadable})'}" for shown in self.tensors
+        )
+        line = f'"{place.tag}" visit {self.visit} at {place.file}:{place.line}: {tensors}'
+        if hit:
+            first = f"{self.tensors[hit.tensor].name}{hit.index}"
+            hits = f"{hit.count} hit{'s' * (hit.count > 1)}"
+            line += f"; {hits} of {hit.check or 'the function'}, first {first}"
+        return line

@@ -1,0 +1,121 @@
+"""Deciding whether to stop, and taking turns."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from . import _checks, _hub, _session
+from ._frameworks import source_of
+from ._pause import Hit, Pause, Place, Shown
+from ._settings import say, settings
+
+Condition = str | Callable[[Any], Any]
+
+
+class Rules:
+    """What the user has asked of later stops."""
+
+    def __init__(self) -> None:
+        self.lock, self.turn = threading.Lock(), threading.Lock()
+        self.visits: Counter[str] = Counter()
+        self.skipped: set[str] = set()
+        self.complained: set[str] = set()
+        #: Whether plain stops, and conditional ones, may happen.
+        self.switches = [True, True]
+        #: A tag, and how its stop was resumed.
+        self.goal: tuple[str, dict[str, Any]] = ("", {})
+
+    def checks_for(self, tag: str, visit: int, when: Condition | None) -> list[Condition] | None:
+        """None to pass. Otherwise it stops on a hit of any, or at once if there are none."""
+        (goal_tag, goal), own = self.goal, [] if when is None else [when]
+        if tag in self.skipped or not self.switches[when is not None]:
+            return None
+        if goal.get("type") == "until_hit":
+            return [*own, goal["check"]]
+        if goal.get("type") == "to_visit":
+            return own if (visit >= goal["visit"] if tag == goal_tag else own) else None
+        return own
+
+    def resume(self, tag: str, how: dict[str, Any]) -> None:
+        self.goal, kind = (tag, how), how["type"]
+        self.skipped |= {tag} if kind == "skip_tag" else set()
+        self.switches[0] &= kind not in ("skip_all", "skip_plain")
+        self.switches[1] &= kind not in ("skip_all", "skip_conditional")
+
+
+rules = Rules()
+
+
+def renew_locks() -> None:
+    """A fork has none of the threads that may have held them."""
+    rules.lock, rules.turn = threading.Lock(), threading.Lock()
+
+
+os.register_at_fork(after_in_child=renew_locks)
+
+
+def is_on(is_conditional: bool) -> bool:
+    return settings().mode != "off" and settings().is_rank_chosen and rules.switches[is_conditional]
+
+
+def visit(
+    place: Place, tensors: list[tuple[str, Any]], when: Condition | None, found: Hit | None = None
+) -> None:
+    """`found` is a hit of `when` that the caller has found already."""
+    if not settings().allows(place.tag):
+        return
+    with rules.lock:
+        rules.visits[place.tag] += 1
+        number = rules.visits[place.tag]
+    conditions = rules.checks_for(place.tag, number, when)
+    if conditions is None or not _session.may_stop():
+        return
+    shown = [show(name, tensor) for name, tensor in tensors]
+
+    def search(conditions: list[Condition]) -> Hit | None:
+        hits = (first_hit(place, condition, tensors, shown) for condition in conditions)
+        return found or next(filter(None, hits), None)
+
+    hit = search(conditions)
+    if conditions and not hit:
+        return
+    with _hub.taking(rules.turn):
+        # The user may have changed the rules while this thread waited.
+        now = rules.checks_for(place.tag, number, when)
+        if now and now != conditions:
+            hit = search(now)
+        if now is not None and (hit or not now):
+            rules.resume(place.tag, _session.hold(Pause(place, number, shown, hit)))
+
+
+def show(name: str, tensor: Any) -> Shown:
+    try:
+        return Shown(name, source_of(tensor))
+    except Exception as error:
+        return Shown(name, None, str(error))
+
+
+def first_hit(
+    place: Place, condition: Condition, tensors: list[tuple[str, Any]], shown: list[Shown]
+) -> Hit | None:
+    """Of the first tensor that has one. A check that fails is reported once, and never raises."""
+    check = condition if isinstance(condition, str) else None
+    for number, ((_, tensor), each) in enumerate(zip(tensors, shown, strict=True)):
+        try:
+            tested, test = each.require(), _checks.parse(check or "positive")
+            if callable(condition):
+                tested = source_of(condition(tensor))
+                if (tested.dtype.name, tested.shape) != ("bool", each.require().shape):
+                    raise TypeError(
+                        f"the function must give truth values of its shape, not {tested}"
+                    )
+                each.mask = tested
+            if count := _checks.count(test, tested, 0, tested.count):
+                return Hit(number, next(_checks.hits(test, tested)), count, check)
+        except Exception as error:
+            if place.tag not in rules.complained:
+                rules.complained.add(place.tag)
+                say(f'"{place.tag}" at {place.file}:{place.line} cannot be checked: {error}')
+    return None

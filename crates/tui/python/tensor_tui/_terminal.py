@@ -1,0 +1,95 @@
+"""Showing a stop on the program's own terminal."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import termios
+from collections.abc import Iterator
+
+from . import _hub, _sockets
+from ._pause import Pause
+from ._serve import serve
+from ._wire import Message, Viewer
+
+#: Undoes what an explorer that was killed could not.
+RESET = b"\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l"
+
+#: Set by a debugger's scripts, which know the binary that wrote them.
+binary: str | None = None
+
+
+@contextlib.contextmanager
+def claimed() -> Iterator[int | None]:
+    """None with no terminal, or in the background, where no key would arrive."""
+    with contextlib.ExitStack() as stack:
+        try:
+            tty: int | None = stack.enter_context(open("/dev/tty", "r+b", buffering=0)).fileno()
+        except OSError:
+            tty = None
+        if tty is not None and os.tcgetpgrp(tty) != os.getpgrp():
+            tty = None
+        if tty is not None:
+            # Processes that share the terminal take turns.
+            with contextlib.suppress(OSError):
+                turn = stack.enter_context(
+                    open(_sockets.folder() / f"terminal-{os.getsid(0)}.lock", "w")
+                )
+                fcntl.flock(turn, fcntl.LOCK_EX)
+        yield tty
+
+
+def find_binary() -> str | None:
+    """pip puts it beside the interpreter, which need not be on the PATH."""
+    beside = shutil.which("tensor-tui", path=sysconfig.get_path("scripts"))
+    return (binary and shutil.which(binary)) or beside or shutil.which("tensor-tui")
+
+
+def explore(program: str, tty: int, pause: Pause) -> Message | None:
+    """Returns only when the explorer has given the terminal back."""
+    modes = termios.tcgetattr(tty)
+    ours, theirs = socket.socketpair()
+    with held_output(), ours:
+        with theirs:
+            child = subprocess.Popen(
+                [program, "attach", "--stdio"], stdin=theirs.fileno(), stdout=tty, stderr=tty
+            )
+        viewer = Viewer(ours)
+        try:
+            if not _hub.admit(viewer):
+                raise OSError("it did not attach")
+            return serve(viewer, pause)
+        finally:
+            viewer.disconnect()
+            if child.wait() < 0:
+                os.write(tty, RESET)
+                termios.tcsetattr(tty, termios.TCSANOW, modes)
+            with contextlib.suppress(OSError):
+                if (snapshot := _sockets.folder() / f"snapshot-{os.getpid()}.npz").exists():
+                    _sockets.remove_at_exit(snapshot)
+
+
+@contextlib.contextmanager
+def held_output() -> Iterator[None]:
+    """What other threads print waits in a file, since a full pipe would block them."""
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        sys.stdout.flush()
+    originals = {stream: os.dup(stream) for stream in (1, 2) if os.isatty(stream)}
+    with tempfile.TemporaryFile() as held:
+        for stream in originals:
+            os.dup2(held.fileno(), stream)
+        try:
+            yield
+        finally:
+            for stream, original in originals.items():
+                os.dup2(original, stream)
+                os.close(original)
+            held.seek(0)
+            if originals:
+                with contextlib.suppress(OSError), open(min(originals), "wb", closefd=False) as out:
+                    shutil.copyfileobj(held, out)

@@ -1,0 +1,161 @@
+import json
+import sys
+
+import pytest
+import tensor_tui as tt
+import torch
+from tensor_tui import _stop
+from torch import nn
+
+
+class Block(nn.Module):
+    def __init__(self, gain):
+        super().__init__()
+        self.linear, self.relu, self.gain = nn.Linear(4, 4), nn.ReLU(inplace=True), gain
+
+    def forward(self, x):
+        return x * self.gain + self.relu(self.linear(x)), {"size": x.abs().sum(-1)}
+
+
+class Attention(nn.Module):
+    def forward(self, x):
+        hidden = torch.ones(4, 4, dtype=torch.bool).triu(1)
+        return x.masked_fill(hidden, -torch.inf)
+
+
+class Root(nn.Module):
+    def forward(self, x):
+        return (x * 0).sqrt()
+
+
+class Model(nn.Module):
+    def __init__(self, gain=1.0, last=None):
+        super().__init__()
+        torch.manual_seed(0)
+        self.blocks = nn.ModuleList([Block(1.0), Block(gain), Block(1.0)])
+        self.scores, self.softmax, self.last = Attention(), nn.Softmax(-1), last or nn.Identity()
+
+    def forward(self, x):
+        for block in self.blocks:
+            x = block(x)[0]
+        return self.last(self.softmax(self.scores(x)))
+
+
+X = torch.arange(16.0).reshape(4, 4) / 7
+
+
+@pytest.fixture
+def stops(monkeypatch):
+    seen = []
+    monkeypatch.setattr(
+        _stop,
+        "visit",
+        lambda place, tensors, when, hit: seen.append(
+            (place.tag, [name for name, _ in tensors], hit.index)
+        ),
+    )
+    return seen
+
+
+def names_in(folder):
+    return [
+        json.loads(line)["name"] for line in (folder / "run.jsonl").read_text().splitlines()[1:]
+    ]
+
+
+def test_watch_passes_masks_and_stops_once_where_the_overflow_is_born(stops):
+    clean, overflowing = Model().half(), Model(gain=4e4).half()
+    with tt.watch(clean):
+        clean(X.half()).sum().backward()
+    assert stops == []
+    with tt.watch(overflowing):
+        overflowing(X.half()).sum().backward()
+    overflowing(X.half())
+    assert [stop[:2] for stop in stops] == [
+        ("blocks.1", ["output", "output.1.size", "x", "linear.weight", "linear.bias"])
+    ]
+
+
+def test_watch_names_the_module_and_operation_whose_gradient_goes_bad(stops):
+    model = Model(last=Root())
+    with tt.watch(model):
+        model(X).sum().backward()
+    assert stops == [("last (SqrtBackward0)", ["grad_input", "grad_output", "output", "x"], [0, 0])]
+
+
+def test_record_writes_every_output_in_order_and_two_precisions_compare(scene):
+    for name, dtype, gain in [
+        ("ref", torch.float32, 1),
+        ("fine", torch.bfloat16, 1),
+        ("bug", torch.bfloat16, 2),
+    ]:
+        model = Model(gain).to(dtype)
+        with tt.record(model, scene.folder / name):
+            model(X.to(dtype))
+    names = names_in(scene.folder / "ref")
+    assert (
+        names[:4] == ["blocks.0.linear", "blocks.0.relu", "blocks.0", "blocks.0.1.size"]
+        and names[-1] == "output"
+    )
+    reports = [
+        json.loads(scene.run(["tensor-tui", "diff", "ref", got, "--json"]).stdout)
+        for got in ("fine", "bug")
+    ]
+    assert [(each["verdict"], each["first_divergent"]) for each in reports] == [
+        ("noise", None),
+        ("diverged", "blocks.1"),
+    ]
+
+
+def test_record_filters_takes_gradients_and_keeps_to_its_budget(tmp_path, capfd):
+    model = Model()
+    with tt.record(model, tmp_path, names="*.[01].linear", gradients=True, max_bytes=5 * 64 + 1):
+        for _ in range(2):
+            model(X).sum().backward()
+    first, second = "blocks.0.linear", "blocks.1.linear"
+    assert names_in(tmp_path) == [first, second, f"{second}.grad", f"{first}.grad", f"{first}#2"]
+    assert f"ends before {second}#2" in capfd.readouterr().err
+    assert not any(module._forward_hooks for module in model.modules())
+
+
+RANKS = """
+import datetime, threading, torch, torch.distributed as dist
+dist.init_process_group("gloo")
+dist.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=0.3))
+x = torch.full((2, 3), float(dist.get_rank()))
+tt.breakpoint(x=x, tag="before")
+work = dist.all_reduce(x, async_op=True)
+if not work.is_completed() and dist.get_rank() == 1:
+    threading.Timer(1, lambda: print("rank 1 has outlasted its timeout", flush=True)).start()
+work.wait()
+print("sum", x[0, 0].item(), "on rank", dist.get_rank(), flush=True)
+"""
+
+
+def torchrun(scene, **variables):
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        "--nproc-per-node=2",
+    ]
+    return scene.terminal(
+        [*launcher, scene.script(RANKS)[1]], TENSOR_TUI="wait", GLOO_SOCKET_IFNAME="lo", **variables
+    )
+
+
+def test_two_ranks_are_listed_switched_between_and_compared(scene):
+    job, viewer = torchrun(scene), scene.terminal(["tensor-tui", "attach"])
+    viewer.shows("2 of 2 ranks paused")
+    listed = json.loads(scene.run(["tensor-tui", "attach", "--list", "--json"]).stdout)["programs"]
+    assert [(each["rank"], each["tag"]) for each in listed] == [(0, "before"), (1, "before")]
+    viewer.press(":rank 1\r:against rank 0\r").shows("x[0, 0] = 1.0   reference 0.0").press("c")
+    job.shows("sum 1.0 on rank 0").shows("sum 1.0 on rank 1")
+
+
+def test_a_rank_that_is_filtered_out_waits_for_the_paused_one(scene):
+    job = torchrun(scene, TENSOR_TUI_RANKS="0").shows("rank 1 has outlasted its timeout")
+    scene.terminal(["tensor-tui", "attach"]).shows("rank 0").shows("x[0, 0] = 0.0").press("c")
+    job.shows("sum 1.0 on rank 1")
