@@ -18,7 +18,8 @@ fn main() -> candle_core::Result<()> {
     let dynamic = Array::from_elem(vec![1, 2], -7_i64);
     let deep = Array::from_elem(vec![1, 1, 1, 1, 2], half::bf16::ONE);
     let large = Array::from_shape_fn((300, 400), |(row, column)| (row * column) as f64);
-    let whole = candle_core::Tensor::arange(0_f32, 6.0, &candle_core::Device::Cpu)?.reshape((2, 3))?;
+    let whole =
+        candle_core::Tensor::arange(0_f32, 6.0, &candle_core::Device::Cpu)?.reshape((2, 3))?;
     let candle = whole.to_dtype(candle_core::DType::F16)?.t()?.narrow(0, 1, 2)?;
     let vector = vec![1_u16, 2, 3, 4];
     let slice = &vector[1..];
