@@ -172,3 +172,11 @@ fn several_tensors_are_exported_as_npz_but_never_over_one_of_them() {
     assert!(printed.starts_with("a: ") && printed.ends_with("[1.0, 2.0])\n"), "{printed}");
     run(&["export", &path(""), "-o", &path("all.npz"), "--force"]).fails_saying("this is an input");
 }
+
+#[test]
+fn completions_and_the_man_page_reach_the_flags_of_commands() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(run(&["completions", shell]).stdout.contains("histogram"), "{shell}");
+    }
+    assert!(run(&["man"]).stdout.contains(r"\-\-histogram"));
+}

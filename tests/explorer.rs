@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 
 use crate::pty::{self, Pty};
-use crate::support::{BINARY, save};
+use crate::support::{BINARY, save, settings};
 
 fn demo() -> Pty {
     let mut pty = Pty::start(pty::command(BINARY, &["demo"]));
@@ -83,4 +83,23 @@ fn a_folder_grows_on_screen_and_the_first_nan_is_selected_when_it_comes() {
     pty.shows("tensor 1 of 2, by file times");
     save(&folder.path().join("step3.npy"), &[5.0, f32::NAN], &[2]);
     pty.shows("step3[1] = NaN").press("<").shows("step2[1] = 4.0");
+}
+
+#[test]
+fn settings_rebind_keys_and_a_mistake_in_them_names_its_line() {
+    let demo_with = |folder: &tempfile::TempDir| {
+        let mut command = pty::command(BINARY, &["demo"]);
+        command.env("XDG_CONFIG_HOME", folder.path());
+        Pty::start(command)
+    };
+    let folder = settings("[keys]\nnext-hit = 'q'");
+    let mut pty = demo_with(&folder);
+    pty.shows("Ctrl-c quit").press("q").shows("scores[1, 2, 41, 7] = +Inf");
+    assert!(pty.press("\x03").ends().success() && pty.is_restored());
+
+    let folder = settings("\ntheme = 'pink'");
+    assert_eq!(
+        demo_with(&folder).shows("settings.toml: line 2: choose from").ends().exit_code(),
+        2
+    );
 }

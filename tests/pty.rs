@@ -24,6 +24,8 @@ pub fn command(program: impl AsRef<OsStr>, args: &[&str]) -> CommandBuilder {
     let mut command = CommandBuilder::new(program);
     command.args(args);
     command.env("TERM", "xterm-256color");
+    // Away from the settings of whoever runs the tests.
+    command.env("XDG_CONFIG_HOME", env!("CARGO_MANIFEST_DIR"));
     ["NO_COLOR", "CI"].into_iter().for_each(|name| command.env_remove(name));
     command
 }

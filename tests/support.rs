@@ -17,6 +17,14 @@ pub fn save(path: &Path, values: &[f32], shape: &[usize]) {
     write_npy(&tensor, &mut std::fs::File::create(path).unwrap()).unwrap();
 }
 
+/// A folder for `XDG_CONFIG_HOME`.
+pub fn settings(text: &str) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("tensor-tui")).unwrap();
+    std::fs::write(folder.path().join("tensor-tui/settings.toml"), text).unwrap();
+    folder
+}
+
 pub struct Ran {
     pub status: i32,
     pub stdout: String,

@@ -153,3 +153,12 @@ fn a_stop_that_is_switched_off_evaluates_nothing() {
         .finishes();
     scene.set("TENSOR_TUI_RANKS", "").set("TENSOR_TUI", "OFF").start().finishes();
 }
+
+#[test]
+fn a_mistake_in_the_settings_does_not_cost_the_stop() {
+    let mut scene = Scene::with(|| tensor_tui::breakpoint!("step", x = activations(1)));
+    let folder = crate::support::settings("theme = 'pink'");
+    let mut pty = scene.set("XDG_CONFIG_HOME", folder.path()).on_terminal();
+    pty.shows("x[0, 0, 0] = 1.0").shows("line 1: choose from");
+    pty.press("c").shows("the program finished");
+}

@@ -72,6 +72,7 @@ class Scene:
         self.environment |= {
             "TERM": "xterm-256color",
             "TENSOR_TUI_SOCKET_DIR": str(folder / "sockets"),
+            "XDG_CONFIG_HOME": str(folder / "config"),
             "XDG_DATA_HOME": str(folder / "data"),
             "OMP_NUM_THREADS": "1",
         }

@@ -63,6 +63,13 @@ pub enum Command {
     Lldb(Passed),
     /// Print the lines that load those commands from .gdbinit, .lldbinit or CodeLLDB
     DebuggerSetup,
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Args)]

@@ -9,6 +9,7 @@ mod explore;
 mod export;
 mod histogram;
 mod info;
+mod manual;
 mod output;
 mod print;
 mod progress;
@@ -77,6 +78,8 @@ fn run(cli: Cli) -> Result<Outcome> {
         Command::Gdb(passed) => debugger::launch(Debugger::Gdb, &passed.arguments),
         Command::Lldb(passed) => debugger::launch(Debugger::Lldb, &passed.arguments),
         Command::DebuggerSetup => debugger::print_setup(&output),
+        Command::Completions { shell } => manual::completions(shell, &output),
+        Command::Man => manual::man_page(&output),
         Command::Print(command) => print::run(&command, &output),
         Command::Export(command) => export::run(&command),
     }

@@ -38,6 +38,11 @@ impl Group {
         Self::Picker,
     ];
 
+    /// Itself, if its keys apply only at times and so may repeat the others'.
+    pub fn scope(self) -> Option<Self> {
+        matches!(self, Self::List | Self::Picker).then_some(self)
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Breakpoint => "At a breakpoint",
@@ -60,8 +65,8 @@ pub struct Binding {
     pub action: Action,
     pub group: Group,
     pub name: &'static str,
-    /// Separated by spaces.
-    pub keys: &'static str,
+    /// The defaults, separated by spaces.
+    keys: &'static str,
     pub description: &'static str,
 }
 
@@ -207,23 +212,9 @@ impl Binding {
     pub fn keys(&self) -> impl Iterator<Item = Key> {
         self.keys.split_whitespace().filter_map(|key| key.parse().ok())
     }
-
-    /// Its keys, or how to run it if it has none.
-    pub fn trigger(&self) -> String {
-        if self.keys.is_empty() { format!(":{}", self.name) } else { self.keys.into() }
-    }
 }
 
 impl Action {
-    /// `special` is a group that applies only now, and wins over the rest.
-    pub fn for_key(key: Key, special: Option<Group>) -> Option<Self> {
-        let bound = || BINDINGS.iter().filter(|binding| binding.keys().any(|bound| bound == key));
-        let found = bound().find(|binding| Some(binding.group) == special);
-        found
-            .or_else(|| bound().find(|b| !matches!(b.group, Group::Picker | Group::List)))
-            .map(|binding| binding.action)
-    }
-
     pub fn named(name: &str) -> Option<Self> {
         let name = match name {
             "q" => "quit",
@@ -255,23 +246,19 @@ impl Action {
     pub fn group(self) -> Group {
         BINDINGS[self as usize].group
     }
-
-    /// The key to show in a hint.
-    pub fn key(self) -> &'static str {
-        BINDINGS[self as usize].keys.split(' ').next().unwrap_or_default()
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::explorer::keymap::Keymap;
 
     #[test]
     fn every_key_and_name_reaches_its_own_action() {
         for binding in BINDINGS {
             assert_eq!(Action::named(binding.name), Some(binding.action));
             for key in binding.keys.split_whitespace() {
-                let action = Action::for_key(key.parse().unwrap(), Some(binding.group));
+                let action = Keymap::default().action(key.parse().unwrap(), binding.group.scope());
                 assert_eq!(action, Some(binding.action), "{key}");
             }
         }
@@ -280,7 +267,7 @@ mod tests {
     #[test]
     fn the_key_reference_is_current() {
         let mut page = String::from(
-            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list, and\n`Ctrl-p` searches it.\n",
+            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list, and\n`Ctrl-p` searches it. [Settings](settings.md) change the keys.\n",
         );
         for group in Group::ALL {
             page += &format!("\n## {}\n\n| keys | name | action |\n|---|---|---|\n", group.title());

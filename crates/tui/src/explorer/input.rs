@@ -71,9 +71,19 @@ impl FromStr for Key {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let named = NAMES.iter().find(|row| row.1.eq_ignore_ascii_case(text)).map(|row| row.0);
-        let control = || text.to_lowercase().strip_prefix("ctrl-")?.parse().ok().map(Self::Ctrl);
-        let key = named.or_else(control).or_else(|| text.parse().ok().map(Self::Char));
+        let arrows =
+            [(Self::Up, "Up"), (Self::Down, "Down"), (Self::Left, "Left"), (Self::Right, "Right")];
+        let named = NAMES.iter().chain(&arrows).find(|row| row.1.eq_ignore_ascii_case(text));
+        let control = || {
+            let letter =
+                text.to_lowercase().strip_prefix("ctrl")?.strip_prefix(['-', '+'])?.parse().ok();
+            // A terminal sends these as Tab and Enter.
+            letter
+                .filter(|letter: &char| letter.is_ascii_lowercase() && !"im".contains(*letter))
+                .map(Self::Ctrl)
+        };
+        let key =
+            named.map(|row| row.0).or_else(control).or_else(|| text.parse().ok().map(Self::Char));
         key.ok_or_else(|| format!("{text:?} is not a key"))
     }
 }

@@ -11,6 +11,7 @@ use tensor_tui_probe::protocol::Resume;
 
 use super::query::{Reply, Workers};
 use super::reload::{Reload, Reloaded, repeatedly};
+use super::settings::Settings;
 use super::state::{Effect, Start, State};
 use super::terminal::{Event, Terminal};
 use super::{draw, errands};
@@ -73,11 +74,19 @@ impl Mailbox {
 pub fn run(start: Start, source: Source) -> Result<Ending> {
     let (sender, messages) = mpsc::channel();
     let mailbox = Mailbox(sender);
-    let terminal = Terminal::open().context("the explorer needs a terminal")?;
-    let theme = Theme::from_environment(start.colour);
-    let state = State::new(start, theme, terminal.size()).map_err(anyhow::Error::msg)?;
-    let workers = Workers::start(&mailbox)?;
     let is_one_stop = matches!(source, Source::Stop(_));
+    // A mistake in the settings must not cost a program its stop.
+    let (settings, mistake) = match Settings::load() {
+        Err(error) if is_one_stop => (Settings::default(), Some(format!("{error:#}"))),
+        loaded => (loaded?, None),
+    };
+    let terminal = Terminal::open().context("the explorer needs a terminal")?;
+    let detected = Theme::from_environment(start.colour);
+    let theme =
+        Theme { light: settings.is_light.unwrap_or(detected.light), map: settings.map, ..detected };
+    let mut state = State::new(start, theme, terminal.size()).map_err(anyhow::Error::msg)?;
+    (state.keys, state.notice) = (settings.keys, mistake);
+    let workers = Workers::start(&mailbox)?;
     let mut runtime = Runtime {
         state,
         workers,
@@ -86,6 +95,7 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
         terminal,
         programs: Vec::new(),
         is_one_stop,
+        is_light: settings.is_light,
         ending: None,
         errands: Vec::new(),
     };
@@ -139,6 +149,8 @@ struct Runtime {
     /// As the state numbers them.
     programs: Vec<Program>,
     is_one_stop: bool,
+    /// From the settings, which overrule the terminal.
+    is_light: Option<bool>,
     ending: Option<Ending>,
     errands: Vec<thread::JoinHandle<()>>,
 }
@@ -195,7 +207,9 @@ impl Runtime {
             Event::Input(input) => return self.state.handle(input),
             Event::Ended => return Some(Effect::Quit),
             Event::Resized(size) => self.state.resize(size),
-            Event::Background(is_light) => self.state.theme.light = is_light,
+            Event::Background(is_light) => {
+                self.state.theme.light = self.is_light.unwrap_or(is_light)
+            }
         }
         None
     }

@@ -205,7 +205,7 @@ fn hint_line(state: &State, width: usize) -> Line<'static> {
         .collect(),
     };
     let spans = |(actions, label): (&[Action], &str)| {
-        let keys: Vec<_> = actions.iter().map(|action| action.key()).collect();
+        let keys: Vec<_> = actions.iter().map(|action| state.keys.hint(*action)).collect();
         vec![
             Span::styled(keys.join(" "), Style::new().bold()),
             Span::styled(format!(" {label}"), state.theme.faint()),

@@ -74,7 +74,9 @@ fn columns(state: &State) -> Vec<Vec<Line<'static>>> {
             let bindings = BINDINGS.iter().filter(|binding| binding.group == group);
             (
                 group.title(),
-                bindings.map(|b| entry(&b.trigger(), b.description)).collect::<Vec<_>>(),
+                bindings
+                    .map(|b| entry(&state.keys.trigger(b.action), b.description))
+                    .collect::<Vec<_>>(),
             )
         });
     let typed =

@@ -17,7 +17,8 @@ pub fn draw(state: &State, prompt: &Prompt, screen: &mut Buffer) {
     let inside = popup(screen, theme, bounds, "commands", [rows, WIDTH]);
     let first = (prompt.recalled + 1).saturating_sub(usize::from(inside.height).max(1));
     for (y, (nth, binding)) in matches.iter().enumerate().skip(first).enumerate() {
-        let text = format!("{:17}{:33}{:>10}", binding.name, binding.description, binding.keys);
+        let keys = state.keys.all(binding.action);
+        let text = format!("{:17}{:33}{keys:>10}", binding.name, binding.description);
         put(
             screen,
             inside,

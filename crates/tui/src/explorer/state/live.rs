@@ -63,6 +63,9 @@ impl State {
     }
 
     pub(super) fn arrive(&mut self, stop: Stop, items: Vec<Item>) {
+        // What the explorer said on opening has not been seen yet.
+        let is_first = self.live.as_ref().is_some_and(|live| live.stop.is_none());
+        let unseen = self.notice.take().filter(|_| is_first);
         let memory =
             stop.memory.as_ref().and_then(|text| serde_json::from_str::<Memory>(text).ok());
         let mut preferred = None;
@@ -103,7 +106,7 @@ impl State {
             (live.stop, live.is_paused) = (Some(stop), true);
         }
         self.pair_with_reference();
-        self.notice = None;
+        self.notice = unseen;
         self.tidy();
     }
 

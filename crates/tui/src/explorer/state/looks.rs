@@ -27,7 +27,7 @@ pub fn name_of<T: PartialEq>(choices: &[(T, &'static str)], chosen: &T) -> &'sta
 }
 
 /// The choice whose name starts with `typed`, or with nothing typed the one after `current`.
-pub(super) fn pick<T: Copy + PartialEq>(
+pub fn pick<T: Copy + PartialEq>(
     choices: &[(T, &'static str)],
     current: T,
     typed: &str,

@@ -27,6 +27,7 @@ use tensor_tui_core::{Check, Tensor};
 use tensor_tui_formats::{Entry, Order};
 
 use super::geometry::{Parts, Regions};
+use super::keymap::Keymap;
 use super::plane::Pair;
 use super::query::{Answers, Reply, Seek};
 use super::{Contents, Lens};
@@ -38,7 +39,7 @@ use catalogue::List;
 pub use catalogue::{SORTS, Sort, columns};
 use hits::Jump;
 use live::Live;
-pub use looks::{PARTS, name_of};
+pub use looks::{PARTS, name_of, pick};
 pub use picker::Picker;
 pub use picture::MEASURES;
 use places::Asked;
@@ -135,6 +136,7 @@ pub struct State {
     /// Shown in place of the hints until the next input.
     pub notice: Option<String>,
     pub theme: Theme,
+    pub keys: Keymap,
     pub size: Size,
     pub answers: Answers,
     /// The widest integer or text met so far. It never shrinks, so columns stay put.
@@ -173,6 +175,7 @@ impl State {
             digits: 4,
             notice: None,
             theme,
+            keys: Keymap::default(),
             size,
             answers: Answers::default(),
             widest_value: 0,

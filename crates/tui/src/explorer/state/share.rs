@@ -144,6 +144,7 @@ impl State {
                     .then(|| format!("side {}", name_of(&SIDES, &self.tensors.side))),
             );
             commands.extend(self.twin().map(|_| "side-by-side".into()));
+            commands.extend(self.is_ranking().then(|| "worst-first".into()));
         }
         commands.extend(lens.dtype.map(|dtype| format!("dtype {dtype}")));
         commands.extend(lens.shape.as_ref().map(|shape| format!("shape {shape}")));

@@ -32,7 +32,7 @@ impl State {
             (None, Focus::Tensors) => Some(Group::List),
             _ => None,
         };
-        let action = Action::for_key(key, special);
+        let action = self.keys.action(key, special);
         let is_urgent = matches!(key, Key::Ctrl(_))
             && matches!(action, Some(Action::Quit | Action::Suspend | Action::Redraw));
         if is_urgent {

@@ -33,7 +33,7 @@ fn a_checkpoint_is_a_tree_that_is_open_at_the_origin() {
 #[test]
 fn stepping_follows_the_search_and_the_sorting() {
     let mut explorer = model(Order::RunIndex, 110);
-    explorer.shows("by run.jsonl").keys("Ctrl-f UP Enter").shows("UP: 12 of 36");
+    explorer.shows("by run.jsonl").keys("Ctrl-f U P Enter").shows("UP: 12 of 36");
     explorer.keys("<").shows("layers.9.mlp.up[1, 1]").keys("Esc <").shows("layers.9.attn.k[1, 1]");
     explorer.keys("Ctrl-f lyr3atq Enter").shows("layers.3.attn.q[1, 1]");
     explorer

@@ -1,0 +1,50 @@
+//! Shell completions and the man page, both made from the flags' own descriptions.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::{Command, CommandFactory};
+use clap_complete::Shell;
+use clap_mangen::Man;
+
+use super::Outcome;
+use super::args::Cli;
+use super::output::Output;
+
+pub fn completions(shell: Shell, output: &Output) -> Result<Outcome> {
+    // The generator panics if a write fails, so it never sees the pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "tensor-tui", &mut script);
+    output.write(|out| out.write_all(&script))?;
+    Ok(Outcome::Clean)
+}
+
+pub fn man_page(output: &Output) -> Result<Outcome> {
+    let mut page = Vec::new();
+    write_page(Cli::command().disable_help_subcommand(true), &mut page)?;
+    output.write(|out| out.write_all(&page))?;
+    Ok(Outcome::Clean)
+}
+
+/// One page for all the commands, since nothing installs a page for each.
+fn write_page(mut root: Command, out: &mut Vec<u8>) -> io::Result<()> {
+    root.build();
+    let man = Man::new(root.clone());
+    man.render_title(out)?;
+    man.render_name_section(out)?;
+    man.render_synopsis_section(out)?;
+    man.render_options_section(out)?;
+    for command in root.get_subcommands() {
+        let (man, mut section) = (Man::new(command.clone()), Vec::new());
+        man.render_description_section(&mut section)?;
+        man.render_synopsis_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        writeln!(out, ".SH {}", command.get_name().to_uppercase())?;
+        for line in String::from_utf8_lossy(&section).lines() {
+            writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
+        }
+    }
+    let examples = root.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let examples = examples.trim_start_matches("Examples:\n").replace('-', "\\-");
+    writeln!(out, ".SH EXAMPLES\n.nf\n{examples}\n.fi")
+}
