@@ -1,17 +1,14 @@
-//! safetensors, GGUF, pickles, archives and folders, built byte by byte.
+//! safetensors, GGUF, pickles, archives and folders.
 
-use std::fs;
+mod build;
+mod damage;
+
 use std::path::Path;
 
-use tempfile::TempDir;
 use tensor_tui_core::{Check, DType, Style, Tensor};
 use tensor_tui_formats::{Catalogue, Entry, Options, Order, open, write_npy};
 
-fn folder(files: &[(&str, &[u8])]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    files.iter().for_each(|(name, bytes)| fs::write(folder.path().join(name), bytes).unwrap());
-    folder
-}
+use build::*;
 
 fn describe(entry: &Entry) -> String {
     let values =
@@ -30,81 +27,6 @@ fn described(path: impl AsRef<Path>) -> Vec<String> {
 
 fn described_file(bytes: &[u8]) -> Vec<String> {
     described(folder(&[("t.bin", bytes)]).path().join("t.bin"))
-}
-
-fn safetensors(header: &str, data: &[u8]) -> Vec<u8> {
-    [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
-}
-
-fn byte_named(name: &str, value: u8) -> Vec<u8> {
-    safetensors(
-        &format!(r#"{{"{name}":{{"dtype":"U8","shape":[],"data_offsets":[0,1]}}}}"#),
-        &[value],
-    )
-}
-
-fn npy(values: &[u8]) -> Vec<u8> {
-    let mut file = Vec::new();
-    write_npy(&Tensor::from_slice(values, &[values.len()]).unwrap(), &mut file).unwrap();
-    file
-}
-
-fn zip(members: &[(&str, &[u8])], deflated: bool) -> Vec<u8> {
-    let (mut file, mut directory) = (Vec::new(), Vec::new());
-    for (name, data) in members {
-        let stored =
-            if deflated { miniz_oxide::deflate::compress_to_vec(data, 1) } else { data.to_vec() };
-        let sizes = [crc32fast::hash(data), stored.len() as u32, data.len() as u32]
-            .map(u32::to_le_bytes)
-            .concat();
-        let common = [
-            &[20, 0, 0, 0, 8 * u8::from(deflated), 0, 0, 0, 0, 0],
-            &sizes[..],
-            &[name.len() as u8, 0, 0, 0],
-        ]
-        .concat();
-        directory.extend(
-            [
-                b"PK\x01\x02\x14\0",
-                &common[..],
-                &[0; 10],
-                &(file.len() as u32).to_le_bytes(),
-                name.as_bytes(),
-            ]
-            .concat(),
-        );
-        file.extend([b"PK\x03\x04", &common[..], name.as_bytes(), &stored].concat());
-    }
-    let (count, places) = (
-        [members.len() as u8, 0],
-        [directory.len() as u32, file.len() as u32].map(u32::to_le_bytes).concat(),
-    );
-    [&file[..], &directory, b"PK\x05\x06\0\0\0\0", &count, &count, &places, &[0, 0]].concat()
-}
-
-/// One key, and `w`: a Q8_0 block of 0.5 times 0, 1, 2...
-fn gguf(big_endian: bool) -> Vec<u8> {
-    let number = |value: u64, len: usize| match big_endian {
-        true => value.to_be_bytes()[8 - len..].to_vec(),
-        false => value.to_le_bytes()[..len].to_vec(),
-    };
-    let text = |text: &str| [number(text.len() as u64, 8), text.into()].concat();
-    let key = [text("general.alignment"), number(4, 4), number(64, 4)].concat();
-    let tensor =
-        [text("w"), number(2, 4), number(32, 8), number(1, 8), number(8, 4), number(0, 8)].concat();
-    let mut file = [b"GGUF".into(), number(3, 4), number(1, 8), number(1, 8), key, tensor].concat();
-    file.resize(file.len().next_multiple_of(64), 0);
-    [file, number(0x3800, 2), (0..32).collect()].concat()
-}
-
-/// `{"epoch": 7, "x": os.system(tensor)}`, where the tensor is `storage[1::2]` of 4 int8.
-const PICKLE: &[u8] =
-    b"\x80\x02}(U\x05epochK\x07U\x01xcos\nsystem\nctorch._utils\n_rebuild_tensor_v2\n\
-    ((U\x07storagectorch\nCharStorage\nU\x010U\x03cpuK\x04tQK\x01K\x02\x85K\x02\x85\x89}tR\x85Ru.";
-
-fn legacy_checkpoint() -> Vec<u8> {
-    let preamble = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.M\xe9\x03.}.";
-    [preamble, PICKLE, b"]U\x010a.", &4_u64.to_le_bytes(), &[1, 2, 3, 0xfc]].concat()
 }
 
 #[test]
@@ -176,20 +98,6 @@ fn a_compressed_member_is_read_anywhere_and_its_damage_is_noticed() {
             .to_string()
             .contains("checksum")
     );
-}
-
-#[test]
-fn no_cut_of_a_container_passes_for_whole() {
-    let folder = folder(&[]);
-    let path = folder.path().join("cut");
-    for file in
-        [byte_named("a", 1), gguf(false), legacy_checkpoint(), zip(&[("a.npy", &npy(&[1]))], true)]
-    {
-        for len in 0..file.len() {
-            fs::write(&path, &file[..len]).unwrap();
-            assert!(open(&[&path]).map_or(true, |entries| entries[0].tensor().is_err()), "{len}");
-        }
-    }
 }
 
 #[test]
