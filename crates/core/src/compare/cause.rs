@@ -5,7 +5,7 @@ use std::ops::ControlFlow::Continue;
 
 use super::{Comparison, Derived, Pair, figure};
 use crate::layout::unravel;
-use crate::{Check, Measure, Pattern, Result, Slice, SliceItem, Tensor};
+use crate::{Check, DType, Measure, Pattern, Result, Slice, SliceItem, Tensor};
 
 const SAMPLED: usize = 32;
 /// With fewer, some mistake would fit by chance.
@@ -20,6 +20,8 @@ pub enum Cause {
     Zeros,
     /// NaN or Inf that the reference lacks.
     NonFinite,
+    /// The same, where the reference is too large for the result's dtype.
+    Overflow(DType),
     Scaled(f64),
     Offset(f64),
     /// The result is the reference with its axes in this order.
@@ -88,7 +90,10 @@ impl Pair<'_> {
     fn mistake(&self, samples: &[Sample], pattern: Option<&Pattern>) -> Option<Cause> {
         let all = |test: fn(&Sample) -> bool| !samples.is_empty() && samples.iter().all(test);
         if all(|(_, got, want)| !got.is_finite() && want.is_finite()) {
-            return Some(Cause::NonFinite);
+            let dtype = self.got.dtype();
+            let largest = dtype.max_finite().unwrap_or(f64::INFINITY);
+            let overflows = samples.iter().all(|(_, _, want)| want.abs() > largest);
+            return Some(if overflows { Cause::Overflow(dtype) } else { Cause::NonFinite });
         } else if all(|(_, got, _)| *got == 0.0) {
             return Some(Cause::Zeros);
         }
@@ -346,6 +351,9 @@ impl fmt::Display for Cause {
         match self {
             Self::Zeros => f.write_str("the result is all zeros there"),
             Self::NonFinite => f.write_str("the result is NaN or Inf there"),
+            Self::Overflow(dtype) => {
+                write!(f, "overflow: the reference there is too large for {dtype}")
+            }
             Self::Scaled(factor) if (factor - 1.0).abs() < 1e-3 => {
                 write!(f, "the result is the reference scaled by 1 + {}", figure(factor - 1.0))
             }

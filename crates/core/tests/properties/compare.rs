@@ -113,8 +113,10 @@ fn masks_agree_across_dtypes_and_an_overflow_does_not() {
         compare(&tensor(&[1], |_| f16::NEG_INFINITY), &tensor(&[1], |_| -70_000.0_f32));
     assert_eq!(
         (overflowed.0.non_finite, overflowed.1.as_str()),
-        (1, "the result is NaN or Inf there")
+        (1, "overflow: the reference there is too large for float16")
     );
+    let unprovoked = compare(&tensor(&[1], |_| f16::INFINITY), &tensor(&[1], |_| 7.0_f32));
+    assert_eq!(unprovoked.1, "the result is NaN or Inf there");
 }
 
 #[test]
