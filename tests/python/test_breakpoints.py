@@ -104,3 +104,17 @@ def test_dumps_keep_their_order_and_dtype_and_never_replace_a_file(scene):
 def test_it_imports_no_framework(scene):
     code = "import sys, tensor_tui; assert not {'numpy', 'torch', 'jax'} & set(sys.modules)"
     assert scene.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_truth_values_decide_and_containers_are_opened(scene):
+    program = scene.script("""
+        import numpy as np
+        x = np.array([1, np.nan])
+        for step in range(3):
+            tt.breakpoint(np.zeros(2), tag=f"step{step}", when=np.int8(step) == 1)
+        tt.breakpoint(x, when=np.isnan(x))
+        tt.breakpoint(None, batch={"ids": [1, 2], "past": [(x[:1], x)]}, when="nan")
+    """)
+    lines = scene.run(program, CI="true").stderr.splitlines()
+    expected = ['"step1"', "first x[1]", "first batch.past.0.1[1]"]
+    assert all(text in line for text, line in zip(expected, lines, strict=True)), lines

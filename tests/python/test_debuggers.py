@@ -86,7 +86,10 @@ def test_print_shows_tensors_live_and_in_a_core_file(debugger, rust, scene):
 def explore(terminal, debugger, cases):
     for typed, shown in cases:
         terminal.shows(f"({debugger})").press(f"tensor {typed}\n")
-        terminal.shows("continue").press("G$").shows(shown).press("q")
+        terminal.shows("continue")
+        assert "MainThread" not in terminal.text()
+        assert f"pid {terminal.process.pid} " not in terminal.text()
+        terminal.press("G$").shows(shown).press("q")
 
 
 def test_the_explorer_opens_on_rust_values_and_returns_to_the_prompt(debugger, rust, scene):

@@ -83,6 +83,13 @@ def test_watch_names_the_module_and_operation_whose_gradient_goes_bad(stops):
     assert stops == [("last (SqrtBackward0)", ["grad_input", "grad_output", "output", "x"], [0, 0])]
 
 
+def test_watch_says_when_the_input_is_bad_already(stops, capfd):
+    model = Model()
+    with tt.watch(model):
+        model(X / 0)
+    assert stops == [] and "already holds NaN or Inf at x[0, 0]" in capfd.readouterr().err
+
+
 def test_record_writes_every_output_in_order_and_two_precisions_compare(scene):
     for name, dtype, gain in [
         ("ref", torch.float32, 1),

@@ -21,7 +21,7 @@ fn main() -> candle_core::Result<()> {
     let whole =
         candle_core::Tensor::arange(0_f32, 6.0, &candle_core::Device::Cpu)?.reshape((2, 3))?;
     let candle = whole.to_dtype(candle_core::DType::F16)?.t()?.narrow(0, 1, 2)?;
-    let vector = vec![1_u16, 2, 3, 4];
+    let vector = Vec::from([1_u16, 2, 3, 4]);
     let slice = &vector[1..];
     pause_here();
     black_box((&reversed, borrowed, &dynamic, &deep, &large, &candle, slice));

@@ -80,6 +80,8 @@ pub struct Stop {
     pub file: String,
     pub line: u32,
     pub thread: String,
+    /// From a debugger, the process that it is looking at.
+    pub debugged_pid: Option<u32>,
     pub waiting: usize,
     pub tensors: Vec<Named>,
     /// Why a conditional stop stopped.

@@ -79,6 +79,7 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
         file: visit.site.file.into(),
         line: visit.site.line,
         thread: thread.name().map_or_else(unnamed, String::from),
+        debugged_pid: None,
         waiting: waiting(),
         tensors: tensors.collect(),
         hit: pause.hit.clone(),

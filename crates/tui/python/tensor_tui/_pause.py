@@ -12,6 +12,9 @@ class Place:
     tag: str
     file: str
     line: int
+    #: A debugger names the thread and the process that it is looking at.
+    thread: str | None = None
+    debugged_pid: int | None = None
 
 
 @dataclass

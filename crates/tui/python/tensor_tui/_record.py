@@ -29,6 +29,8 @@ def record(
     written too, as `name.grad`. Recording ends, with a message, before it exceeds `max_bytes`.
     Gives the folder that is written to.
     """
+    if not isinstance(max_bytes, int | float | None):
+        raise TypeError(f"max_bytes must be a number or None, not {max_bytes!r}")
     globs = [names] if isinstance(names, str) else names
     modules = [
         pair for pair in named_modules(model) if any(fnmatchcase(pair[0], glob) for glob in globs)

@@ -88,7 +88,7 @@ def describe(pause: Pause) -> tuple[Message, dict[int, tuple[int, Source]]]:
         "id": next(stop_ids),
         **asdict(pause.place),
         "visit": pause.visit,
-        "thread": threading.current_thread().name,
+        "thread": pause.place.thread or threading.current_thread().name,
         "tensors": tensors,
         "hit": pause.hit and asdict(pause.hit),
     }

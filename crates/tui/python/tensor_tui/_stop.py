@@ -108,14 +108,13 @@ def first_hit(
             if callable(condition):
                 tested = source_of(condition(tensor))
                 if (tested.dtype.name, tested.shape) != ("bool", each.require().shape):
-                    raise TypeError(
-                        f"the function must give truth values of its shape, not {tested}"
-                    )
+                    raise TypeError(f"`when` must give truth values of its shape, not {tested}")
                 each.mask = tested
             if count := _checks.count(test, tested, 0, tested.count):
                 return Hit(number, next(_checks.hits(test, tested)), count, check)
         except Exception as error:
             if place.tag not in rules.complained:
                 rules.complained.add(place.tag)
-                say(f'"{place.tag}" at {place.file}:{place.line} cannot be checked: {error}')
+                where = f'"{place.tag}" at {place.file}:{place.line}'
+                say(f"{where} cannot be checked in {each.name}: {error}")
     return None

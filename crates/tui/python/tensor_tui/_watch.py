@@ -11,6 +11,7 @@ from ._layout import unravel
 from ._masks import trouble_in
 from ._modules import named_modules, tensors_in
 from ._pause import Hit, Place
+from ._settings import say
 
 Named = list[tuple[str, Any]]
 
@@ -47,6 +48,7 @@ class Watcher:
         self.is_active = True
         #: Once it has stopped, the rest of that pass only spreads the damage.
         self.has_stopped = False
+        self.has_warned = False
         self.local = threading.local()
 
     def calls(self) -> list[Call]:
@@ -60,7 +62,12 @@ class Watcher:
         # What made the inputs was the caller's own work.
         self.follow_gradients(inputs, calls[-1] if calls else None)
         # Judged now, because the module may overwrite them.
-        is_clean = not self.has_stopped and not first_trouble(inputs)
+        hit = None if self.has_stopped else first_trouble(inputs)
+        if hit and not calls and not self.has_warned:
+            self.has_warned = True
+            place = f"{inputs[hit.tensor][0]}{hit.index}"
+            say(f"the model's input already holds NaN or Inf at {place}, so watch may not stop")
+        is_clean = not self.has_stopped and not hit
         calls.append(Call(name, module, detached(inputs), is_clean, []))
 
     def after(self, module: Any, args: Any, output: Any) -> None:

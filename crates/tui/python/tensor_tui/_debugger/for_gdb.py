@@ -119,9 +119,13 @@ class TensorCommand(gdb.Command):  # type: ignore[misc]
         self.dont_repeat()
         try:
             frame = gdb.selected_frame()
-            where = frame.find_sal()
+            where, thread = frame.find_sal(), gdb.selected_thread()
             place = Place(
-                frame.name() or "gdb", where.symtab.filename if where.symtab else "", where.line
+                frame.name() or "gdb",
+                where.symtab.filename if where.symtab else "",
+                where.line,
+                thread.name or str(thread.num),
+                gdb.selected_inferior().pid,
             )
             explore(line, lambda text: GdbValue(gdb.parse_and_eval(text)), place)
         except (Unusable, gdb.error) as error:

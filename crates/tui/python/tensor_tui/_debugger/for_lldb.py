@@ -161,14 +161,15 @@ def tensor(debugger: Any, line: str, context: Any, result: Any, _: Any) -> None:
     try:
         if not frame.IsValid():
             raise Unusable("the program is not stopped")
-        where = frame.GetLineEntry()
-        explore(
-            line,
-            evaluate,
-            Place(
-                frame.GetFunctionName() or "lldb", str(where.GetFileSpec()), where.GetLine() % 2**31
-            ),
+        where, thread = frame.GetLineEntry(), frame.GetThread()
+        place = Place(
+            re.sub("::h[0-9a-f]{16}$", "", frame.GetFunctionName() or "lldb"),
+            str(where.GetFileSpec()),
+            where.GetLine() % 2**31,
+            thread.GetName() or str(thread.GetIndexID()),
+            thread.GetProcess().GetProcessID(),
         )
+        explore(line, evaluate, place)
     except Unusable as error:
         result.SetError(f"tensor: {error}")
 

@@ -38,7 +38,8 @@ pub fn draw(state: &State, area: Rect, screen: &mut Buffer) {
         parts.extend((live.peers.len() > 1).then(|| {
             faint(format!("{} of {} ranks paused", state.paused_peers().len(), live.peers.len()))
         }));
-        parts.push(faint(format!("pid {}", live.program().pid)));
+        let debugged = state.paused_at().and_then(|stop| stop.debugged_pid);
+        parts.push(faint(format!("pid {}", debugged.unwrap_or(live.program().pid))));
         parts.extend(state.paused_at().map(|stop| {
             faint(format!("thread {}", clip_end(&stop.thread, if brief { 12 } else { 60 })))
         }));
