@@ -14,6 +14,7 @@ mod pty;
 mod scans;
 
 use std::path::Path;
+use std::process::Command;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_tensor-tui");
 
@@ -31,9 +32,13 @@ fn main() {
         ("probe", probe::run),
     ];
     for (name, run) in sections {
-        if wanted.is_empty() || wanted.iter().any(|arg| arg == name) {
+        if wanted == [name] {
             run(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().path());
             println!();
+        } else if wanted.is_empty() || wanted.iter().any(|arg| arg == name) {
+            // A child inherits its parent's peak memory, so no section may follow another's.
+            let alone = Command::new(std::env::current_exe().unwrap()).arg(name).status();
+            assert!(alone.unwrap().success(), "{name} failed");
         }
     }
 }
