@@ -17,6 +17,7 @@ mod demo;
 mod diff;
 mod explorer;
 mod export;
+mod folders;
 mod live;
 mod opened;
 mod origin;

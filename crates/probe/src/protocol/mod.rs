@@ -23,6 +23,10 @@ impl Stop {
     }
 }
 
+/// Undoes the explorer's modes. A program writes it for an explorer that was killed.
+pub const LEAVE_SCREEN: &[u8] =
+    b"\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
+
 pub const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -16,10 +16,6 @@ use crate::protocol::{Resume, sockets};
 use crate::say;
 use crate::stop::Pause;
 
-/// Undoes what an explorer that was killed could not.
-const RESET: &[u8] =
-    b"\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
-
 pub struct OwnTerminal {
     pub tty: File,
     /// A lock by which processes that share the terminal take turns.
@@ -79,7 +75,7 @@ impl OwnTerminal {
             .spawn()?;
         let how = serve_one(ours, pause);
         if child.wait().is_ok_and(|status| status.code().is_none()) {
-            let _ = (&self.tty).write_all(RESET);
+            let _ = (&self.tty).write_all(crate::protocol::LEAVE_SCREEN);
             let _ = tcsetattr(&self.tty, OptionalActions::Now, &settings);
         }
         how

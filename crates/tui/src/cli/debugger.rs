@@ -106,13 +106,10 @@ fn lldb_line(folder: &Path) -> String {
 /// Writes the scripts where they stay, since settings name them. Each binary has a folder of its own.
 fn install() -> Result<PathBuf> {
     let binary = env::current_exe()?;
-    let data = env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let data = data
-        .or_else(|| Some(env::home_dir()?.join(".local/share")))
-        .context("there is no home folder for the scripts")?;
+    let data = crate::folders::data().context("there is no home folder for the scripts")?;
     let mut hasher = DefaultHasher::new();
     binary.hash(&mut hasher);
-    let folder = data.join(format!("tensor-tui/debugger-{:08x}", hasher.finish() as u32));
+    let folder = data.join(format!("debugger-{:08x}", hasher.finish() as u32));
 
     // A JSON string is a Python string too.
     let [folder_text, binary_text] =

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
@@ -42,7 +41,8 @@ type Mistake = (Range<usize>, String);
 impl Settings {
     /// The defaults, if there is no file.
     pub fn load() -> Result<Self> {
-        let Some(path) = path() else { return Ok(Self::default()) };
+        let Some(folder) = crate::folders::config() else { return Ok(Self::default()) };
+        let path = folder.join("settings.toml");
         let read = || match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
             found => {
@@ -71,11 +71,6 @@ impl Settings {
             keys: keymap(written.keys)?,
         })
     }
-}
-
-fn path() -> Option<PathBuf> {
-    let named = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(named.or_else(|| Some(env::home_dir()?.join(".config")))?.join("tensor-tui/settings.toml"))
 }
 
 fn chosen<T: Copy + Default + PartialEq>(

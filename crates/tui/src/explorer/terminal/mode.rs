@@ -6,11 +6,10 @@ use std::panic::{self, PanicHookInfo};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr};
+use tensor_tui_probe::protocol::LEAVE_SCREEN;
 
 /// The alternate screen, no cursor, no wrapping, mouse buttons and drags, and marked pastes.
 const ENTER: &[u8] = b"\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1000h\x1b[?1002h\x1b[?1006h\x1b[?2004h";
-const LEAVE: &[u8] =
-    b"\x1b[0m\x1b[?2004l\x1b[?1006l\x1b[?1002l\x1b[?1000l\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 /// The terminal and its earlier settings, while they still have to be put back.
 static BORROWED: Mutex<Option<(File, Termios)>> = Mutex::new(None);
@@ -68,7 +67,7 @@ pub fn was_left_by_a_panic() -> bool {
 fn leave() {
     if let Some((mut tty, saved)) = borrowed().take() {
         // A terminal that has hung up needs no restoring.
-        let _ = tty.write_all(LEAVE);
+        let _ = tty.write_all(LEAVE_SCREEN);
         let _ = tcsetattr(&tty, OptionalActions::Now, &saved);
     }
 }
