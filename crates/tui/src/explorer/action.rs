@@ -193,10 +193,10 @@ actions! {
     General {
         Help          "help"            "?"           "help";
         Palette       "palette"         "Ctrl-p"      "search for a command";
-        Write         "write"           "w"           "write .npy, .npz, .csv, .png";
+        Write         "write"           "w"           "write npy, npz, csv or png";
         Copy          "copy"            "y"           "copy the value or selection";
         CopySlice     "copy-slice"      "Y"           "copy the slice expression";
-        CopyCommand   "copy-command"    "Ctrl-y"      "copy a command for this view";
+        CopyCommand   "copy-command"    "Ctrl-y"      "copy this view as a command";
         Close         "close"           "Esc"         "close, cancel, or go back";
         Redraw        "redraw"          "Ctrl-l"      "redraw the screen";
         Suspend       "suspend"         "Ctrl-z"      "suspend";
