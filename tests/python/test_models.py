@@ -126,16 +126,19 @@ def test_record_filters_takes_gradients_and_keeps_to_its_budget(tmp_path, capfd)
 
 
 RANKS = """
-import datetime, threading, torch, torch.distributed as dist
+import datetime, os, threading, warnings, torch, torch.distributed as dist
+def say(line):
+    os.write(1, f"{line}\\n".encode())  # One write, since both ranks share the terminal.
 dist.init_process_group("gloo")
-dist.distributed_c10d._set_pg_timeout(datetime.timedelta(seconds=0.3))
+dist.set_timeout(datetime.timedelta(seconds=0.3))
+warnings.simplefilter("error", FutureWarning)
 x = torch.full((2, 3), float(dist.get_rank()))
 tt.breakpoint(x=x, tag="before")
 work = dist.all_reduce(x, async_op=True)
 if not work.is_completed() and dist.get_rank() == 1:
-    threading.Timer(1, lambda: print("rank 1 has outlasted its timeout", flush=True)).start()
+    threading.Timer(1, lambda: say("rank 1 has outlasted its timeout")).start()
 work.wait()
-print("sum", x[0, 0].item(), "on rank", dist.get_rank(), flush=True)
+say(f"sum {x[0, 0].item()} on rank {dist.get_rank()}")
 """
 
 

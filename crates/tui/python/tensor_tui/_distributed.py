@@ -19,6 +19,13 @@ def process_groups() -> list[Any]:
     return list(c10d._world.pg_map) if c10d and c10d.is_initialized() else []
 
 
+def lengthen_timeout(group: Any) -> None:
+    c10d = sys.modules["torch.distributed.distributed_c10d"]
+    # Releases with the public function warn about the private one, which older ones need.
+    setter = getattr(c10d, "set_timeout", None) or c10d._set_pg_timeout
+    setter(TIMEOUT, group)
+
+
 def allow_for_pauses() -> None:
     """Every rank that passes a breakpoint does this, since it may be another one that stops."""
     global has_failed
@@ -32,7 +39,7 @@ def allow_for_pauses() -> None:
             if group not in lengthened:
                 if not lengthened and not settings().rank:
                     say("collectives now wait for a day, in case a rank is paused")
-                sys.modules["torch.distributed.distributed_c10d"]._set_pg_timeout(TIMEOUT, group)
+                lengthen_timeout(group)
                 lengthened.add(group)
     except Exception as error:
         has_failed = True
