@@ -41,6 +41,22 @@ fn one_bad_tensor_leaves_the_others_readable() {
 }
 
 #[test]
+fn six_bit_floats_are_packed_lowest_bits_first() {
+    let header = r#"{"a":{"dtype":"F6_E2M3","shape":[4],"data_offsets":[0,3]},"b":{"dtype":"F6_E3M2","shape":[4],"data_offsets":[0,3]},
+        "c":{"dtype":"F6_E3M2","shape":[4],"data_offsets":[0,4]}}"#;
+    let codes = [0b000001, 0b001000, 0b011111, 0b101100];
+    let word = codes.iter().rev().fold(0_u32, |word, code| word << 6 | code);
+    assert_eq!(
+        described_file(&safetensors(header, &word.to_le_bytes())),
+        [
+            "a float6_e2m3fn [0.125, 1.0, 7.5, -1.5]",
+            "b float6_e3m2fn [0.0625, 0.5, 28.0, -1.0]",
+            "c F6_E3M2 (its 4 bytes do not fit its shape)"
+        ]
+    );
+}
+
+#[test]
 fn an_index_decides_between_shards_and_names_a_missing_one() {
     let index =
         br#"{"weight_map": {"a": "2.safetensors", "b": "3.safetensors", "c": "1.safetensors"}}"#;

@@ -1,15 +1,16 @@
 //! GGUF, whose block types are dequantised as they are read.
 
+mod block;
 mod header;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use anamnesis::{F32Out, GgufType, dequantize_gguf};
+use anamnesis::{F32Out, dequantize_gguf};
 use tensor_tui_core::{ByteOrder, DType, Layout};
 
 use super::bytes::{Blocks, Bytes};
 use super::{Contents, Entry, Unreadable};
+use block::{block_type, has_doubtful_byte_order, scales_of, swap_fields};
 use header::{Described, Header};
 
 pub(super) fn read(bytes: &Bytes) -> Result<Contents, String> {
@@ -53,26 +54,12 @@ fn open(
     if !tensor.shape.last().unwrap_or(&1).is_multiple_of(block_len) {
         return Err(format!("its rows are not whole blocks of {block_len}"));
     }
-    let scales = scales_of(block, stored_size);
-    // The rest of a block is single bytes, except in the types that index a grid.
-    let scale_at = match (block, scales.clone()) {
-        (GgufType::MXFP4 | GgufType::NVFP4, _) => 0..0,
-        _ if order == ByteOrder::Little => 0..0,
-        (_, Some(scales)) if block == GgufType::IQ4_NL || !block.to_string().starts_with("IQ") => {
-            scales
-        }
-        _ => return Err(format!("big-endian {block} is not supported")),
-    };
-    let scales = scales.filter(|_| order == ByteOrder::Little);
+    let scales = scales_of(block, stored_size).filter(|_| order == ByteOrder::Little);
     let stored = bytes.part(start, layout.span().end / 4 / block_len * stored_size)?;
     let decode = move |bytes: &[u8]| {
         let mut bytes = std::borrow::Cow::Borrowed(bytes);
-        if !scale_at.is_empty() {
-            let scales = bytes
-                .to_mut()
-                .chunks_mut(stored_size)
-                .flat_map(|block| block[scale_at.clone()].chunks_mut(2));
-            scales.for_each(<[u8]>::reverse);
+        if order == ByteOrder::Big {
+            bytes.to_mut().chunks_mut(stored_size).for_each(|bytes| swap_fields(block, bytes));
         }
         dequantize_gguf::<F32Out>(&bytes, block, bytes.len() / stored_size * block_len)
             .map_err(|error| error.to_string())
@@ -85,22 +72,12 @@ fn open(
         decode,
         scales,
     }));
-    let entry =
+    let mut entry =
         Entry::new(&tensor.name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
-    Ok(entry.stored_as(block.to_string(), stored_bytes, block_len))
-}
-
-/// The bytes of a block's float16 scales, for the types that otherwise hold only small integers.
-fn scales_of(block: GgufType, size: usize) -> Option<Range<usize>> {
-    use GgufType::*;
-    match block {
-        Q4_0 | Q5_0 | Q8_0 | IQ4_NL | IQ4_XS | IQ3_S | IQ3_XXS | IQ2_S | IQ2_XS | IQ2_XXS
-        | IQ1_S => Some(0..2),
-        Q4_1 | Q5_1 | Q4_K | Q5_K => Some(0..4),
-        Q3_K | Q6_K | TQ1_0 | TQ2_0 => Some(size - 2..size),
-        Q2_K => Some(size - 4..size),
-        _ => None,
+    if order == ByteOrder::Big && has_doubtful_byte_order(block) {
+        entry.add_note("the layout of its big-endian blocks is a guess: the format leaves it open");
     }
+    Ok(entry.stored_as(block.to_string(), stored_bytes, block_len))
 }
 
 fn plain_type(id: u64) -> Option<DType> {
@@ -118,67 +95,74 @@ fn plain_type(id: u64) -> Option<DType> {
     types.into_iter().find(|row| row.0 == id).map(|row| row.1)
 }
 
-fn block_type(id: u64) -> Option<GgufType> {
-    use GgufType::*;
-    let types = [
-        (2, Q4_0),
-        (3, Q4_1),
-        (6, Q5_0),
-        (7, Q5_1),
-        (8, Q8_0),
-        (9, Q8_1),
-        (10, Q2_K),
-        (11, Q3_K),
-        (12, Q4_K),
-        (13, Q5_K),
-        (14, Q6_K),
-        (15, Q8_K),
-        (16, IQ2_XXS),
-        (17, IQ2_XS),
-        (18, IQ3_XXS),
-        (19, IQ1_S),
-        (20, IQ4_NL),
-        (21, IQ3_S),
-        (22, IQ2_S),
-        (23, IQ4_XS),
-        (29, IQ1_M),
-        (34, TQ1_0),
-        (35, TQ2_0),
-        (39, MXFP4),
-        (40, NVFP4),
-    ];
-    types.into_iter().find(|row| row.0 == id).map(|row| row.1)
-}
-
 #[cfg(test)]
 mod tests {
+    use anamnesis::GgufType::{self, *};
     use tensor_tui_core::Check;
 
     use super::*;
 
-    #[test]
-    fn skipping_blocks_with_finite_scales_misses_no_nan_or_inf() {
+    /// Some blocks of seeded noise for each type.
+    fn noisy_blocks(count: usize) -> impl Iterator<Item = (u64, GgufType, Vec<u8>)> {
         let mut state = 1_u32;
-        let mut noise = std::iter::repeat_with(|| {
+        let mut noise = std::iter::repeat_with(move || {
             state = state.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
             (state >> 24) as u8
         });
-        for (type_id, block) in (0..64).filter_map(|id| Some((id, block_type(id)?))) {
-            let tensor = Described {
-                name: String::new(),
-                shape: vec![block.block_size()],
-                type_id,
-                offset: 0,
-            };
-            for _ in 0..300 {
-                let stored: Vec<u8> = noise.by_ref().take(block.type_size().unwrap()).collect();
-                let entry =
-                    open(&tensor, &Bytes::all(Arc::new(stored)), 0, ByteOrder::Little).unwrap();
-                let values = entry.tensor().unwrap();
-                let abnormal =
-                    values.to_vec::<f32>().unwrap().iter().filter(|x| !x.is_finite()).count();
-                assert_eq!(values.check(Check::Abnormal).unwrap().count(), abnormal, "{block}");
+        let types = (0..64).filter_map(|id| Some((id, block_type(id)?)));
+        types.flat_map(move |row| vec![row; count]).map(move |(id, block)| {
+            (id, block, noise.by_ref().take(block.type_size().unwrap()).collect())
+        })
+    }
+
+    fn opened(type_id: u64, stored: Vec<u8>, order: ByteOrder) -> Entry {
+        let shape = vec![block_type(type_id).unwrap().block_size()];
+        let tensor = Described { name: String::new(), shape, type_id, offset: 0 };
+        open(&tensor, &Bytes::all(Arc::new(stored)), 0, order).unwrap()
+    }
+
+    #[test]
+    fn skipping_blocks_with_finite_scales_misses_no_nan_or_inf() {
+        for (id, block, stored) in noisy_blocks(300) {
+            let entry = opened(id, stored, ByteOrder::Little);
+            let values = entry.tensor().unwrap();
+            let abnormal =
+                values.to_vec::<f32>().unwrap().iter().filter(|x| !x.is_finite()).count();
+            assert_eq!(values.check(Check::Abnormal).unwrap().count(), abnormal, "{block}");
+        }
+    }
+
+    /// The count and width of each field of a block, in order.
+    fn declared_fields(block: GgufType) -> Vec<(usize, usize)> {
+        let size = block.type_size().unwrap();
+        match block {
+            MXFP4 | NVFP4 | IQ1_M => vec![(size, 1)],
+            Q4_1 | Q5_1 | Q8_1 | Q4_K | Q5_K => vec![(2, 2), (size - 4, 1)],
+            Q2_K => vec![(16, 1), (64, 1), (2, 2)],
+            Q3_K | Q6_K | TQ1_0 | TQ2_0 => vec![(size - 2, 1), (1, 2)],
+            Q8_K => vec![(1, 4), (256, 1), (16, 2)],
+            IQ2_XXS => vec![(1, 2), (32, 2)],
+            IQ2_XS => vec![(1, 2), (32, 2), (8, 1)],
+            IQ1_S => vec![(1, 2), (32, 1), (8, 2)],
+            IQ4_XS => vec![(1, 2), (1, 2), (4, 1), (128, 1)],
+            _ => vec![(1, 2), (size - 2, 1)],
+        }
+    }
+
+    #[test]
+    fn every_block_type_reads_the_same_in_either_byte_order() {
+        for (id, block, little) in noisy_blocks(4) {
+            let (mut big, mut rest) = (Vec::new(), &little[..]);
+            for width in
+                declared_fields(block).into_iter().flat_map(|(count, width)| vec![width; count])
+            {
+                big.extend(rest.split_off(..width).unwrap().iter().rev());
             }
+            let [little, big] = [(little.clone(), ByteOrder::Little), (big, ByteOrder::Big)]
+                .map(|(stored, order)| opened(id, stored, order));
+            let bits =
+                |entry: &Entry| entry.tensor().unwrap().read_bytes(0..block.block_size()).unwrap();
+            assert_eq!(bits(&little), bits(&big), "{block}");
         }
     }
 }

@@ -1,17 +1,20 @@
+//! safetensors: a JSON header, and then the values.
+
+mod packed;
+
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use tensor_tui_core::{ByteOrder, DType, Layout};
 
-use super::bytes::{Blocks, Bytes, Cursor};
+use super::bytes::{Bytes, Cursor};
 use super::folder::natural_key;
 use super::{Contents, Entry, Unreadable};
+use packed::PackedFloat;
 
 const MAX_HEADER_BYTES: usize = 100 << 20;
-const FLOAT4: [f32; 8] = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0];
 
 #[derive(Deserialize)]
 struct Described {
@@ -57,33 +60,14 @@ impl Described {
         let [start, end] = self.data_offsets;
         let stored =
             data.part(start, end.checked_sub(start).ok_or("its data ends before it starts")?)?;
-        let (values, dtype) = match self.dtype.as_str() {
-            "F4" => {
-                let value = |nibble: u8| {
-                    FLOAT4[usize::from(nibble & 7)].copysign(if nibble < 8 { 1.0 } else { -1.0 })
-                };
-                let decode = move |bytes: &[u8]| {
-                    Ok(bytes
-                        .iter()
-                        .flat_map(|b| [b & 15, b >> 4])
-                        .flat_map(|n| value(n).to_le_bytes())
-                        .collect())
-                };
-                (
-                    Bytes::all(Arc::new(Blocks {
-                        stored: stored.clone(),
-                        stored_size: 1,
-                        decoded_size: 8,
-                        decode,
-                        scales: None,
-                    })),
-                    DType::Float32,
-                )
+        let unfit = || format!("its {} bytes do not fit its shape", stored.len());
+        let packed = PackedFloat::named(&self.dtype);
+        let (values, dtype) = match packed {
+            Some(packed) => (packed.widen(stored.clone()).ok_or_else(unfit)?, DType::Float32),
+            None => {
+                let unknown = || format!("its dtype {:?} is not supported", self.dtype);
+                (stored.clone(), dtype_named(&self.dtype).ok_or_else(unknown)?)
             }
-            name => (
-                stored.clone(),
-                dtype_named(name).ok_or_else(|| format!("its dtype {name:?} is not supported"))?,
-            ),
         };
         let tensor = values.tensor(
             dtype,
@@ -91,14 +75,12 @@ impl Described {
             Layout::row_major(&self.shape, dtype.size()),
         )?;
         if tensor.size_in_bytes() != values.len() {
-            return Err(format!("its {} bytes do not fit its shape", stored.len()));
+            return Err(unfit());
         }
-        let entry = Entry::new(name, tensor);
-        Ok(if self.dtype == "F4" {
-            entry.stored_as("float4_e2m1fn".into(), stored.len(), 1)
-        } else {
-            entry
-        })
+        let mut entry = Entry::new(name, tensor);
+        let Some(packed) = packed else { return Ok(entry) };
+        packed.guess().into_iter().for_each(|guess| entry.add_note(guess));
+        Ok(entry.stored_as(packed.name.into(), stored.len(), 1))
     }
 }
 
