@@ -54,8 +54,7 @@ impl Tensor<'_> {
         if layout.len() != self.len() {
             return Err(Error::Shape(format!("{} values cannot have shape {shape:?}", self.len())));
         }
-        self.over_packed_bytes(self.dtype, layout)
-    }
+        match self.layout.reshaped(shape) { Some(strided) => Ok(self.view(strided)), None => self.over_packed_bytes(self.dtype, layout), } }
 
     /// The same bits read as another dtype. If its size differs, the last axis grows or shrinks.
     ///

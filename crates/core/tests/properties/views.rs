@@ -35,6 +35,8 @@ proptest! {
     fn reshaping_and_reinterpreting_keep_row_major_order(tensor in any_tensor()) {
         let flat = tensor.reshape(&[tensor.len()]).unwrap();
         prop_assert_eq!(texts(&flat), texts(&tensor));
+        let turned: Vec<_> = tensor.shape().iter().rev().flat_map(|len| if len % 2 == 0 { [2, len / 2] } else { [1, *len] }).collect();
+        prop_assert_eq!(texts(&tensor.reshape(&turned).unwrap()), texts(&tensor));
         let back = tensor.reinterpret(DType::UInt8).unwrap().reinterpret(tensor.dtype()).unwrap();
         prop_assert_eq!(texts(&back), texts(&tensor));
     }
@@ -97,7 +99,12 @@ fn arrays_of_any_layout_come_in_and_go_out() {
 }
 
 #[test]
-fn reading_widens_but_never_narrows() {
+fn splitting_an_axis_of_a_transposed_tensor_keeps_its_storage_order() {
+let tensor = Tensor::from_vec(vec![0_u8; 24], &[4, 6]).unwrap().transpose();
+assert_eq!(tensor.reshape(&[1, 2, 3, 4]).unwrap().layout().strides(), [0, 3, 1, 6]);
+}
+
+#[test] fn reading_widens_but_never_narrows() {
     let tensor = Tensor::from_slice(&[-3_i16], &[]).unwrap();
     assert_eq!(tensor.to_scalar::<i64>(), Ok(-3));
     assert_eq!(tensor.to_scalar::<f32>(), Ok(-3.0));

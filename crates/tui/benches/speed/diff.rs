@@ -1,26 +1,30 @@
-use std::path::Path;
+//! Comparing, by how wrong the result is.
 
-use crate::data::{Encode, create, fill};
-use crate::scans::compare;
+use std::path::Path;
+use std::process::Command;
+
+use crate::BINARY;
+use crate::data::{Encode, FLOAT32, GIB, create, fill};
+use crate::race::{HEADING, Race};
 
 const SHAPE: [usize; 2] = [16384, 16384];
 
 /// The reference is in C order throughout. `cat` reads both files.
 pub fn run(folder: &Path) {
-    println!(
-        "| result, against 1 GiB of float32 | command | time | `cat` | ratio | peak memory |\n|---|---|--:|--:|--:|--:|"
-    );
-    let (reference, result) = (folder.join("reference.npy"), folder.join("result.npy"));
-    fill(create(&reference, "<f4", SHAPE, false), |x| x.to_le_bytes().into());
+    println!("| result, against 1 GiB of float32 | {HEADING}");
+    let files = [folder.join("reference.npy"), folder.join("result.npy")];
+    fill(create(&files[0], "<f4", SHAPE, false), GIB, FLOAT32);
     let results: [(_, Encode, _); _] = [
-        ("identical", |x| x.to_le_bytes().into(), false),
-        ("rounded differently", |x| (x / 3.0 * 1.000_000_1 * 3.0).to_le_bytes().into(), false),
-        ("one in 2,000 wrong", |x| if x > 0.999 { -x } else { x }.to_le_bytes().into(), false),
-        ("all wrong", |x| (2.0 * x).to_le_bytes().into(), false),
-        ("in Fortran order, all wrong", |x| x.to_le_bytes().into(), true),
+        ("identical", FLOAT32, false),
+        ("one in 2,000 wrong", |x| FLOAT32(if x > 0.999 { -x } else { x }), false),
+        ("all wrong", |x| FLOAT32(2.0 * x), false),
+        ("in Fortran order, all wrong", FLOAT32, true),
     ];
     for (name, encode, is_fortran) in results {
-        fill(create(&result, "<f4", SHAPE, is_fortran), encode);
-        compare(name, "diff", &[&reference, &result], &[&reference, &result]);
+        fill(create(&files[1], "<f4", SHAPE, is_fortran), GIB, encode);
+        println!(
+            "| {name} | `diff` | {}",
+            Race::cached(Command::new(BINARY).arg("diff").args(&files), &files)
+        );
     }
 }

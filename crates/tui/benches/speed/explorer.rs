@@ -1,7 +1,8 @@
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::data::create;
+use crate::process::busy_millis;
 use crate::pty::{self, Pty};
 use crate::{BINARY, median};
 
@@ -35,6 +36,17 @@ pub fn run(folder: &Path) {
     println!("| the same, sparse 100 GiB file | {large:.1} ms ({:.2} times) |", large / small);
     println!("| key to frame during its scan, median | {:.1} ms |", waits[KEYS / 2]);
     println!("| the same, 99th percentile | {:.1} ms |", waits[KEYS * 99 / 100]);
+    drop(pty);
+    println!("| processor time in each second of idling | {:.2} ms |", idle_millis(&tiny));
+}
+
+fn idle_millis(path: &Path) -> f64 {
+    const SECONDS: u64 = 5;
+    let (mut pty, _) = open(path);
+    pty.shows("whole tensor").shows("no hits");
+    let before = busy_millis(pty.pid());
+    std::thread::sleep(Duration::from_secs(SECONDS));
+    (busy_millis(pty.pid()) - before) / SECONDS as f64
 }
 
 /// Also gives the milliseconds from starting the process to seeing the first value.

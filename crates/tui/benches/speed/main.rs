@@ -1,17 +1,22 @@
-//! Times the real binary against `cat`, in one run. See `docs/performance.md`.
+//! Times the real binary against `cat`, NumPy and PyTorch, in one run. See `docs/performance.md`.
 //!
-//! Arguments choose sections by name: `cargo bench -p tensor-tui -- scans`.
+//! Arguments choose sections by name: `cargo bench -p tensor-tui -- matrix`.
 
 mod data;
 mod diff;
+#[cfg(target_os = "linux")]
+mod disk;
 mod explorer;
+mod live;
+mod matrix;
 mod models;
 mod overview;
 mod probe;
 mod process;
 #[path = "../../../../tests/pty.rs"]
 mod pty;
-mod scans;
+mod race;
+mod rivals;
 
 use std::path::Path;
 use std::process::Command;
@@ -21,15 +26,19 @@ const BINARY: &str = env!("CARGO_BIN_EXE_tensor-tui");
 fn main() {
     if let Ok(role) = std::env::var(probe::ROLE) {
         return probe::play(&role);
+    } else if let Ok(path) = std::env::var(live::HELD_FILE) {
+        return live::play(&path);
     }
     let wanted: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let sections: [(_, fn(&Path)); _] = [
-        ("scans", scans::run),
+        ("matrix", matrix::run),
         ("models", models::run),
         ("diff", diff::run),
         ("overview", overview::run),
         ("explorer", explorer::run),
         ("probe", probe::run),
+        #[cfg(target_os = "linux")]
+        ("disk", disk::run),
     ];
     for (name, run) in sections {
         if wanted == [name] {

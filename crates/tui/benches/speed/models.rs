@@ -3,24 +3,24 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
-use half::{bf16, f16};
+use half::bf16;
 
-use crate::data::{GIB, create, noise};
+use crate::data::{GIB, Quantised, create, noise};
 use crate::pty::{self, Pty};
-use crate::scans::compare;
+use crate::race::{HEADING, Race};
 use crate::{BINARY, median};
 
 const MANY: usize = 200_000;
 
 pub fn run(folder: &Path) {
-    println!("| input | command | time | `cat` | ratio | peak memory |\n|---|---|--:|--:|--:|--:|");
+    println!("| input | {HEADING}");
     let inputs: [(_, fn(&Path)); _] = [
         ("1 GiB of bfloat16, 4 shards, 220 tensors", sharded),
         ("2,000 files of 16 KiB", small_files),
-        ("Q8_0, 2²⁹ values", |folder| quantised(folder, 8, [32, 34], 1)),
-        ("Q4_K, 2²⁹ values", |folder| quantised(folder, 12, [256, 144], 2)),
+        ("Q8_0, 2²⁹ values", |folder| Quantised::Q8_0.write(&folder.join("model.gguf"), 0.01)),
     ];
     for (name, write) in inputs {
         let own = tempfile::tempdir_in(folder).unwrap();
@@ -29,7 +29,8 @@ pub fn run(folder: &Path) {
             fs::read_dir(&own).unwrap().map(|file| file.unwrap().path()).collect();
         files.iter().for_each(|file| File::open(file).unwrap().sync_all().unwrap());
         for command in ["check", "stats"] {
-            compare(name, command, &[own.path()], &files);
+            let race = Race::cached(Command::new(BINARY).arg(command).arg(own.path()), &files);
+            println!("| {name} | `{command}` | {race}");
         }
     }
     many_tensors(&folder.join("many.safetensors"));
@@ -86,32 +87,6 @@ fn small_files(folder: &Path) {
             .write_all(&values)
             .unwrap();
     }
-}
-
-/// A GGUF file of one tensor, whose blocks start with `scales` float16 values and are then noise.
-fn quantised(folder: &Path, type_id: u32, [block_len, block_size]: [usize; 2], scales: usize) {
-    let (rows, columns) = (1_u64 << 17, 4096_u64);
-    let counts = [1_u64, 0, 1].map(u64::to_le_bytes).concat();
-    let described = [
-        &2_u32.to_le_bytes()[..],
-        &columns.to_le_bytes(),
-        &rows.to_le_bytes(),
-        &type_id.to_le_bytes(),
-        &[0; 8],
-    ];
-    let mut header = [b"GGUF\x03\0\0\0", &counts[..], b"w", &described.concat()].concat();
-    header.resize(header.len().next_multiple_of(32), 0);
-    let mut row: Vec<u8> = noise()
-        .map(|x| x.to_bits() as u8)
-        .take(columns as usize / block_len * block_size)
-        .collect();
-    for block in row.chunks_mut(block_size) {
-        block[..2 * scales].copy_from_slice(&f16::from_f32(0.01).to_le_bytes().repeat(scales));
-    }
-    let mut file = File::create(folder.join("model.gguf")).unwrap();
-    file.write_all(&header).unwrap();
-    let rows_at_once = row.repeat(1024);
-    (0..rows / 1024).for_each(|_| file.write_all(&rows_at_once).unwrap());
 }
 
 fn many_tensors(path: &Path) {

@@ -3,20 +3,19 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use crate::data::{create, fill};
+use crate::data::{FLOAT32, GIB, create, fill};
 use crate::process::{measure, peak_mib};
 use crate::pty::{self, Pty};
+use crate::race::{HEADING, Race};
 use crate::{BINARY, median};
 
 /// From the key to the finished picture, once the opening scans are over.
 pub fn run(folder: &Path) {
-    println!(
-        "| heatmap of 1 GiB of float32 | time | `cat` | ratio | peak memory |\n|---|--:|--:|--:|--:|"
-    );
+    println!("| 1 GiB of float32 | {HEADING}");
     let path = folder.join("data.npy");
     for shape in [[16384, 16384], [262_144, 1024]] {
         let file = create(&path, "<f4", shape, false);
-        fill(file.try_clone().unwrap(), |x| x.to_le_bytes().into());
+        fill(file.try_clone().unwrap(), GIB, FLOAT32);
         file.write_all_at(&f32::NAN.to_le_bytes(), 128 + (1 << 29)).unwrap();
         let mut peak = 0.0_f64;
         let round = |_| {
@@ -27,13 +26,16 @@ pub fn run(folder: &Path) {
             while pty.text().contains("drawing") {
                 pty.next_output();
             }
-            let ours = 1e3 * started.elapsed().as_secs_f64();
+            let ours = started.elapsed().as_secs_f64();
             pty.shows("■ NaN");
             peak = peak.max(peak_mib(pty.pid()));
-            (ours, 1e3 * measure(Command::new("cat").arg(&path)).seconds)
+            (ours, measure(Command::new("cat").arg(&path)).seconds)
         };
         let (ours, cat): (Vec<_>, Vec<_>) = (0..7).map(round).unzip();
-        let (ours, cat) = (median(ours), median(cat));
-        println!("| {shape:?} | {ours:.0} ms | {cat:.0} ms | {:.2} | {peak:.0} MiB |", ours / cat);
+        let race = Race { seconds: median(ours), cat_seconds: median(cat), peak_mib: peak };
+        println!("| {shape:?} | `m` | {race}");
     }
+    let race =
+        Race::cached(Command::new(BINARY).args(["stats", "--histogram"]).arg(&path), &[&path]);
+    println!("| [262144, 1024] | `stats --histogram` | {race}");
 }

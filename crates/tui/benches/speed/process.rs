@@ -36,3 +36,13 @@ pub fn peak_mib(pid: u32) -> f64 {
         .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
     peak.unwrap_or(f64::NAN) / 1024.0
 }
+
+/// The processor time of a running process's present threads. NaN where there is no `/proc`.
+pub fn busy_millis(pid: u32) -> f64 {
+    let Ok(threads) = std::fs::read_dir(format!("/proc/{pid}/task")) else { return f64::NAN };
+    let nanos = threads.flatten().map(|thread| {
+        let counters = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+        counters.split(' ').next()?.parse::<f64>().ok()
+    });
+    nanos.sum::<Option<f64>>().unwrap_or(f64::NAN) / 1e6
+}

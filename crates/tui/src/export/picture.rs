@@ -10,7 +10,7 @@ use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_b
 
 /// The most bins along a side, and the size that a small picture is enlarged towards.
 const SIDE: usize = 1000;
-const MOST_PANELS_ACROSS: usize = 32;
+const MOST_PANELS: usize = 32 * 32;
 const GAP_COLOUR: [u8; 3] = [0; 3];
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -26,15 +26,13 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
         return Err(io::Error::other("a tensor with no elements has no picture"));
     }
     let mut lengths: Vec<_> = tensor.shape().iter().copied().filter(|len| *len > 1).collect();
-    let (width, height) = (lengths.pop().unwrap_or(1), lengths.pop().unwrap_or(1));
-    let stack = tensor.reshape(&[lengths.iter().product(), height, width])?;
-    let across = ((stack.shape()[0] as f64).sqrt().ceil() as usize).min(MOST_PANELS_ACROSS);
-    let block = [
-        stack.shape()[0].div_ceil(across * across),
-        height.div_ceil(SIDE / across),
-        width.div_ceil(SIDE / across),
-    ];
-    let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
+let plane = [lengths.pop().unwrap_or(1), lengths.pop().unwrap_or(1)];
+let (mut block, panels) = panel_blocks(&lengths);
+let across = (panels as f64).sqrt().ceil() as usize;
+lengths.extend(plane.iter().rev());
+block.extend(plane.iter().rev().map(|len| len.div_ceil(SIDE / across)));
+let stack = tensor.reshape(&lengths)?;
+let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
 
     let spread = Spread::of_bins(&reduced, tensor.dtype());
     let scale = Scale::new(&spread, look.scaling);
@@ -44,7 +42,7 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
         false => None,
     };
     let place = |index: &Vec<usize>| {
-        (0..3).fold(0, |at, axis| at * reduced.shape()[axis] + index[axis] / block[axis])
+        (0..block.len()).fold(0, |at, axis| at * reduced.shape()[axis] + index[axis] / block[axis])
     };
     let with_strays: Option<HashSet<_>> = strays
         .filter(|strays| strays.first.len() == strays.count)
@@ -60,7 +58,7 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     };
     let colours: Vec<_> = reduced.bins().enumerate().map(colour).collect();
 
-    let [panels, rows, columns] = [0, 1, 2].map(|axis| reduced.shape()[axis]);
+    let [rows, columns] = [2, 1].map(|from_end| reduced.shape()[block.len() - from_end]);
     let wide = (SIDE / across / rows.max(columns)).max(1);
     let [tall, wide] = [rows, columns].map(|len| wide.max(SIDE / across / 8 / len));
     let gap = if panels > 1 { 4 } else { 0 };
@@ -81,4 +79,15 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&bytes)?;
     Ok(writer.finish()?)
+}
+
+/// How many indices of each leading axis share a panel, and how many panels that makes.
+fn panel_blocks(lengths: &[usize]) -> (Vec<usize>, usize) {
+let mut panels = 1;
+let blocks = lengths.iter().map(|len| {
+let block = len.div_ceil(MOST_PANELS / panels);
+panels *= len.div_ceil(block);
+block
+});
+(blocks.collect(), panels)
 }
