@@ -22,6 +22,7 @@
 mod check;
 #[doc(hidden)]
 pub mod compare;
+mod cpu;
 mod dtype;
 mod error;
 mod format;

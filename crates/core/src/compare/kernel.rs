@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use crate::scan::{Float, prefetch_past};
+use crate::cpu::prefetch_past;
+use crate::scan::{Float, is_finite};
 
 const LANES: usize = 16;
 
@@ -127,4 +128,38 @@ pub(super) fn mark<T: Lane>(
         *mark = u8::from(gap.magnitude() > absolute + relative * want.magnitude());
     }
     marks.iter().fold(0, |count: u16, mark| count.wrapping_add((*mark).into())).into()
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+pub(super) fn largest_magnitude<T: Lane>(values: &[T]) -> T {
+    T::from_key(values.iter().fold(T::ZERO.to_key(), |most, x| most.max(x.magnitude().to_key())))
+}
+
+/// Whether a cell is left out of the errors: it is a mask on both sides, or its gap is not finite.
+#[inline(always)]
+pub(super) fn is_aside<T: Lane>([got, want, gap]: [T; 3], floors: [T; 2]) -> bool {
+    ((got <= floors[0]) & (want <= floors[1])) | !is_finite(gap)
+}
+
+#[inline(always)]
+pub(super) fn are_equal<T: Lane>(got: T, want: T) -> bool {
+    (got == want) | (got.partial_cmp(&got).is_none() & want.partial_cmp(&want).is_none())
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+pub(super) fn any_unequal_aside<T: Lane>([got, want, gaps]: &[Vec<T>; 3], floors: [T; 2]) -> bool {
+    let cells = got.iter().zip(want).zip(gaps);
+    cells.fold(0, |any, ((&got, &want), &gap)| {
+        any | u32::from(is_aside([got, want, gap], floors) & !are_equal(got, want))
+    }) != 0
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+pub(super) fn zero_aside<T: Lane>([got, want, gaps]: &mut [Vec<T>; 3], floors: [T; 2]) {
+    for ((got, want), gap) in got.iter_mut().zip(want).zip(gaps) {
+        let is_kept = !is_aside([*got, *want, *gap], floors);
+        for value in [got, want, gap] {
+            *value = if is_kept { *value } else { T::ZERO };
+        }
+    }
 }

@@ -2,19 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use super::lazy::Bits;
+use super::marks::{Marks, Word, pack};
 use super::row::{Judge, Row};
 use super::tiling::Tiling;
 use super::{Derived, Pair, Precision, Tolerance};
 use crate::layout::unravel;
 use crate::scan::in_parallel;
 use crate::{ByteOrder, DType, Layout, Result, Slice, Tensor};
-
-/// Up to this many cells, the pass keeps a bit for each. Describing the mismatches then reads no
-/// tensor again, and a stretch with none takes no memory.
-const MOST_BITS: usize = 1 << 28;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Worst {
@@ -97,9 +93,6 @@ struct Totals {
     rows: BTreeMap<u16, usize>,
 }
 
-/// The marks of a tile, as by [`Bits::pack`].
-type Marked = Vec<(usize, u64)>;
-
 impl<'a> Pair<'a> {
     /// Also returns truth values that mark the mismatches.
     /// `progress` gets the number of cells so far, and can cancel the work.
@@ -109,8 +102,7 @@ impl<'a> Pair<'a> {
     ) -> Result<(Comparison, Tensor<'a>)> {
         let (tiling, len) = (Tiling::new([&self.got, &self.want]), self.got.len());
         self.own_precisions()?;
-        let (mut totals, mut bits, mut done) =
-            (Totals::default(), (len <= MOST_BITS).then(|| Bits::new(len)), 0);
+        let (mut totals, mut marks, mut done) = (Totals::default(), Marks::new(len), 0);
         // Fresh memory for each tile would cost more than the copy does.
         let spares = Mutex::new(Vec::new());
         let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
@@ -122,14 +114,13 @@ impl<'a> Pair<'a> {
         };
         in_parallel(0..tiling.count(), 1, work, |numbers, (part, marked)| {
             totals.merge(part);
-            bits.iter_mut()
-                .for_each(|bits| marked.iter().for_each(|(start, word)| bits.set(*start, *word)));
+            marks.add(&marked);
             done += tiling.tile(numbers.start).iter().map(Range::len).product::<usize>();
             progress(done)
         })?;
-        let marks = match bits {
-            Some(bits) => Tensor::new(
-                Arc::new(bits),
+        let marks = match marks.into_storage() {
+            Some(storage) => Tensor::new(
+                storage,
                 DType::Bool,
                 ByteOrder::NATIVE,
                 Layout::row_major(self.got.shape(), 1)?,
@@ -144,9 +135,9 @@ impl<'a> Pair<'a> {
         tiling: &Tiling<'_>,
         tile: &[Range<usize>],
         [for_got, for_want]: &mut [[Vec<u8>; 2]; 2],
-    ) -> Result<(Totals, Marked)> {
+    ) -> Result<(Totals, Vec<Word>)> {
         let (mut judge, mut totals, mut marked) =
-            (Judge::new(self)?, Totals::default(), Marked::new());
+            (Judge::new(self)?, Totals::default(), Vec::new());
         let slice: Slice = tile.iter().cloned().collect();
         let (got, want) = (self.got.slice(&slice)?, self.want.slice(&slice)?);
         let sizes = [got.dtype().size(), want.dtype().size()];
@@ -160,7 +151,7 @@ impl<'a> Pair<'a> {
                     let places = judge.judge(bytes, totals.largest.map(|largest| largest.0));
                     totals.add(row.start, &judge.row, places);
                     if judge.row.mismatches > 0 {
-                        marked.extend(Bits::pack(row.start, &judge.row.marks));
+                        marked.extend(pack(row.start, &judge.row.marks));
                     }
                     at += row.len();
                 });

@@ -5,6 +5,7 @@ mod cause;
 mod describe;
 mod kernel;
 mod lazy;
+mod marks;
 mod measure;
 mod precision;
 mod row;

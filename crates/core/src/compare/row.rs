@@ -1,8 +1,11 @@
 //! Judging one row. The measurements and the lazy tensors both go through here, so they agree.
 
-use super::kernel::{Lane, find_error, largest_errors, mark, subtract, sum_of_squares};
+use super::kernel::{
+    Lane, any_unequal_aside, are_equal, find_error, is_aside, largest_errors, largest_magnitude,
+    mark, subtract, sum_of_squares, zero_aside,
+};
 use super::{Pair, Precision, Tolerance};
-use crate::scan::{Decoder, Reals};
+use crate::scan::{Decoder, Reals, is_finite};
 use crate::value::decode_scalar;
 use crate::{DType, Result, Scalar};
 
@@ -13,15 +16,15 @@ pub(super) struct Judge {
     rule: Rule,
     /// Of the result and of the reference, as are the other pairs here.
     dtypes: [DType; 2],
-    mask_floors: [f64; 2],
     decoders: [Decoder; 2],
-    singles: Vec<f32>,
     /// The result, the reference and their gaps, with zeros for what is set aside.
+    singles: [Vec<f32>; 3],
     doubles: [Vec<f64>; 3],
     pub row: Row,
 }
 
 struct Rule {
+    mask_floors: [f64; 2],
     tolerance: Option<Tolerance>,
     precision: Precision,
     cell_tolerance: f64,
@@ -50,6 +53,7 @@ impl Judge {
     pub fn new(pair: &Pair<'_>) -> Result<Self> {
         let precision = pair.precision()?;
         let rule = Rule {
+            mask_floors: pair.own_precisions()?.each_ref().map(Precision::mask_floor),
             tolerance: pair.rules.tolerance.filter(|_| precision != Precision::Exact),
             cell_tolerance: precision.cell_tolerance(),
             min_normal: precision.min_normal(),
@@ -57,11 +61,10 @@ impl Judge {
             precision,
         };
         let (decoders, singles, doubles, row) = Default::default();
-        let mask_floors = pair.own_precisions()?.each_ref().map(Precision::mask_floor);
+
         Ok(Self {
             rule,
             dtypes: [pair.got.dtype(), pair.want.dtype()],
-            mask_floors,
             decoders,
             singles,
             doubles,
@@ -71,29 +74,12 @@ impl Judge {
 
     /// `to_beat` are the largest errors so far. It returns the place in the row of each that is beaten.
     pub fn judge(&mut self, bytes: [&[u8]; 2], to_beat: [f64; 3]) -> [Option<usize>; 3] {
-        let Self { rule, dtypes, mask_floors, decoders: [first, second], singles, doubles, row } =
-            self;
-        row.aside.clear();
-        row.has_unequal_masks = false;
+        let Self { rule, dtypes, decoders: [first, second], singles, doubles, row } = self;
         let reals = [first.decode(dtypes[0], bytes[0]), second.decode(dtypes[1], bytes[1])];
-        if let [Reals::Singles(got), Reals::Singles(want)] = reals {
-            subtract(got, want, singles);
-            let squares = [got, want, &singles[..]].map(sum_of_squares);
-            // A NaN, an Inf or a mask makes its sum fail this.
-            let is_ordinary = |side: usize| squares[side] < mask_floors[side].powi(2);
-            let is_equal = || {
-                squares[2] == 0.0
-                    && (bytemuck::cast_slice::<_, u8>(got) == bytemuck::cast_slice::<_, u8>(want))
-            };
-            if is_ordinary(0)
-                && is_ordinary(1)
-                && squares[2].is_finite()
-                && (squares[2] > 0.0 && squares[1] > SMALLEST_SQUARES
-                    || squares[1] > 0.0 && is_equal())
-            {
-                (row.norms, row.is_singles) = (squares.map(f64::sqrt), true);
-                return rule.finish(singles, want, to_beat, row);
-            }
+        if let [Reals::Singles(got), Reals::Singles(want)] = reals
+            && let Some(places) = rule.judge_singles([got, want], singles, to_beat, row)
+        {
+            return places;
         }
         for (side, values) in reals.into_iter().zip(doubles.iter_mut()) {
             values.clear();
@@ -114,29 +100,15 @@ impl Judge {
                 .zip(got.zip(want))
                 .for_each(|(gap, (got, want))| *gap = exact_gap(&value(got), &value(want)));
         }
-        for (nth, ((got, want), gap)) in
-            got.iter_mut().zip(want.iter_mut()).zip(gaps.iter_mut()).enumerate()
-        {
-            let are_masks = *got <= mask_floors[0] && *want <= mask_floors[1];
-            if are_masks || !gap.is_finite() {
-                let are_equal = got == want || (got.is_nan() && want.is_nan());
-                let is_close = |Tolerance { rtol, atol }| {
-                    gap.is_finite() && gap.abs() <= atol + rtol * want.abs()
-                };
-                let agree = are_equal || (are_masks && rule.tolerance.is_none_or(is_close));
-                row.has_unequal_masks |= agree && !are_equal;
-                row.aside.extend((!agree).then_some((nth, *gap)));
-                (*got, *want, *gap) = (0.0, 0.0, 0.0);
-            }
-        }
-        (row.norms, row.is_singles) = ([&*got, want, gaps].map(|values| norm(values)), false);
-        rule.finish(gaps, want, to_beat, row)
+        rule.set_aside(doubles, row);
+        (row.norms, row.is_singles) = (doubles.each_ref().map(|values| norm(values)), false);
+        rule.finish(&doubles[2], &doubles[1], to_beat, row)
     }
 
     /// Of the last row. Where the two sides agree on a mask or on a value that is not finite, it is 0.
     pub fn gaps(&self) -> Vec<f64> {
         let mut gaps = if self.row.is_singles {
-            self.singles.iter().copied().map(f64::from).collect()
+            self.singles[2].iter().copied().map(f64::from).collect()
         } else {
             self.doubles[2].clone()
         };
@@ -146,6 +118,68 @@ impl Judge {
 }
 
 impl Rule {
+    /// `None` if the row is too large or too small to be measured in `f32`.
+    fn judge_singles(
+        &self,
+        sides: [&[f32]; 2],
+        copies: &mut [Vec<f32>; 3],
+        to_beat: [f64; 3],
+        row: &mut Row,
+    ) -> Option<[Option<usize>; 3]> {
+        subtract(sides[0], sides[1], &mut copies[2]);
+        let mut parts = [sides[0], sides[1], &copies[2]];
+        let mut squares = parts.map(sum_of_squares);
+        row.aside.clear();
+        row.has_unequal_masks = false;
+        // A NaN, an Inf or a mask makes its sum fail this.
+        if ![0, 1].iter().all(|&side| squares[side] < self.mask_floors[side].powi(2)) {
+            copies.iter_mut().zip(sides).for_each(|(copy, side)| side.clone_into(copy));
+            self.set_aside(copies, row);
+            let has_overflowed = |&(nth, gap): &(usize, f64)| {
+                gap.is_infinite() && sides.iter().all(|side| side[nth].is_finite())
+            };
+            if row.aside.iter().any(has_overflowed) {
+                return None;
+            }
+            parts = copies.each_ref().map(Vec::as_slice);
+            squares = parts.map(sum_of_squares);
+        }
+        let is_exact = |part: usize, least: f64| {
+            squares[part] > least || largest_magnitude(parts[part]) == 0.0
+        };
+        let least_want = if squares[2] > 0.0 { SMALLEST_SQUARES } else { 0.0 };
+        let is_safe = squares.iter().all(|sum| sum.is_finite())
+            && is_exact(2, 0.0)
+            && is_exact(1, least_want)
+            && (squares[1] > 0.0 || squares[2] == 0.0);
+        (row.norms, row.is_singles) = (squares.map(f64::sqrt), true);
+        is_safe.then(|| self.finish(parts[2], parts[1], to_beat, row))
+    }
+
+    /// Lists the mismatches among the masks and what is not finite, and puts zeros in place of all those.
+    fn set_aside<T: Lane>(&self, parts: &mut [Vec<T>; 3], row: &mut Row) {
+        let floors = self.mask_floors.map(T::narrow);
+        row.aside.clear();
+        row.has_unequal_masks = false;
+        if any_unequal_aside(parts, floors) {
+            for (nth, ((&got, &want), &gap)) in
+                parts[0].iter().zip(&parts[1]).zip(&parts[2]).enumerate()
+            {
+                if !is_aside([got, want, gap], floors) || are_equal(got, want) {
+                    continue;
+                }
+                let is_close = |Tolerance { rtol, atol }| {
+                    is_finite(gap) && gap.into().abs() <= atol + rtol * want.into().abs()
+                };
+                match got <= floors[0] && want <= floors[1] && self.tolerance.is_none_or(is_close) {
+                    true => row.has_unequal_masks = true,
+                    false => row.aside.push((nth, gap.into())),
+                }
+            }
+        }
+        zero_aside(parts, floors);
+    }
+
     fn finish<T: Lane>(
         &self,
         gaps: &[T],
@@ -161,9 +195,7 @@ impl Rule {
         let (absolute, relative) = match (self.tolerance, &self.precision) {
             (Some(Tolerance { rtol, atol }), _) => (atol, rtol),
             // A block's step follows its largest value.
-            (_, Precision::Quantised { .. }) => {
-                (share * want.iter().fold(0.0, |largest, x| x.magnitude().into().max(largest)), 0.0)
-            }
+            (_, Precision::Quantised { .. }) => (share * largest_magnitude(want).into(), 0.0),
             _ => (share * row.norms[1] / (want.len() as f64).sqrt() + self.least_gap, share),
         };
         row.mismatches = row.aside.len();

@@ -21,18 +21,24 @@ impl Layout {
     }
 
     /// The same under a shape with as many elements, if strides alone can express that.
-pub(crate) fn reshaped(&self, shape: &[usize]) -> Option<Self> {
-let (whole, mut strides) = (self.coalesced(), vec![0; shape.len()]);
-let (mut axes, mut left, mut step) = (whole.axes().rev(), 1, 0);
-for (&len, stride) in shape.iter().zip(&mut strides).rev().filter(|axis| *axis.0 != 1 && self.len() > 0) {
-if left == 1 { (left, step) = axes.next()?; }
-if !left.is_multiple_of(len) { return None; }
-(*stride, left, step) = (step, left / len, step.wrapping_mul(len as isize));
-}
-Some(Self::derived(shape.to_vec(), strides, self.offset, self.item_size))
-}
+    pub(crate) fn reshaped(&self, shape: &[usize]) -> Option<Self> {
+        let (whole, mut strides) = (self.coalesced(), vec![0; shape.len()]);
+        let (mut axes, mut left, mut step) = (whole.axes().rev(), 1, 0);
+        for (&len, stride) in
+            shape.iter().zip(&mut strides).rev().filter(|axis| *axis.0 != 1 && self.len() > 0)
+        {
+            if left == 1 {
+                (left, step) = axes.next()?;
+            }
+            if !left.is_multiple_of(len) {
+                return None;
+            }
+            (*stride, left, step) = (step, left / len, step.wrapping_mul(len as isize));
+        }
+        Some(Self::derived(shape.to_vec(), strides, self.offset, self.item_size))
+    }
 
-/// Keeps a range of one axis, which must lie within it.
+    /// Keeps a range of one axis, which must lie within it.
     pub(crate) fn narrowed(&self, axis: usize, range: Range<usize>) -> Self {
         let mut shape = self.shape.clone();
         shape[axis] = range.len();

@@ -197,7 +197,7 @@ fn key_range<T: Float>(values: &[T]) -> (T::Key, T::Key) {
     }
     let mut high = low;
     for row in values.as_chunks::<LANES>().0 {
-        super::prefetch_past(row);
+        crate::cpu::prefetch_past(row);
         for lane in 0..LANES {
             low[lane] = low[lane].min(row[lane].to_key());
             high[lane] = high[lane].max(row[lane].to_key());

@@ -10,7 +10,7 @@ mod locate;
 mod masking;
 mod moments;
 mod pieces;
-mod prefetch;
+
 mod reals;
 mod reduce;
 mod stats;
@@ -27,13 +27,13 @@ pub(crate) use masking::SortNegInf;
 pub use masking::Strays;
 pub(crate) use pieces::{Fold, Ordered, Span, in_parallel};
 pub use pieces::{on_this_thread, thread_count};
-pub(crate) use prefetch::prefetch_past;
+
 pub(crate) use reals::{Decoder, Reals};
 pub(crate) use reduce::Reduce;
 pub use reduce::Reduced;
 pub use stats::{Extreme, Stats};
 pub(crate) use summary::Summarise;
-pub(crate) use tally::Float;
+pub(crate) use tally::{Float, is_finite};
 
 /// Hits are counted per chunk of this many positions, and found again by rescanning one chunk.
 const CHUNK: usize = 1 << 16;

@@ -1,5 +1,7 @@
 //! The inner loops of the statistics: one batch of decoded values at a time.
 
+use multiversion::target::target_cfg_f;
+
 use super::moments::Moments;
 
 /// What one batch holds. `extremes` are over its finite values.
@@ -71,7 +73,7 @@ float!(f32, i32);
 float!(f64, i64);
 
 #[inline(always)]
-fn is_finite<T: Float>(value: T) -> bool {
+pub(crate) fn is_finite<T: Float>(value: T) -> bool {
     (value > T::NEG_INF) & (value < T::INF)
 }
 
@@ -91,21 +93,32 @@ struct Sweep<T> {
 /// `deviation` must be 0 for `origin`, which must be one of the values.
 #[inline(always)]
 fn sweep<T: Copy + PartialOrd>(values: &[T], origin: T, deviation: impl Fn(T) -> f64) -> Sweep<T> {
+    sweep_with(values, origin, deviation, |sum, x| sum + x * x)
+}
+
+/// Unless the values fill whole rows of lanes, `deviation` must be 0 for `origin`.
+#[inline(always)]
+fn sweep_with<T: Copy + PartialOrd>(
+    values: &[T],
+    origin: T,
+    deviation: impl Fn(T) -> f64,
+    add_square: impl Fn(f64, f64) -> f64,
+) -> Sweep<T> {
     let lower = |a: T, b: T| if a < b { a } else { b };
     let higher = |a: T, b: T| if a > b { a } else { b };
     let (mut min, mut max) = ([origin; LANES], [origin; LANES]);
     let (mut sum, mut squares) = ([0.0; LANES], [0.0; LANES]);
     let (rows, rest) = values.as_chunks::<LANES>();
     let padded: [T; LANES] = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(origin));
-    for rows in [rows, &[padded]] {
+    for rows in [rows, &[padded][..rest.len().min(1)]] {
         for row in rows {
-            super::prefetch_past(row);
+            crate::cpu::prefetch_past(row);
             for lane in 0..LANES {
                 let deviation = deviation(row[lane]);
                 min[lane] = lower(min[lane], row[lane]);
                 max[lane] = higher(max[lane], row[lane]);
                 sum[lane] += deviation;
-                squares[lane] += deviation * deviation;
+                squares[lane] = add_square(squares[lane], deviation);
             }
         }
     }
@@ -119,14 +132,33 @@ fn sweep<T: Copy + PartialOrd>(values: &[T], origin: T, deviation: impl Fn(T) ->
     }
 }
 
+/// Whether the first few values differ by a fair share of their size. Measuring from zero then
+/// bounds the cancellation about as well as measuring from one of them.
+#[inline(always)]
+fn is_spread_out<T: Float>(values: &[T]) -> bool {
+    let Some([first, others @ ..]) = values.first_chunk::<LANES>() else { return false };
+    let first: f64 = (*first).into();
+    others.iter().any(|x| 2.0 * ((*x).into() - first).abs() >= first.abs())
+}
+
 /// Measures from a value of the batch, which bounds the cancellation by the batch's length.
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2+fma"))]
 pub(super) fn tally_floats<T: Float>(values: &[T], spare: &mut Vec<T>) -> Tally<T> {
-    // Nearly every batch is finite, and a finite sum proves it.
     let mut origin = values.first().copied().unwrap_or(T::ZERO);
-    let mut found = sweep(values, origin, |x| x.into() - origin.into());
+    let mut found =
+        if size_of::<T>() == 4 && values.len().is_multiple_of(LANES) && is_spread_out(values) {
+            // The square of an `f32` is exact in `f64`, so fusing changes no result.
+            let add_square = |sum: f64, x: f64| {
+                let is_fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+                if is_fused { x.mul_add(x, sum) } else { sum + x * x }
+            };
+            sweep_with(values, std::mem::replace(&mut origin, T::ZERO), Into::into, add_square)
+        } else {
+            sweep(values, origin, |x| x.into() - origin.into())
+        };
     let mut counts = Counts { zero: count(values, |x| x == T::ZERO), ..Counts::default() };
     let mut finite = values;
+    // Nearly every batch is finite, and a finite sum proves it.
     if !found.sum.is_finite() {
         counts.nan = count(values, |x| x.partial_cmp(&x).is_none());
         if counts.nan < values.len() {

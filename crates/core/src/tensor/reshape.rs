@@ -54,7 +54,11 @@ impl Tensor<'_> {
         if layout.len() != self.len() {
             return Err(Error::Shape(format!("{} values cannot have shape {shape:?}", self.len())));
         }
-        match self.layout.reshaped(shape) { Some(strided) => Ok(self.view(strided)), None => self.over_packed_bytes(self.dtype, layout), } }
+        match self.layout.reshaped(shape) {
+            Some(strided) => Ok(self.view(strided)),
+            None => self.over_packed_bytes(self.dtype, layout),
+        }
+    }
 
     /// The same bits read as another dtype. If its size differs, the last axis grows or shrinks.
     ///

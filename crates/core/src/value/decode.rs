@@ -2,11 +2,9 @@
 
 use std::sync::OnceLock;
 
-use half::f16;
-use half::slice::HalfFloatSliceExt;
-
 use super::{Real, Scalar};
 use crate::DType;
+use crate::cpu::widen_halves;
 use crate::dtype::{Encoding, FloatFormat};
 
 /// Up to 16 bytes as an unsigned number.
@@ -80,16 +78,9 @@ pub(crate) fn decode_f32(dtype: DType, bytes: &[u8], out: &mut Vec<f32>) {
         (DType::BFloat16, _) => {
             decode_plain(bytes, out, |b| f32::from_bits(u32::from(u16::from_ne_bytes(b)) << 16));
         }
-        (DType::Float16, _) => {
-            out.resize(bytes.len() / 2, 0.0);
-            let mut halves = [f16::ZERO; 512];
-            for (bytes, out) in bytes.chunks(2 * halves.len()).zip(out.chunks_mut(halves.len())) {
-                for (half, word) in halves.iter_mut().zip(bytes.as_chunks().0) {
-                    *half = f16::from_ne_bytes(*word);
-                }
-                halves[..out.len()].convert_to_f32_slice(out);
-            }
-        }
+        (DType::Float16, _) => as_halves(bytes, out, u16::from_ne_bytes, 1.0),
+        (DType::Float8E5M2, _) => as_halves(bytes, out, |[b]| u16::from(b) << 8, 1.0),
+        (DType::Float8E4M3Fn, _) => as_halves(bytes, out, e4m3_as_half, 256.0),
         (DType::Int16, _) => decode_plain(bytes, out, |b| i16::from_ne_bytes(b).into()),
         (DType::UInt16, _) => decode_plain(bytes, out, |b| u16::from_ne_bytes(b).into()),
         (DType::Int8, _) => decode_plain(bytes, out, |b| i8::from_ne_bytes(b).into()),
@@ -102,15 +93,53 @@ pub(crate) fn decode_f32(dtype: DType, bytes: &[u8], out: &mut Vec<f32>) {
     }
 }
 
+#[inline(always)]
+fn as_halves<const N: usize>(
+    bytes: &[u8],
+    out: &mut Vec<f32>,
+    to_half: impl Fn([u8; N]) -> u16 + Copy,
+    scale: f32,
+) {
+    out.resize(bytes.len() / N, 0.0);
+    widen_halves(bytes.as_chunks().0, to_half, scale, out);
+}
+
+/// The same fields under float16's bias, which is 8 larger.
+#[inline(always)]
+fn e4m3_as_half([byte]: [u8; 1]) -> u16 {
+    let (sign, magnitude) = (u16::from(byte) >> 7, u16::from(byte) & 0x7f);
+    sign << 15 | magnitude << 7 | u16::from(magnitude == 0x7f) << 14
+}
+
 /// Every value of an 8-bit format, computed on first use.
 fn float8_table(format: FloatFormat) -> &'static [f32; 256] {
-    static TABLES: [OnceLock<[f32; 256]>; 5] = [const { OnceLock::new() }; 5];
+    static TABLES: [OnceLock<[f32; 256]>; 3] = [const { OnceLock::new() }; 3];
     let slot = match format {
-        FloatFormat::E4M3FN => 0,
-        FloatFormat::E4M3FNUZ => 1,
-        FloatFormat::E5M2FNUZ => 2,
-        FloatFormat::E8M0FNU => 3,
-        _ => 4,
+        FloatFormat::E4M3FNUZ => 0,
+        FloatFormat::E5M2FNUZ => 1,
+        _ => 2,
     };
     TABLES[slot].get_or_init(|| std::array::from_fn(|word| format.decode(word as u64) as f32))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_of_narrow_floats_equal_single_values() {
+        let bytes: Vec<u8> = (0..=u16::MAX).flat_map(u16::to_ne_bytes).collect();
+        for name in ["e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0", "f16", "bf16"] {
+            let (dtype, mut batch): (DType, _) = (name.parse().unwrap(), Vec::new());
+            decode_f32(dtype, &bytes, &mut batch);
+            assert_eq!(batch.len() * dtype.size(), bytes.len());
+            for (word, ours) in bytes.chunks(dtype.size()).zip(batch) {
+                let single = decode_real(dtype, word).to_f64() as f32;
+                assert!(
+                    ours.to_bits() == single.to_bits() || (ours.is_nan() && single.is_nan()),
+                    "{name} {word:?}"
+                );
+            }
+        }
+    }
 }

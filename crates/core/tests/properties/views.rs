@@ -100,11 +100,12 @@ fn arrays_of_any_layout_come_in_and_go_out() {
 
 #[test]
 fn splitting_an_axis_of_a_transposed_tensor_keeps_its_storage_order() {
-let tensor = Tensor::from_vec(vec![0_u8; 24], &[4, 6]).unwrap().transpose();
-assert_eq!(tensor.reshape(&[1, 2, 3, 4]).unwrap().layout().strides(), [0, 3, 1, 6]);
+    let tensor = Tensor::from_vec(vec![0_u8; 24], &[4, 6]).unwrap().transpose();
+    assert_eq!(tensor.reshape(&[1, 2, 3, 4]).unwrap().layout().strides(), [0, 3, 1, 6]);
 }
 
-#[test] fn reading_widens_but_never_narrows() {
+#[test]
+fn reading_widens_but_never_narrows() {
     let tensor = Tensor::from_slice(&[-3_i16], &[]).unwrap();
     assert_eq!(tensor.to_scalar::<i64>(), Ok(-3));
     assert_eq!(tensor.to_scalar::<f32>(), Ok(-3.0));

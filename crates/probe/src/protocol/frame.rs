@@ -42,7 +42,7 @@ pub fn receive<T: DeserializeOwned>(input: &mut impl BufRead) -> io::Result<(T, 
     if frame.bytes > MAX_PAYLOAD_BYTES {
         return Err(invalid(format!("a payload of {} bytes is too large", frame.bytes)));
     }
-    let mut payload = Vec::new();
+    let mut payload = Vec::with_capacity(MAX_READ_BYTES.min(frame.bytes as usize));
     if (input.take(frame.bytes).read_to_end(&mut payload)? as u64) < frame.bytes {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }

@@ -13,9 +13,9 @@ pub struct Theme {
     pub map: Map,
 }
 
-/// A colour for the terminal, and whether dark text reads better on it than light.
+/// A colour for the terminal, and how it looks.
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Paint(Color, bool);
+struct Paint(Color, Rgb);
 
 impl Theme {
     pub fn from_environment(colour: bool) -> Self {
@@ -31,18 +31,17 @@ impl Theme {
 
     fn paint(&self, colour: Rgb, basic: Color) -> Paint {
         let (colour, seen) = match self.depth {
-            Depth::None => return Paint(Color::Reset, false),
+            Depth::None => return Paint(Color::Reset, colour),
             Depth::Sixteen => {
                 let dark = [Color::Black, Color::Red, Color::Blue, Color::Magenta, Color::DarkGray];
-                return Paint(basic, !dark.contains(&basic));
+                return Paint(basic, [if dark.contains(&basic) { 0 } else { 255 }; 3]);
             }
             Depth::Indexed => {
                 (Color::Indexed(nearest_indexed(colour)), look_of(nearest_indexed(colour)))
             }
             Depth::True => (Color::Rgb(colour[0], colour[1], colour[2]), colour),
         };
-        // The luminance at which black and white have equal contrast.
-        Paint(colour, luminance(seen) > 0.179)
+        Paint(colour, seen)
     }
 
     fn pick<T>(&self, dark: T, light: T) -> T {
@@ -103,12 +102,13 @@ impl Theme {
             Class::NegInf => self.paint(self.pick([64, 244, 228], [0, 208, 192]), Color::LightCyan),
             Class::Hit => self.paint(self.pick([112, 232, 96], [64, 200, 64]), Color::LightGreen),
             Class::Mismatch => self.paint([200, 24, 56], Color::Magenta),
-            Class::Plain => Paint(Color::Reset, self.light),
+            Class::Plain => Paint(Color::Reset, [0; 3]),
         }
     }
 
-    fn on(&self, Paint(background, wants_dark_text): Paint) -> Style {
-        let text = match wants_dark_text {
+    fn on(&self, Paint(background, seen): Paint) -> Style {
+        // The luminance at which black and white have equal contrast.
+        let text = match luminance(seen) > 0.179 {
             _ if background == Color::Reset => Color::Reset,
             true => self.paint([0, 0, 0], Color::Black).0,
             false => self.paint([240, 240, 240], Color::White).0,

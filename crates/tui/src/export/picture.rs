@@ -26,13 +26,13 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
         return Err(io::Error::other("a tensor with no elements has no picture"));
     }
     let mut lengths: Vec<_> = tensor.shape().iter().copied().filter(|len| *len > 1).collect();
-let plane = [lengths.pop().unwrap_or(1), lengths.pop().unwrap_or(1)];
-let (mut block, panels) = panel_blocks(&lengths);
-let across = (panels as f64).sqrt().ceil() as usize;
-lengths.extend(plane.iter().rev());
-block.extend(plane.iter().rev().map(|len| len.div_ceil(SIDE / across)));
-let stack = tensor.reshape(&lengths)?;
-let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
+    let plane = [lengths.pop().unwrap_or(1), lengths.pop().unwrap_or(1)];
+    let (mut block, panels) = panel_blocks(&lengths);
+    let across = (panels as f64).sqrt().ceil() as usize;
+    lengths.extend(plane.iter().rev());
+    block.extend(plane.iter().rev().map(|len| len.div_ceil(SIDE / across)));
+    let stack = tensor.reshape(&lengths)?;
+    let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
 
     let spread = Spread::of_bins(&reduced, tensor.dtype());
     let scale = Scale::new(&spread, look.scaling);
@@ -71,23 +71,24 @@ let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::C
         let is_inside = panel < panels && row < rows && column < columns;
         if is_inside { colours[(panel * rows + row) * columns + column] } else { GAP_COLOUR }
     };
-    let bytes: Vec<u8> =
-        (0..image_height).flat_map(|y| (0..image_width).flat_map(move |x| pixel(y, x))).collect();
+    let mut pixels = Vec::with_capacity(image_height * image_width);
+    (0..image_height).for_each(|y| pixels.extend((0..image_width).map(|x| pixel(y, x))));
 
     let mut encoder = png::Encoder::new(out, image_width as u32, image_height as u32);
     encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
     let mut writer = encoder.write_header()?;
-    writer.write_image_data(&bytes)?;
+    writer.write_image_data(pixels.as_flattened())?;
     Ok(writer.finish()?)
 }
 
 /// How many indices of each leading axis share a panel, and how many panels that makes.
 fn panel_blocks(lengths: &[usize]) -> (Vec<usize>, usize) {
-let mut panels = 1;
-let blocks = lengths.iter().map(|len| {
-let block = len.div_ceil(MOST_PANELS / panels);
-panels *= len.div_ceil(block);
-block
-});
-(blocks.collect(), panels)
+    let mut panels = 1;
+    let blocks = lengths.iter().map(|len| {
+        let block = len.div_ceil(MOST_PANELS / panels);
+        panels *= len.div_ceil(block);
+        block
+    });
+    (blocks.collect(), panels)
 }

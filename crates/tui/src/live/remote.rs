@@ -36,11 +36,11 @@ struct Remote {
 }
 
 impl Remote {
-    fn read(&self, layout: Layout, out: &mut [u8]) -> Result<()> {
+    fn read(&self, layout: Layout) -> Result<Vec<u8>> {
+        let len = layout.shape().iter().product::<usize>() * layout.item_size();
         let bytes = self.connection.ask(self.stop, self.buffer.number, Ask::Read { layout })?;
-        let bytes = bytes.filter(|bytes| bytes.len() == out.len());
         let wrong = || Error::Read("the program sent the wrong number of bytes".into());
-        bytes.map(|bytes| out.copy_from_slice(&bytes)).ok_or_else(wrong)
+        bytes.filter(|bytes| bytes.len() == len).ok_or_else(wrong)
     }
 }
 
@@ -50,10 +50,11 @@ impl Storage for Remote {
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let mut bytes = vec![0; range.len()];
-        for (start, part) in range.step_by(MAX_READ_BYTES).zip(bytes.chunks_mut(MAX_READ_BYTES)) {
-            self.read(Layout::new(&[part.len()], &[1], start, 1)?, part)?;
-        }
+        let mut parts = range.clone().step_by(MAX_READ_BYTES).map(|start| {
+            self.read(Layout::new(&[MAX_READ_BYTES.min(range.end - start)], &[1], start, 1)?)
+        });
+        let mut bytes = parts.next().transpose()?.unwrap_or_default();
+        parts.try_for_each(|part| part.map(|part| bytes.extend(part)))?;
         visit(&bytes);
         Ok(())
     }
@@ -66,7 +67,7 @@ impl Storage for Remote {
     fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
         let outer = layout.shape().iter().position(|len| *len > 1);
         let Some(axis) = outer.filter(|_| out.len() > MAX_READ_BYTES) else {
-            return self.read(layout.clone(), out);
+            return self.read(layout.clone()).map(|bytes| out.copy_from_slice(&bytes));
         };
         let len = layout.shape()[axis];
         let (first, second) = out.split_at_mut(out.len() / len * (len / 2));
