@@ -13,6 +13,8 @@ pub(super) trait Lane:
     fn magnitude(self) -> Self;
     /// The power of two at or below the magnitude, and 0 for a subnormal value.
     fn binade(self) -> Self;
+    /// By its bits, because a choice becomes a masked store, which is slow on some processors.
+    fn or_zero(self, is_kept: bool) -> Self;
 }
 
 macro_rules! lane {
@@ -26,6 +28,11 @@ macro_rules! lane {
             #[inline(always)]
             fn binade(self) -> Self {
                 Self::from_bits(self.to_bits() & Self::INFINITY.to_bits())
+            }
+
+            #[inline(always)]
+            fn or_zero(self, is_kept: bool) -> Self {
+                Self::from_bits(self.to_bits() & if is_kept { !0 } else { 0 })
             }
         }
     )+};
@@ -137,21 +144,53 @@ pub(super) fn largest_magnitude<T: Lane>(values: &[T]) -> T {
 
 /// Whether a cell is left out of the errors: it is a mask on both sides, or its gap is not finite.
 #[inline(always)]
-pub(super) fn is_aside<T: Lane>([got, want, gap]: [T; 3], floors: [T; 2]) -> bool {
+fn is_aside<T: Lane>([got, want, gap]: [T; 3], floors: [T; 2]) -> bool {
     ((got <= floors[0]) & (want <= floors[1])) | !is_finite(gap)
 }
 
-#[inline(always)]
-pub(super) fn are_equal<T: Lane>(got: T, want: T) -> bool {
-    (got == want) | (got.partial_cmp(&got).is_none() & want.partial_cmp(&want).is_none())
+/// What may be true of a cell that is left out.
+pub(super) mod aside {
+    pub const MISMATCH: u8 = 1;
+    /// Set only on a mismatch.
+    pub const NOT_FINITE: u8 = 2;
+    pub const UNEQUAL_MASKS: u8 = 4;
+    /// Both values are finite, and their gap is not.
+    pub const OVERFLOW: u8 = 8;
 }
 
+/// Gives each cell its [`aside`] flags, and returns their union. With no `[absolute, relative]`
+/// tolerance, any two masks agree.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn any_unequal_aside<T: Lane>([got, want, gaps]: &[Vec<T>; 3], floors: [T; 2]) -> bool {
-    let cells = got.iter().zip(want).zip(gaps);
-    cells.fold(0, |any, ((&got, &want), &gap)| {
-        any | u32::from(is_aside([got, want, gap], floors) & !are_equal(got, want))
-    }) != 0
+pub(super) fn flag_aside<T: Lane>(
+    [got, want, gaps]: &[Vec<T>; 3],
+    floors: [T; 2],
+    tolerance: Option<[T; 2]>,
+    flags: &mut Vec<u8>,
+) -> u8 {
+    let is_nan = |x: T| x.partial_cmp(&x).is_none();
+    let is_unequal = |got: T, want: T, gap: T| {
+        is_aside([got, want, gap], floors) & (got != want) & !(is_nan(got) & is_nan(want))
+    };
+    let cells = || got.iter().zip(want).zip(gaps);
+    flags.clear();
+    if cells().fold(0, |any, ((got, want), gap)| any | u32::from(is_unequal(*got, *want, *gap)))
+        == 0
+    {
+        return 0;
+    }
+    let [absolute, relative] = tolerance.unwrap_or([T::ZERO; 2]);
+    flags.resize(gaps.len(), 0);
+    for (flags, ((&got, &want), &gap)) in flags.iter_mut().zip(cells()) {
+        let is_close = is_finite(gap) & (gap.magnitude() <= absolute + relative * want.magnitude());
+        let agree = (got <= floors[0]) & (want <= floors[1]) & (tolerance.is_none() | is_close);
+        let flag = |is: bool, flag: u8| u8::from(is) * flag;
+        let all = flag(!agree, aside::MISMATCH)
+            | flag(!agree & !is_finite(gap), aside::NOT_FINITE)
+            | flag(agree, aside::UNEQUAL_MASKS)
+            | flag(is_finite(got) & is_finite(want) & !is_finite(gap), aside::OVERFLOW);
+        *flags = flag(is_unequal(got, want, gap), all);
+    }
+    flags.iter().fold(0, |all, flags| all | flags)
 }
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
@@ -159,7 +198,7 @@ pub(super) fn zero_aside<T: Lane>([got, want, gaps]: &mut [Vec<T>; 3], floors: [
     for ((got, want), gap) in got.iter_mut().zip(want).zip(gaps) {
         let is_kept = !is_aside([*got, *want, *gap], floors);
         for value in [got, want, gap] {
-            *value = if is_kept { *value } else { T::ZERO };
+            *value = value.or_zero(is_kept);
         }
     }
 }

@@ -219,11 +219,11 @@ impl Totals {
             self.largest[kind] =
                 place.map_or(self.largest[kind], |place| (row.largest[kind], start + place));
         }
-        let mut non_finite = row.aside.iter().filter(|(_, gap)| !gap.is_finite());
-        self.non_finite += non_finite.clone().count();
-        self.non_finite_at =
-            self.non_finite_at.or_else(|| non_finite.next().map(|(place, _)| start + place));
-        self.has_unequal_masks |= row.has_unequal_masks;
+        if let Some((place, count)) = row.non_finite() {
+            self.non_finite += count;
+            self.non_finite_at.get_or_insert(start + place);
+        }
+        self.has_unequal_masks |= row.has_unequal_masks();
         if let [_, want, gap] = row.norms
             && want + gap > 0.0
         {

@@ -1,11 +1,11 @@
 //! Judging one row. The measurements and the lazy tensors both go through here, so they agree.
 
 use super::kernel::{
-    Lane, any_unequal_aside, are_equal, find_error, is_aside, largest_errors, largest_magnitude,
-    mark, subtract, sum_of_squares, zero_aside,
+    Lane, aside, find_error, flag_aside, largest_errors, largest_magnitude, mark, subtract,
+    sum_of_squares, zero_aside,
 };
 use super::{Pair, Precision, Tolerance};
-use crate::scan::{Decoder, Reals, is_finite};
+use crate::scan::{Decoder, Reals};
 use crate::value::decode_scalar;
 use crate::{DType, Result, Scalar};
 
@@ -43,10 +43,30 @@ pub(super) struct Row {
     pub marks: Vec<u8>,
     pub mismatches: usize,
     pub spike: f64,
-    /// The place and the gap of each mismatch among what is set aside.
-    pub aside: Vec<(usize, f64)>,
-    pub has_unequal_masks: bool,
+    /// The [`aside`] flags of each cell. It may be empty if none is set.
+    aside: Vec<u8>,
+    /// Their union.
+    any_aside: u8,
+    /// Of each cell, if one that was set aside is a mismatch.
+    whole_gaps: Vec<f64>,
     is_singles: bool,
+}
+
+impl Row {
+    pub fn has_unequal_masks(&self) -> bool {
+        self.any_aside & aside::UNEQUAL_MASKS != 0
+    }
+
+    /// The place of the first mismatch that is not finite, and how many there are.
+    pub fn non_finite(&self) -> Option<(usize, usize)> {
+        let flags = Some(&self.aside).filter(|_| self.any_aside & aside::NOT_FINITE != 0)?;
+        let is_one = |flags: &u8| flags & aside::NOT_FINITE != 0;
+        Some((flags.iter().position(is_one)?, flags.iter().filter(|flags| is_one(flags)).count()))
+    }
+
+    fn has_mismatch_aside(&self) -> bool {
+        self.any_aside & aside::MISMATCH != 0
+    }
 }
 
 impl Judge {
@@ -112,7 +132,12 @@ impl Judge {
         } else {
             self.doubles[2].clone()
         };
-        self.row.aside.iter().for_each(|(nth, gap)| gaps[*nth] = *gap);
+        if self.row.has_mismatch_aside() {
+            let aside = gaps.iter_mut().zip(&self.row.whole_gaps).zip(&self.row.aside);
+            aside
+                .filter(|(_, flags)| *flags & aside::MISMATCH != 0)
+                .for_each(|((gap, whole), _)| *gap = *whole);
+        }
         gaps
     }
 }
@@ -129,16 +154,12 @@ impl Rule {
         subtract(sides[0], sides[1], &mut copies[2]);
         let mut parts = [sides[0], sides[1], &copies[2]];
         let mut squares = parts.map(sum_of_squares);
-        row.aside.clear();
-        row.has_unequal_masks = false;
+        row.any_aside = 0;
         // A NaN, an Inf or a mask makes its sum fail this.
         if ![0, 1].iter().all(|&side| squares[side] < self.mask_floors[side].powi(2)) {
             copies.iter_mut().zip(sides).for_each(|(copy, side)| side.clone_into(copy));
             self.set_aside(copies, row);
-            let has_overflowed = |&(nth, gap): &(usize, f64)| {
-                gap.is_infinite() && sides.iter().all(|side| side[nth].is_finite())
-            };
-            if row.aside.iter().any(has_overflowed) {
+            if row.any_aside & aside::OVERFLOW != 0 {
                 return None;
             }
             parts = copies.each_ref().map(Vec::as_slice);
@@ -156,26 +177,14 @@ impl Rule {
         is_safe.then(|| self.finish(parts[2], parts[1], to_beat, row))
     }
 
-    /// Lists the mismatches among the masks and what is not finite, and puts zeros in place of all those.
+    /// Flags the mismatches among the masks and what is not finite, and puts zeros in place of all those.
     fn set_aside<T: Lane>(&self, parts: &mut [Vec<T>; 3], row: &mut Row) {
         let floors = self.mask_floors.map(T::narrow);
-        row.aside.clear();
-        row.has_unequal_masks = false;
-        if any_unequal_aside(parts, floors) {
-            for (nth, ((&got, &want), &gap)) in
-                parts[0].iter().zip(&parts[1]).zip(&parts[2]).enumerate()
-            {
-                if !is_aside([got, want, gap], floors) || are_equal(got, want) {
-                    continue;
-                }
-                let is_close = |Tolerance { rtol, atol }| {
-                    is_finite(gap) && gap.into().abs() <= atol + rtol * want.into().abs()
-                };
-                match got <= floors[0] && want <= floors[1] && self.tolerance.is_none_or(is_close) {
-                    true => row.has_unequal_masks = true,
-                    false => row.aside.push((nth, gap.into())),
-                }
-            }
+        let tolerance = self.tolerance.map(|Tolerance { rtol, atol }| [atol, rtol].map(T::narrow));
+        row.any_aside = flag_aside(parts, floors, tolerance, &mut row.aside);
+        if row.has_mismatch_aside() {
+            row.whole_gaps.clear();
+            row.whole_gaps.extend(parts[2].iter().map(|gap| (*gap).into()));
         }
         zero_aside(parts, floors);
     }
@@ -198,15 +207,21 @@ impl Rule {
             (_, Precision::Quantised { .. }) => (share * largest_magnitude(want).into(), 0.0),
             _ => (share * row.norms[1] / (want.len() as f64).sqrt() + self.least_gap, share),
         };
-        row.mismatches = row.aside.len();
-        match row.largest[0] > absolute || !row.aside.is_empty() {
+        row.mismatches = 0;
+        match row.largest[0] > absolute || row.has_mismatch_aside() {
             true => {
-                row.mismatches +=
+                row.mismatches =
                     mark(gaps, want, T::narrow(absolute), T::narrow(relative), &mut row.marks)
             }
             false => row.marks.clear(),
         }
-        row.aside.iter().for_each(|(nth, _)| row.marks[*nth] = 1);
+        if row.has_mismatch_aside() {
+            row.marks
+                .iter_mut()
+                .zip(&row.aside)
+                .for_each(|(mark, flags)| *mark |= flags & aside::MISMATCH);
+            row.mismatches = row.marks.iter().map(|mark| u16::from(*mark)).sum::<u16>().into();
+        }
         let rms = T::narrow(row.norms[1] / (want.len() as f64).sqrt());
         let is_isolated =
             (1..=want.len().div_ceil(8)).contains(&row.mismatches) && rms > min_normal;

@@ -141,7 +141,8 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
         let mut keys = key_range(values);
         // The keys of NaN lie beyond those of the infinities.
         if keys.0 <= floor.to_key() || keys.1 >= T::INF.to_key() {
-            let (flags, count) = values.iter().fold((0, 0), |(flags, count), &x| {
+            let distinct = if keys.0 == keys.1 { &values[..1] } else { values };
+            let (flags, count) = distinct.iter().fold((0, 0), |(flags, count), &x| {
                 let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
                 let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
                 let mask = flag((x == floor) & (x > T::NEG_INF), MASK);

@@ -176,7 +176,10 @@ impl Tensor<'_> {
         [bytes, stored]: &mut [Vec<u8>; 2],
         visit: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
-        if self.layout.is_row_major() && !self.needs_swap() {
+        if self.layout.is_row_major()
+            && !self.needs_swap()
+            && self.size_in_bytes() <= self.storage.preferred_loan()
+        {
             let (mut visit, mut result) = (Some(visit), None);
             self.storage.lend(self.layout.span(), &mut |bytes| {
                 result = visit.take().map(|visit| visit(bytes))
