@@ -1,8 +1,14 @@
 //! Runs of the real binary.
+#![cfg(unix)]
 
 mod commands;
 mod diff;
 mod explorer;
+mod garble;
+mod limits;
 mod live;
+mod manual;
+mod mishaps;
 mod pty;
 mod support;
+mod typed;

@@ -4,7 +4,7 @@
 use std::ffi::CStr;
 use std::sync::Arc;
 
-use tensor_tui_core::task::expose;
+use tensor_tui_core::internal::task::expose;
 use tensor_tui_probe::{Check, Inspect, Tensor};
 
 use crate::stream;

@@ -5,16 +5,20 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 
 use ndarray::{Array, s};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 use tensor_tui_probe::breakpoint;
 
 use super::Scene;
+use crate::garble::{any_edits, garbled};
 
 struct Wire(BufReader<UnixStream>);
 
 impl Wire {
     fn connect(socket: &str) -> Self {
-        let mut wire = Self(BufReader::new(UnixStream::connect(socket).unwrap()));
+        let stream = UnixStream::connect(socket).unwrap();
+        stream.set_read_timeout(Some(crate::pty::PATIENCE)).unwrap();
+        let mut wire = Self(BufReader::new(stream));
         assert_eq!(wire.receive().0["versions"], json!([1]));
         wire
     }
@@ -46,12 +50,19 @@ impl Wire {
 
 fn odd_bytes() {
     let bytes = Array::from_iter(0..8_u8);
-    breakpoint!("odd", odd = bytes.slice(s![1..;2]));
+    loop {
+        breakpoint!("odd", odd = bytes.slice(s![1..;2]));
+        if std::env::var_os("STOP_FOR_EVER").is_none() {
+            break;
+        }
+    }
 }
 
 const ODD_BYTES: &str = "
-import numpy, tensor_tui
-tensor_tui.breakpoint(odd=numpy.arange(8, dtype='uint8')[1::2], tag='odd')
+import numpy, os, tensor_tui
+while True:
+    tensor_tui.breakpoint(odd=numpy.arange(8, dtype='uint8')[1::2], tag='odd')
+    if 'STOP_FOR_EVER' not in os.environ: break
 print('the program finished')";
 
 macro_rules! against_both_sides {
@@ -75,7 +86,8 @@ macro_rules! against_both_sides {
 against_both_sides!(
     a_viewer_reaches_a_views_own_elements_and_nothing_else,
     nonsense_releases_the_program_but_a_wrong_version_does_not,
-    sockets_are_private_and_stale_ones_are_cleared
+    sockets_are_private_and_stale_ones_are_cleared,
+    a_garbled_request_is_answered_or_releases_the_program
 );
 
 fn layout(len: u64, stride: i64, offset: u64) -> Value {
@@ -118,6 +130,60 @@ fn nonsense_releases_the_program_but_a_wrong_version_does_not(scene: Scene) {
     let (mut wire, _) = Wire::attach(&socket);
     wire.0.get_mut().write_all(b"\xff\x00 nonsense\n").unwrap();
     program.finishes();
+}
+
+/// One of each kind.
+fn requests() -> Vec<Value> {
+    let all = json!({"start": 0, "end": 4});
+    let tasks = json!({
+                "count": {"check": "x > 2", "positions": all},
+                "find": {"check": "positive", "wanted": [[0, all]]},
+                "histogram": {"centre": 0.0, "scale": 1.0, "positions": all},
+                "largest": {"count": 2, "positions": all},
+                "read_runs": {"runs": [all]},
+                "reduce": {"block": [1, 2], "measure": "rms", "check": "zero", "positions": all},
+                "sort_neg_inf": {"planes": {"start": 0, "end": 1}},
+                "summarise": {"positions": all},
+    });
+    let square = json!({"shape": [2, 2], "strides": [2, 1], "offset": 0, "item_size": 1});
+    let task = |(name, arguments)| {
+        json!({"type": "task", "name": name, "dtype": "float8_e5m2", "byte_order": "little",
+               "layout": square, "arguments": arguments})
+    };
+    let asks = tasks
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(task)
+        .chain([json!({"type": "read", "layout": square})]);
+    asks.collect()
+}
+
+fn a_garbled_request_is_answered_or_releases_the_program(mut scene: Scene) {
+    let program = std::cell::RefCell::new(scene.set("STOP_FOR_EVER", "1").start());
+    let socket = program.borrow_mut().paused();
+    let attached = std::cell::RefCell::new(Wire::attach(&socket));
+    let config = Config {
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    };
+    let fuzzed = TestRunner::new(config).run(&any_edits(), |edits| {
+for ask in requests() {
+let (wire, stop) = &mut *attached.borrow_mut();
+let request = json!({"type": "request", "id": 7, "stop": stop["id"], "buffer": 0, "ask": garbled(&ask, &edits)});
+writeln!(wire.0.get_mut(), "{request}").unwrap();
+if wire.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
+let answer = wire.receive().0;
+assert!(answer["id"] == 7 && !answer.to_string().contains("panic"), "{request}: {answer}");
+} else { program.borrow_mut().paused();
+(*wire, *stop) = Wire::attach(&socket);
+}
+}
+Ok(())
+});
+    fuzzed.unwrap();
 }
 
 #[test]

@@ -20,8 +20,7 @@
 //! The default feature `ndarray` lets arrays in without a copy, and out as `ArrayD`.
 
 mod check;
-#[doc(hidden)]
-pub mod compare;
+mod compare;
 mod cpu;
 mod dtype;
 mod error;
@@ -30,21 +29,39 @@ mod layout;
 mod pattern;
 mod scan;
 mod storage;
-#[doc(hidden)]
-pub mod task;
+mod task;
 mod tensor;
 mod value;
 
-pub use check::{Check, Expression, Matcher};
+pub use check::{Check, Expression};
 pub use compare::Tolerance;
 pub use dtype::{ByteOrder, DType, TimeUnit};
 pub use error::{Error, Result};
 pub use format::{Compact, Formatted, Style};
-pub use layout::{Layout, MAX_RANK, Slice, SliceItem};
+pub use layout::{Layout, Slice, SliceItem};
 pub use pattern::Pattern;
-#[doc(hidden)]
-pub use scan::device;
-pub use scan::{Bar, Bin, Extreme, Histogram, Hits, Measure, Reduced, Stats, Strays};
+pub use scan::{Extreme, Hits, Stats};
 pub use storage::Storage;
-pub use tensor::{ComplexPart, Shape, Tensor};
-pub use value::{Element, Real, Scalar, Values};
+pub use tensor::Tensor;
+pub use value::{Element, Real, Scalar};
+
+/// For tensor-tui's own crates, as are the hidden methods of other types. Any release may change them.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::check::Matcher;
+    pub use crate::format::is_unprintable;
+    pub use crate::layout::MAX_RANK;
+    pub use crate::scan::{Bar, Bin, Histogram, Measure, Reduced, Strays, device};
+    pub use crate::tensor::{ComplexPart, Shape};
+    pub use crate::value::Values;
+
+    pub mod compare {
+        pub use crate::compare::*;
+    }
+
+    pub mod task {
+        pub use crate::task::*;
+    }
+}
+
+use internal::{Matcher, Measure, Values, device};

@@ -22,6 +22,9 @@ pub(crate) trait Task: Serialize + DeserializeOwned {
 
     /// Its fields may come from another process, so it must check them.
     fn run(&self, tensor: &Tensor<'_>) -> Result<Self::Reply>;
+
+    /// Whether the counts and places in a reply from another process fit `tensor`.
+    fn allows(&self, tensor: &Tensor<'_>, reply: &Self::Reply) -> bool;
 }
 
 /// The far side of a storage, which can run tasks.
@@ -66,6 +69,11 @@ impl TaskRequest {
     }
 }
 
+/// Whether some counts add up to no more than `most`.
+pub(crate) fn sum_to_at_most(counts: impl IntoIterator<Item = usize>, most: usize) -> bool {
+    counts.into_iter().try_fold(most, usize::checked_sub).is_some()
+}
+
 pub(crate) fn garbled(cause: impl std::fmt::Display) -> Error {
     Error::Read(format!("a message between the viewer and the program is garbled: {cause}"))
 }
@@ -93,7 +101,11 @@ impl Tensor<'_> {
                 arguments: serde_json::to_value(task).map_err(garbled)?,
             };
             if let Some(reply) = delegate.perform(request)? {
-                return postcard::from_bytes(&reply).map_err(garbled);
+                let reply = postcard::from_bytes(&reply).map_err(garbled)?;
+                return task
+                    .allows(self, &reply)
+                    .then_some(reply)
+                    .ok_or_else(|| garbled("the reply does not fit the tensor"));
             }
         }
         task.run(self)

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use bytemuck::Pod;
 use cudarc::driver::CudaContext;
 use cudarc::driver::sys::{self, CUresult};
-use tensor_tui_core::device::{CHUNK_LEN, LONGEST_RUN, Run, Scanner, Tallied};
+use tensor_tui_core::internal::device::{CHUNK_LEN, LONGEST_RUN, Run, Scanner, Tallied};
 use tensor_tui_core::{DType, Layout, Result};
 
 use crate::driver::Entered;

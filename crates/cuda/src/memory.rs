@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaStream, DevicePtr};
-use tensor_tui_core::device::Scanner;
+use tensor_tui_core::internal::device::Scanner;
 use tensor_tui_core::{Error, Layout, Result, Storage};
 
 use crate::driver::Entered;

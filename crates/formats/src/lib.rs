@@ -25,13 +25,14 @@ pub use write::{Existing, write_atomically, write_csv, write_npy};
 mod read;
 
 #[cfg(feature = "read")]
-pub use read::{
-    Catalogue, Entry, OpenError, Options, Order, Sorting, Unreadable, Watch, map_files, open,
-};
+pub use read::{Catalogue, Entry, OpenError, Options, Order, Sorting, Unreadable, open};
 
 #[cfg(feature = "read")]
 pub use write::write_npz;
 
+/// For tensor-tui's own crates, as are the hidden methods of [`Entry`]. Any release may change them.
 #[cfg(feature = "read")]
 #[doc(hidden)]
-pub use read::natural_key;
+pub mod internal {
+    pub use crate::read::{Watch, map_files, natural_key};
+}

@@ -114,7 +114,7 @@ fn numbers_pickled_beside_objects_count_as_unread() {
 
 #[test]
 fn a_file_cut_short_during_a_mapped_read_is_an_error_and_no_crash() {
-    tensor_tui_formats::map_files();
+    tensor_tui_formats::internal::map_files();
     let mut file = tempfile::NamedTempFile::new().unwrap();
     write_npy(&Tensor::from_vec(vec![1.0_f32; 1 << 18], &[1 << 18]).unwrap(), &mut file).unwrap();
     let entries = open(&[file.path()]).unwrap();

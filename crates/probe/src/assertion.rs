@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::Continue;
 
 use tensor_tui_core::Tolerance;
-use tensor_tui_core::compare::{Pair, Rules, rearrangement};
+use tensor_tui_core::internal::compare::{Pair, Rules, rearrangement};
 
 use crate::dump::dump_next;
 use crate::{Inspector, Result, Tensor};

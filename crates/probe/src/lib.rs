@@ -18,21 +18,25 @@
 //! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors,
 //! and `cuda` for cudarc's slices and views.
 
+#![cfg_attr(not(unix), allow(dead_code, reason = "only a viewer uses it"))]
+
 mod assertion;
 mod dump;
 mod inspect;
 mod macros;
 #[doc(hidden)]
 pub mod protocol;
+#[cfg_attr(not(unix), path = "session/without_unix.rs")]
 mod session;
 mod settings;
 mod stop;
+mod unattended;
 
 pub use inspect::{Inspect, Inspector};
 pub use stop::Condition;
 pub use tensor_tui_core::{
-    Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Stats, Storage, Style,
-    Tensor,
+    ByteOrder, Check, Compact, DType, Element, Error, Hits, Layout, Result, Scalar, Slice, Stats,
+    Storage, Style, Tensor, Tolerance,
 };
 #[cfg(feature = "cuda")]
 pub use tensor_tui_cuda as cuda;
@@ -55,3 +59,7 @@ fn say(message: impl std::fmt::Display) {
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
+
+#[cfg(all(doctest, feature = "cuda"))]
+#[doc = include_str!("../../../docs/cuda.md")]
+struct Manual;

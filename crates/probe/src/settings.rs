@@ -71,7 +71,7 @@ impl Settings {
                 .split(',')
                 .map(str::trim)
                 .filter(|tag| !tag.is_empty())
-                .map(WildMatch::new)
+                .map(WildMatch::new_case_insensitive)
                 .collect(),
         }
     }
@@ -111,14 +111,18 @@ fn parse_ranks(text: &str) -> Option<Vec<(u32, u32)>> {
         };
         Some((first.parse().ok()?, last.parse().ok()?))
     };
-    text.split([',', ' ']).filter(|term| !term.is_empty()).map(range).collect()
+    text.replace(" - ", "-")
+        .split([',', ' ', '[', ']'])
+        .filter(|term| !term.is_empty())
+        .map(range)
+        .collect()
 }
 
 fn parse_duration(text: &str) -> Option<Duration> {
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = match &text[number.len()..] {
         "ms" => 1e-3,
-        "" | "s" => 1.0,
+        "" | "s" | "sec" => 1.0,
         "m" | "min" => 60.0,
         "h" => 3600.0,
         _ => return None,
@@ -138,7 +142,7 @@ mod tests {
             ["1.5", "250ms", "2 m", "-1", "soon"].map(millis),
             [Some(1500), Some(250), Some(120_000), None, None]
         );
-        assert_eq!(parse_ranks("0, 4-7"), Some(vec![(0, 0), (4, 7)]));
+        assert_eq!(parse_ranks("[0, 4 - 7]"), Some(vec![(0, 0), (4, 7)]));
         assert_eq!(parse_ranks("first"), None);
     }
 }

@@ -11,24 +11,30 @@
 //!
 //! Everything else is as in [`tensor_tui_probe`], which is lighter to build.
 
+#![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "only the explorer uses it"))]
+
 mod cli;
 mod colour;
 mod demo;
 mod diff;
+#[cfg(unix)]
 mod explorer;
 mod export;
 mod folders;
+mod lens;
+#[cfg(unix)]
 mod live;
 mod opened;
 mod origin;
+#[cfg(unix)]
 mod signals;
 #[cfg(test)]
 mod testing;
 mod text;
 
 pub use tensor_tui_probe::{
-    Check, Compact, Condition, DType, Element, Error, Hits, Inspect, Inspector, Layout, Result,
-    Scalar, Stats, Storage, Style, Tensor, assert_close,
+    ByteOrder, Check, Compact, Condition, DType, Element, Error, Hits, Inspect, Inspector, Layout,
+    Result, Scalar, Slice, Stats, Storage, Style, Tensor, Tolerance, assert_close,
 };
 
 #[cfg(feature = "cuda")]
@@ -38,7 +44,11 @@ pub use tensor_tui_probe::cuda;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::cli::main;
-    pub use crate::live::linked_explorer;
+    #[cfg(unix)]
+    pub const EXPLORER: Option<Explorer> = Some(crate::live::linked_explorer);
+    #[cfg(not(unix))]
+    pub const EXPLORER: Option<Explorer> = None;
+    use tensor_tui_probe::__private::Explorer;
     pub use tensor_tui_probe::__stop as stop;
 }
 
@@ -46,7 +56,7 @@ pub mod __private {
 #[macro_export]
 macro_rules! breakpoint {
     ($($arguments:tt)+) => {
-        $crate::__private::stop!(::core::option::Option::Some($crate::__private::linked_explorer); plain; $($arguments)+)
+        $crate::__private::stop!($crate::__private::EXPLORER; plain; $($arguments)+)
     };
 }
 
@@ -54,6 +64,13 @@ macro_rules! breakpoint {
 #[macro_export]
 macro_rules! break_if {
     ($($arguments:tt)+) => {
-        $crate::__private::stop!(::core::option::Option::Some($crate::__private::linked_explorer); if; $($arguments)+)
+        $crate::__private::stop!($crate::__private::EXPLORER; if; $($arguments)+)
     };
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/breakpoints.md")]
+#[doc = include_str!("../../../docs/comparing.md")]
+
+struct Manual;

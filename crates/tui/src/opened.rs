@@ -34,13 +34,21 @@ impl Opened {
             return Err("standard input cannot be opened again".into());
         }
         let mut words = vec!["tensor-tui".to_owned()];
-        words.extend(self.paths.iter().map(|path| path.display().to_string()));
+        for path in &self.paths {
+            let path = path.to_str().ok_or("a path is not text, so it cannot be pasted")?;
+            let is_mistakable = path.starts_with('-') || crate::cli::is_command(path);
+            words.push(if is_mistakable { format!("./{path}") } else { path.into() });
+        }
         words.extend(self.paths.is_empty().then(|| "demo".into()));
         let index = index.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
         let flags = self.flags.iter().map(|(flag, value)| (*flag, value));
         let flags = flags.chain(commands.iter().map(|command| ("--do", command)));
         for (flag, value) in flags.chain((!index.is_empty()).then_some(("--at", &index))) {
-            words.extend([flag.into(), value.clone()]);
+            match value.starts_with('-') {
+                true if flag == "-t" => words.push(format!("--tensor={value}")),
+                true => words.push(format!("{flag}={value}")),
+                false => words.extend([flag.into(), value.clone()]),
+            }
         }
         if words.iter().any(|word| crate::text::printable(word) != *word) {
             return Err("a name holds control characters, which are not safe to paste".into());

@@ -85,6 +85,15 @@ impl Drop for Caught {
     }
 }
 
+/// Makes a write past `ulimit -f` an error, in place of the end of the process.
+pub fn survive_file_size_limit() {
+    extern "C" fn ignore(_: c_int) {}
+    let mut action = swap_action(libc::SIGXFSZ, None);
+    // Unlike `SIG_IGN`, a handler is not passed on to a debugger.
+    action.sa_sigaction = ignore as *const () as usize;
+    swap_action(libc::SIGXFSZ, Some(&action));
+}
+
 /// Wakes whoever waits on a [`Caught`].
 pub fn wake() {
     on_signal(0);
@@ -92,7 +101,7 @@ pub fn wake() {
 
 fn swap_action(signal: c_int, new: Option<&libc::sigaction>) -> libc::sigaction {
     // SAFETY: all zeros is a valid `sigaction`, and `new` is null, or one that the system gave us,
-    // or names `on_signal`, which is async-signal-safe.
+    // or names a handler of this module, which are async-signal-safe.
     unsafe {
         let mut old = mem::zeroed();
         libc::sigaction(signal, new.map_or(ptr::null(), ptr::from_ref), &mut old);

@@ -1,5 +1,7 @@
 //! Helpers for this crate's unit tests.
 
+#[path = "../../../tests/garble.rs"]
+pub mod garble;
 #[path = "../../../tests/pty.rs"]
 pub mod pty;
 
@@ -12,7 +14,11 @@ pub fn seeded(cases: u32) -> Config {
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 8,
-        ..Config::with_cases(cases)
+        ..if std::env::var_os("PROPTEST_CASES").is_some() {
+            Config::default()
+        } else {
+            Config::with_cases(cases)
+        }
     }
 }
 

@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
     }
 
     fn term(&mut self) -> Parsed {
-        if self.depth == MAX_DEPTH {
+        if self.depth > MAX_DEPTH {
             return Err(format!("a check may nest at most {MAX_DEPTH} deep"));
         }
         self.depth += 1;

@@ -1,4 +1,4 @@
-//! Comparing a result with its reference. These items serve tensor-tui's own crates, and may change.
+//! Comparing a result with its reference.
 #![allow(missing_docs)]
 
 mod cause;

@@ -164,6 +164,7 @@ impl DType {
 
     /// The most negative finite value of a float of 16 to 64 bits, which frameworks write to mask
     /// a position out. The 8-bit formats reach their limits in ordinary use, and have none.
+    #[doc(hidden)]
     pub fn mask_value(self) -> Option<f64> {
         self.max_finite().filter(|_| self.size() > 1 && self.is_float()).map(|max| -max)
     }
@@ -175,6 +176,7 @@ impl DType {
 
     /// The widths in bits of a real float's exponent and mantissa, which fill its word from the
     /// low end. The sign is the next bit, if the word has room for one.
+    #[doc(hidden)]
     pub fn float_fields(self) -> Option<(u32, u32)> {
         self.float_format().filter(|_| self.is_float()).map(|f| (f.exponent_bits, f.mantissa_bits))
     }

@@ -78,6 +78,9 @@ impl FromStr for DType {
         };
         let found = NAMES.iter().find(|(_, names)| names.iter().any(is_typed));
         found.map(|row| row.0).ok_or_else(|| {
+            if text.trim().starts_with('>') {
+                return Error::Syntax(format!("{text:?}: a dtype cannot be read as big-endian"));
+            }
             let known: Vec<_> = NAMES.iter().map(|row| row.1[0]).collect();
             Error::Syntax(format!(
                 "unknown dtype {text:?}; sizes are in bits, as in {}",

@@ -1,6 +1,6 @@
 //! The cells of the NumPy style: one notation and one width for every value shown.
 
-use super::limit_digits;
+use super::{is_unprintable, limit_digits};
 use crate::dtype::FloatFormat;
 use crate::value::Decimal;
 use crate::{DType, Real, Result, Scalar};
@@ -75,6 +75,7 @@ fn quoted(chars: impl Iterator<Item = char> + Clone, only_ascii: bool) -> String
     let escaped = chars.map(|c| match c {
         _ if c == quote || "\\\n\r\t".contains(c) => c.escape_default().to_string(),
         _ if c.is_control() || (only_ascii && !c.is_ascii()) => format!("\\x{:02x}", u32::from(c)),
+        _ if is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
         _ => c.into(),
     });
     format!("{quote}{}{quote}", escaped.collect::<String>())

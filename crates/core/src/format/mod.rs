@@ -2,12 +2,14 @@
 
 mod columns;
 mod compact;
+mod escape;
 mod nested;
 mod numpy;
 
 use std::{fmt, io};
 
 pub use compact::Compact;
+pub use escape::is_unprintable;
 
 use crate::value::Decimal;
 use crate::{Real, Tensor};

@@ -136,10 +136,21 @@ fn resolve_range(
 impl FromStr for Slice {
     type Err = Error;
 
-    /// Brackets and a trailing comma are optional.
+    /// Brackets, a name before them and a trailing comma are optional. Spaces may stand for commas.
     fn from_str(text: &str) -> Result<Self> {
-        let inner = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
-        let terms = inner.split_terminator(',').map(str::trim);
+        let is_name =
+            |name: &str| name.trim().chars().all(|c| c.is_alphanumeric() || "_./".contains(c));
+        let unnamed =
+            text.split_once('[').filter(|parts| is_name(parts.0)).map_or(text, |parts| parts.1);
+        let inner =
+            unnamed.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
+        let is_spaced = !inner.contains(',') && parse_item(inner).is_none();
+        let terms: Vec<_> = if is_spaced {
+            inner.split_whitespace().collect()
+        } else {
+            inner.split_terminator(',').collect()
+        };
+        let terms = terms.into_iter().map(str::trim);
         let items = terms.map(|term| {
             parse_item(term).ok_or_else(|| {
                 Error::Syntax(format!(

@@ -2,7 +2,7 @@
 
 use super::Pattern;
 use super::region::{Region, Run};
-use crate::{Hits, Result};
+use crate::{Error, Hits, Result};
 
 /// Up to this many hits are all listed, and the tensor is not read again.
 const LISTED: usize = 4096;
@@ -33,6 +33,9 @@ impl<'a> Evidence<'a> {
             let numbers = (0..SAMPLED).map(number).chain([total - 1]);
             hits.ranges(numbers.map(|number| number..number + 1))?
         };
+        if sample.is_empty() {
+            return Err(Error::Changed);
+        }
         Ok(Self { hits, shape: hits.source().shape(), total, sample })
     }
 

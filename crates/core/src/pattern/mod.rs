@@ -54,7 +54,7 @@ pub enum Pattern {
         /// How many more hits there are than it has cells.
         outside: usize,
     },
-    /// Most are -Inf in [a mask](crate::Tensor::strays_beside_mask) that has no simpler description.
+    /// Most are -Inf in a mask of triangles and columns that has no simpler description.
     #[non_exhaustive]
     Mask {
         /// The number of other hits.
@@ -110,6 +110,7 @@ impl Hits<'_> {
 
 impl Pattern {
     /// The slices joined by `|`, if that is what the pattern is.
+    #[doc(hidden)]
     pub fn slices(&self) -> Option<String> {
         let Self::Slices { slices, .. } = self else { return None };
         Some(slices.iter().map(Slice::to_string).collect::<Vec<_>>().join(" | "))

@@ -1,4 +1,4 @@
-//! Scans that run where the bytes are. These items serve tensor-tui's own crates, and may change.
+//! Scans that run where the bytes are.
 
 use std::ops::Range;
 

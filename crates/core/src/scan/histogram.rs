@@ -9,6 +9,7 @@ use super::stats::report;
 use super::summary::{Summariser, Summary};
 use super::tally::Float;
 use super::{Fold, Ordered, Summarise};
+use crate::task::sum_to_at_most;
 use crate::{DType, Result, Stats, Tensor};
 
 const BUCKETS: usize = 1 << 16;
@@ -141,6 +142,7 @@ impl Tensor<'_> {
     /// The [statistics](Self::stats) and a histogram, in one pass.
     ///
     /// `progress` sees the statistics so far after every few megabytes, and can cancel the work.
+    #[doc(hidden)]
     pub fn stats_with_histogram(
         &self,
         mut progress: impl FnMut(&Stats) -> ControlFlow<()>,
@@ -183,6 +185,13 @@ pub(crate) struct Counted {
 impl Fold for Frame {
     const NAME: &'static str = "histogram";
     type Part = Counted;
+
+    fn allows(positions: &Range<usize>, part: &Counted) -> bool {
+        let counts = part.buckets.iter().map(|bucket| bucket.1 as usize);
+        Summarise::allows(positions, &part.summary)
+            && part.masked <= positions.len()
+            && sum_to_at_most(counts, positions.len())
+    }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Counted> {
         let dtype = ordered.tensor.dtype();

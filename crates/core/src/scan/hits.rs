@@ -48,6 +48,7 @@ impl<'a> Tensor<'a> {
     }
 
     /// A bool tensor that is true where a closure holds. It is computed as it is read.
+    #[doc(hidden)]
     pub fn mask<T: Element>(&self, test: impl Fn(T) -> bool + Send + Sync + 'a) -> Result<Self> {
         require_lossless::<T>(self.dtype())?;
         let dtype = self.dtype();
@@ -60,6 +61,7 @@ impl<'a> Tensor<'a> {
 
     /// Like [`check`](Self::check), showing `progress` the hits so far after every few megabytes.
     /// If `progress` breaks, the result is [`Error::Cancelled`](crate::Error::Cancelled).
+    #[doc(hidden)]
     pub fn check_in_steps(
         &self,
         check: &Check,
@@ -93,11 +95,13 @@ impl Hits<'_> {
     }
 
     /// How many elements have been looked at: all, except during [`Tensor::check_in_steps`].
+    #[doc(hidden)]
     pub fn scanned(&self) -> usize {
         self.ordered.tensor.len().min((self.before_chunk.len() - 1) * CHUNK)
     }
 
     /// Whether the element at `index` has been looked at.
+    #[doc(hidden)]
     pub fn covers(&self, index: &[usize]) -> bool {
         self.ordered.walk.position_of(index).is_ok_and(|position| position < self.scanned())
     }
@@ -155,6 +159,7 @@ impl Hits<'_> {
     /// The number of the hit at `index`. If that is no hit, `Err` holds the number of the next one.
     ///
     /// Hits in what has not been scanned yet are not counted.
+    #[doc(hidden)]
     pub fn number_of(&self, index: &[usize]) -> Result<Result<usize, usize>> {
         let position = self.ordered.walk.position_of(index)?;
         if position >= self.scanned() {

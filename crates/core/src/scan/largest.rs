@@ -14,6 +14,7 @@ impl Tensor<'_> {
     /// 1,000. NaN, Inf and the dtype's [mask value](crate::DType::mask_value) are passed over.
     ///
     /// `progress` gets the number of elements scanned, and can cancel the work.
+    #[doc(hidden)]
     pub fn largest(
         &self,
         count: usize,
@@ -57,6 +58,10 @@ impl Largest {
 impl Fold for Largest {
     const NAME: &'static str = "largest";
     type Part = Kept;
+
+    fn allows(positions: &Range<usize>, part: &Kept) -> bool {
+        part.iter().all(|kept| positions.contains(&kept.1))
+    }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Kept> {
         let (dtype, mut decoder, mut kept) =

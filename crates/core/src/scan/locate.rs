@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{CHUNK, Fold, Ordered};
-use crate::task::{Task, garbled};
+use crate::task::{Task, garbled, sum_to_at_most};
 use crate::{Check, Matcher, Result, Tensor};
 
 /// The number of hits in each chunk that the positions touch.
@@ -17,6 +17,10 @@ pub(crate) struct Count {
 impl Fold for Count {
     const NAME: &'static str = "count";
     type Part = Vec<u32>;
+
+    fn allows(positions: &Range<usize>, part: &Vec<u32>) -> bool {
+        sum_to_at_most(part.iter().map(|count| *count as usize), positions.len())
+    }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Vec<u32>> {
         let matcher = Matcher::new(&self.check, ordered.tensor.dtype())?;
@@ -65,6 +69,11 @@ impl Find {
 impl Task for Find {
     const NAME: &'static str = "find";
     type Reply = Vec<usize>;
+
+    fn allows(&self, tensor: &Tensor<'_>, found: &Vec<usize>) -> bool {
+        found.len() <= self.wanted.iter().map(|want| want.1.len()).sum()
+            && found.iter().all(|position| *position < tensor.len())
+    }
 
     fn run(&self, tensor: &Tensor<'_>) -> Result<Vec<usize>> {
         const SKIPPED_AT_ONCE: usize = 1024;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::reals::{BATCH, Decoder, Reals};
 use super::tally::Float;
 use crate::layout::unravel;
-use crate::task::{Task, garbled};
+use crate::task::{Task, garbled, sum_to_at_most};
 use crate::{Error, Result, Tensor};
 
 const MOST_LISTED: usize = 4096;
@@ -34,6 +34,7 @@ impl Tensor<'_> {
     /// masks, and any mix of them. In a shape such as `[batch, 1, 1, keys]` it is the ends of each row.
     ///
     /// `proceed` is called every few megabytes, and can cancel the work.
+    #[doc(hidden)]
     pub fn strays_beside_mask(
         &self,
         mut proceed: impl FnMut() -> ControlFlow<()>,
@@ -89,6 +90,11 @@ pub(crate) struct Sorted {
 impl Task for SortNegInf {
     const NAME: &'static str = "sort_neg_inf";
     type Reply = Sorted;
+
+    fn allows(&self, tensor: &Tensor<'_>, sorted: &Sorted) -> bool {
+        sum_to_at_most([sorted.masked, sorted.strays], tensor.len())
+            && sorted.first.iter().all(|position| *position < tensor.len())
+    }
 
     fn run(&self, tensor: &Tensor<'_>) -> Result<Sorted> {
         self.sort(tensor, &mut || ControlFlow::Continue(()))

@@ -41,6 +41,9 @@ pub(crate) trait Fold: Clone + Sync + Serialize + DeserializeOwned {
         Ok(None)
     }
 
+    /// As [`Task::allows`].
+    fn allows(positions: &Range<usize>, part: &Self::Part) -> bool;
+
     /// `next` starts where `part` ends, at a multiple of [`CHUNK`].
     fn join(&self, ordered: &Ordered<'_>, part: &mut Self::Part, next: Self::Part);
 }
@@ -56,6 +59,10 @@ pub(crate) struct Span<F> {
 impl<F: Fold> Task for Span<F> {
     const NAME: &'static str = F::NAME;
     type Reply = F::Part;
+
+    fn allows(&self, _: &Tensor<'_>, part: &F::Part) -> bool {
+        F::allows(&self.positions, part)
+    }
 
     fn run(&self, tensor: &Tensor<'_>) -> Result<F::Part> {
         let (ordered, Self { fold, positions }) = (tensor.in_storage_order(), self);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::bin::{Bin, Measure, Segments, add_segments};
 use super::reals::{BATCH, Decoder, Reals, floor_of};
 use super::{Fold, Ordered};
+use crate::task::sum_to_at_most;
 use crate::{Check, Error, Layout, Matcher, Result, Tensor};
 
 /// The most bins that one reduction may have.
@@ -51,13 +52,15 @@ impl Tensor<'_> {
     ///
     /// ```
     /// # use std::ops::ControlFlow::Continue;
-    /// # use tensor_tui_core::{Check, Measure, Tensor};
+    /// # use tensor_tui_core::internal::{Measure};
+    /// # use tensor_tui_core::{Check, Tensor};
     /// let tensor = Tensor::from_slice(&[1.0, -7.0, 2.0, f32::NAN], &[4])?;
     /// let halves = tensor.reduce(&[2], Measure::Largest, &Check::Nan, |_| Continue(()))?;
     /// let bins: Vec<_> = halves.bins().map(|bin| (bin.value(), bin.has_nan())).collect();
     /// assert_eq!(bins, [(Some(-7.0), false), (Some(2.0), true)]);
     /// # Ok::<(), tensor_tui_core::Error>(())
     /// ```
+    #[doc(hidden)]
     pub fn reduce(
         &self,
         block: &[usize],
@@ -144,6 +147,10 @@ impl Fold for Reduce {
     const NAME: &'static str = "reduce";
     /// A run of bins, and the place of the first.
     type Part = (usize, Vec<Bin>);
+
+    fn allows(_: &Range<usize>, (start, bins): &Self::Part) -> bool {
+        sum_to_at_most([*start, bins.len()], MAX_BINS)
+    }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part> {
         let (tensor, dtype) = (&ordered.source, ordered.source.dtype());

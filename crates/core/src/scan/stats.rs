@@ -22,7 +22,7 @@ use crate::{DType, Result, Scalar, Tensor};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// How many elements were looked at: all, except during [`Tensor::stats_in_steps`].
+    /// How many elements were looked at.
     pub scanned: usize,
     /// The number of NaN values.
     pub nan: usize,
@@ -60,6 +60,7 @@ impl Tensor<'_> {
 
     /// Like [`stats`](Self::stats), showing `progress` the result so far after every few megabytes.
     /// If `progress` breaks, the result is [`Error::Cancelled`](crate::Error::Cancelled).
+    #[doc(hidden)]
     pub fn stats_in_steps(
         &self,
         mut progress: impl FnMut(&Stats) -> ControlFlow<()>,

@@ -10,6 +10,7 @@ use super::reals::{BATCH, Decoder, Reals};
 use super::tally::{Counts, Tally, tally_floats, tally_integers};
 use super::{Fold, Ordered};
 use crate::layout::Walk;
+use crate::task::sum_to_at_most;
 use crate::value::{decode_plain, decode_scalar};
 use crate::{DType, Real, Result, Scalar};
 
@@ -48,6 +49,13 @@ pub(crate) struct Summarise {}
 impl Fold for Summarise {
     const NAME: &'static str = "summarise";
     type Part = Summary;
+
+    fn allows(positions: &Range<usize>, part: &Summary) -> bool {
+        let Counts { nan, pos_inf, neg_inf, zero } = part.counts;
+        sum_to_at_most([nan, pos_inf, neg_inf, part.real.count], positions.len())
+            && zero.max(part.imaginary.count) <= positions.len()
+            && part.min.iter().chain(&part.max).all(|record| positions.contains(&record.position))
+    }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
         let mut summariser = Summariser::new(ordered);

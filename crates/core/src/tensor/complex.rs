@@ -21,6 +21,7 @@ pub enum ComplexPart {
 
 impl Tensor<'_> {
     /// One part of each complex element. A tensor that is not complex is returned as it is.
+    #[doc(hidden)]
     pub fn complex_part(&self, part: ComplexPart) -> Result<Self> {
         let (dtype, layout) = (self.dtype, &self.layout);
         let Some(half) = dtype.complex_part() else { return Ok(self.clone()) };

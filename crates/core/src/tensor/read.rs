@@ -17,6 +17,10 @@ impl Task for ReadRuns {
     const NAME: &'static str = "read_runs";
     type Reply = Vec<u8>;
 
+    fn allows(&self, tensor: &Tensor<'_>, bytes: &Vec<u8>) -> bool {
+        bytes.len() == self.runs.iter().map(Range::len).sum::<usize>() * tensor.dtype.size()
+    }
+
     fn run(&self, tensor: &Tensor<'_>) -> Result<Vec<u8>> {
         let len = self.runs.iter().map(Range::len).fold(0, usize::saturating_add);
         if len > COPY_BYTES / tensor.dtype.size() {
@@ -64,6 +68,7 @@ impl Tensor<'_> {
     }
 
     /// Copies the elements at a range of row-major positions, whatever their dtype.
+    #[doc(hidden)]
     pub fn read(&self, positions: Range<usize>) -> Result<Values> {
         self.read_bytes(positions).map(|bytes| Values::new(self.dtype, bytes))
     }
@@ -81,12 +86,14 @@ impl Tensor<'_> {
     }
 
     /// Copies several short ranges of row-major positions, up to 1 MiB in all, in one request.
+    #[doc(hidden)]
     pub fn read_runs(&self, runs: Vec<Range<usize>>) -> Result<Values> {
         self.perform(&ReadRuns { runs }).map(|bytes| Values::new(self.dtype, bytes))
     }
 
     /// Copies `runs` runs of `run_len` neighbours in storage, spread through the tensor, or all of
     /// a tensor that has no more than that.
+    #[doc(hidden)]
     pub fn sample(&self, runs: usize, run_len: usize) -> Result<Values> {
         let len = self.len();
         let run = |run: usize| {

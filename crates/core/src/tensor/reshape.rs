@@ -26,7 +26,10 @@ impl FromStr for Shape {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let terms = text.split(|c: char| c.is_whitespace() || "[](),xX×*".contains(c));
+        let terms = text
+            .trim()
+            .trim_start_matches("torch.Size")
+            .split(|c: char| c.is_whitespace() || "[](),xX×*".contains(c));
         let lengths = terms.filter(|term| !term.is_empty()).map(|term| match term {
             "-1" => Some(None),
             _ => term.parse().ok().map(Some),

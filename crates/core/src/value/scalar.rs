@@ -64,6 +64,7 @@ impl Scalar {
 
     /// The value as strict JSON: NaN and Inf are the strings `"nan"`, `"inf"` and `"-inf"`, and
     /// a complex number is `[re, im]`.
+    #[doc(hidden)]
     pub fn to_json(&self) -> String {
         self.to_json_with(&Real::to_string)
     }
@@ -104,7 +105,9 @@ fn json_string(text: &str) -> String {
     for c in text.chars() {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
-            _ if c.is_control() => quoted.push_str(&format!("\\u{:04x}", u32::from(c))),
+            _ if crate::format::is_unprintable(c) => {
+                quoted.push_str(&format!("\\u{:04x}", u32::from(c)))
+            }
             _ => quoted.push(c),
         }
     }

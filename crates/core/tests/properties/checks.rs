@@ -1,6 +1,7 @@
 use num_complex::Complex;
 use proptest::prelude::*;
-use tensor_tui_core::{Check, DType, Element, Matcher, Tensor};
+use tensor_tui_core::internal::Matcher;
+use tensor_tui_core::{Check, DType, Element, Tensor};
 
 use crate::twin::{any_tensor, config, elements};
 

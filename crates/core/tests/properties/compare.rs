@@ -2,7 +2,7 @@ use std::ops::ControlFlow::Continue;
 
 use half::{bf16, f16};
 use proptest::prelude::*;
-use tensor_tui_core::compare::{Comparison, Derived, Pair, Rules, rearrangement};
+use tensor_tui_core::internal::compare::{Comparison, Derived, Pair, Rules, rearrangement};
 use tensor_tui_core::{DType, Element, Scalar, Tensor, Tolerance};
 
 use crate::twin::{any_tensor, config, indices};

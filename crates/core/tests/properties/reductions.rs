@@ -1,7 +1,8 @@
 use std::ops::ControlFlow::Continue;
 
 use proptest::prelude::*;
-use tensor_tui_core::{Check, Measure, Tensor};
+use tensor_tui_core::internal::Measure;
+use tensor_tui_core::{Check, Tensor};
 
 use crate::twin::{any_tensor, config, elements, indices};
 

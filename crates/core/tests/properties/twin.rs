@@ -11,7 +11,11 @@ pub fn config() -> Config {
         rng_seed: RngSeed::Fixed(7),
         failure_persistence: None,
         max_shrink_iters: 64,
-        ..Config::with_cases(400)
+        ..if std::env::var_os("PROPTEST_CASES").is_some() {
+            Config::default()
+        } else {
+            Config::with_cases(400)
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 use ndarray::{Array, Axis, s};
 use proptest::prelude::*;
-use tensor_tui_core::{DType, Error, Layout, Shape, Slice, SliceItem, Tensor};
+use tensor_tui_core::internal::Shape;
+use tensor_tui_core::{DType, Error, Layout, Slice, SliceItem, Tensor};
 
 use crate::twin::{any_tensor, config, texts};
 
@@ -53,6 +54,22 @@ proptest! {
         prop_assert_eq!(&slice.to_string().parse::<Slice>().unwrap(), &slice);
         let got = tensor.slice(&slice).unwrap().to_vec::<i64>().unwrap();
         prop_assert_eq!(got, naive_range(start, stop, step, len as isize));
+    }
+
+    #[test]
+    fn any_text_is_no_slice_or_shape_or_survives_printing(text in r"(-?[0-3]|-?922337203685477580[78]|[:,x é\[\]()]|\.\.\.|None){0,8}", tensor in any_tensor()) {
+        if let Ok(slice) = text.parse::<Slice>() {
+            prop_assert_eq!(&slice.to_string().parse::<Slice>().unwrap(), &slice);
+            if let Ok(sliced) = tensor.slice(&slice) {
+                prop_assert!(texts(&sliced).len() <= tensor.len());
+            }
+        }
+        if let Ok(shape) = text.parse::<Shape>() {
+            prop_assert_eq!(&shape.to_string().parse::<Shape>().unwrap(), &shape);
+            if let Ok(reshaped) = shape.resolve(tensor.len()).and_then(|lengths| tensor.reshape(&lengths)) {
+                prop_assert_eq!(reshaped.len(), tensor.len());
+            }
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! From paths to one named and ordered list of tensors.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{self, Path, PathBuf};
 
 use tensor_tui_core::DType;
@@ -31,7 +32,7 @@ pub enum Sorting {
     Name,
     /// By the files' modification times.
     Time,
-    /// These names first, in this order.
+    /// These names first, in this order. If none of them is there, the files give the order.
     Listed(Vec<String>),
 }
 
@@ -92,13 +93,17 @@ impl Catalogue {
             }
             catalogue.add(file, contents, &root, is_alone);
         }
+        catalogue.tell_namesakes_apart();
         match &options.sorting {
             Some(Sorting::Name) => {
                 catalogue.entries.sort_by_cached_key(|entry| folder::natural_key(entry.name()))
             }
             Some(Sorting::Listed(names)) => {
-                let places: std::collections::HashMap<_, _> =
+                let places: HashMap<_, _> =
                     names.iter().map(String::as_str).zip(0_usize..).collect();
+                if !catalogue.entries.iter().any(|entry| places.contains_key(entry.name())) {
+                    return Ok(catalogue);
+                }
                 catalogue
                     .entries
                     .sort_by_key(|entry| places.get(entry.name()).copied().unwrap_or(usize::MAX));
@@ -106,6 +111,27 @@ impl Catalogue {
             _ => return Ok(catalogue),
         }
         Ok(Self { order: Order::Chosen, ..catalogue })
+    }
+
+    /// So that each can be chosen by its name, later ones become `name#2` and so on.
+    fn tell_namesakes_apart(&mut self) {
+        let mut counts: HashMap<&str, usize> =
+            self.entries.iter().map(|entry| (entry.name(), 0)).collect();
+        if counts.len() == self.entries.len() {
+            return;
+        }
+        let mut suffixes = Vec::new();
+        for (place, name) in self.entries.iter().map(Entry::name).enumerate() {
+            let mut count = counts[name] + 1;
+            while count > 1 && counts.contains_key(&*format!("{name}#{count}")) {
+                count += 1;
+            }
+            counts.insert(name, count);
+            suffixes.extend((count > 1).then_some((place, count)));
+        }
+        suffixes
+            .into_iter()
+            .for_each(|(place, count)| self.entries[place].suffix_name(&format!("#{count}")));
     }
 
     fn add(&mut self, file: &Found, contents: Contents, root: &Path, is_alone: bool) {
@@ -144,7 +170,7 @@ fn read_each<'a>(
     options: &Options,
 ) -> Result<Vec<(&'a Found, Contents)>, OpenError> {
     let is_index = |file: &&Found| shards::is_index(&file.path);
-    let mut taken = std::collections::HashSet::new();
+    let mut taken = HashSet::new();
     let mut all = Vec::new();
     for file in found.iter().filter(is_index).chain(found.iter().filter(|file| !is_index(file))) {
         let path = &file.path;

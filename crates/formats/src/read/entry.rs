@@ -50,6 +50,7 @@ pub enum Unreadable {
 
 impl Entry {
     /// An entry for a tensor that is in no file.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, tensor: Tensor<'static>) -> Self {
         Self {
             name: name.into(),
@@ -62,6 +63,7 @@ impl Entry {
     }
 
     /// An entry of which nothing but the name is known.
+    #[doc(hidden)]
     pub fn unreadable(name: impl Into<String>, why: Unreadable) -> Self {
         Self::missing(name.into(), "unknown".into(), Vec::new(), why)
     }
@@ -85,6 +87,10 @@ impl Entry {
         self.name.insert_str(0, prefix);
     }
 
+    pub(super) fn suffix_name(&mut self, suffix: &str) {
+        self.name += suffix;
+    }
+
     pub(super) fn set_stamp(&mut self, stamp: Stamp) {
         self.stamp = Some(stamp);
     }
@@ -96,6 +102,7 @@ impl Entry {
 
     /// For a quantised tensor, the number of the block that holds the element at `index`, and
     /// the element's place among the block's values, and how many those are.
+    #[doc(hidden)]
     pub fn block_of(&self, index: &[usize]) -> Option<(usize, usize, usize)> {
         let len = self.stored.as_ref()?.block_len;
         let layout = self.tensor().ok().filter(|_| len > 1)?.layout();
@@ -105,6 +112,7 @@ impl Entry {
     }
 
     /// Whether both are the same tensor of the same version of a file.
+    #[doc(hidden)]
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.stamp.is_some()
             && (self.stamp, &self.file, &self.name, self.dtype_name())
@@ -182,6 +190,7 @@ impl Entry {
 
     /// This entry with another view of its tensor, which may be untyped so far.
     /// An entry with no bytes stays as it is.
+    #[doc(hidden)]
     pub fn map<E>(
         &self,
         view: impl FnOnce(&Tensor<'static>) -> Result<Tensor<'static>, E>,

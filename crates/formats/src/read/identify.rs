@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tensor_tui_core::{ByteOrder, Layout};
 
+use super::budget::Budget;
 use super::bytes::Bytes;
 use super::file::FileStorage;
 use super::{Contents, Entry, Options, gguf, npy, safetensors, shards, torch, zip};
@@ -45,22 +46,33 @@ pub(super) fn read_file(path: &Path, options: &Options) -> Result<Contents, Refu
     let start = bytes.read_up_to(0, 64)?;
     let mut contents = match &start[..] {
         _ if options.offset.is_some() => raw(&bytes, options)?,
-        _ if npy::starts_here(&start) => {
-            Contents { entries: npy::read(&bytes)?, is_in_order: true, ..Contents::default() }
-        }
+        _ if npy::starts_here(&start) => Contents {
+            entries: npy::read(&bytes, &mut Budget::default())?,
+            is_in_order: true,
+            ..Contents::default()
+        },
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => zip::read(&bytes)?,
         [b'G', b'G', b'U', b'F', ..] => gguf::read(&bytes)?,
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => safetensors::read(&bytes)?,
         _ if torch::is_legacy(&start) => torch::read_legacy(&bytes)?,
-        _ => match (recognise(&start), options.dtype) {
-            (Some(cause), _) => return Err(Refusal::Foreign(cause.into())),
-            (None, Some(_)) => raw(&bytes, options)?,
-            (None, None) => {
-                let cause =
-                    "not a tensor file of a known format; for raw binary, give --dtype and --shape";
-                return Err(Refusal::Foreign(cause.into()));
+        _ => {
+            match (recognise(&start), options.dtype) {
+                (Some(cause), _) => return Err(Refusal::Foreign(cause.into())),
+                (None, Some(_)) => raw(&bytes, options)?,
+                (None, None)
+                    if start
+                        .iter()
+                        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) =>
+                {
+                    let cause = "this is text, and not a tensor file; load it with NumPy and save it as .npy";
+                    return Err(Refusal::Foreign(cause.into()));
+                }
+                (None, None) => {
+                    let cause = "not a tensor file of a known format; for raw binary, give --dtype and --shape";
+                    return Err(Refusal::Foreign(cause.into()));
+                }
             }
-        },
+        }
     };
     for entry in &mut contents.entries {
         entry.set_file(path);

@@ -1,3 +1,4 @@
+mod budget;
 mod bytes;
 mod catalogue;
 mod entry;
@@ -5,6 +6,7 @@ mod file;
 mod folder;
 mod gguf;
 mod identify;
+mod json;
 mod npy;
 mod safetensors;
 mod shards;

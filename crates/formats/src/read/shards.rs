@@ -1,15 +1,14 @@
 //! Models that are split over several files.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
+use super::budget::Budget;
 use super::folder::natural_key;
 use super::identify::{Refusal, read_file};
+use super::json::{MAX_JSON_BYTES, for_each_member};
 use super::{Contents, Entry, Options, Unreadable};
 
-const MAX_INDEX_BYTES: u64 = 256 << 20;
 const MAX_SHARDS: usize = 10_000;
 
 pub(super) fn is_index(path: &Path) -> bool {
@@ -63,31 +62,42 @@ pub(super) fn read_all(paths: Vec<PathBuf>) -> Contents {
     Contents { shards: paths, ..model }
 }
 
+/// The shard of each tensor.
+fn homes_in(path: &Path) -> Result<HashMap<String, String>, Refusal> {
+    let file = path.metadata().map_err(|error| error.to_string())?;
+    if !file.is_file() || file.len() > MAX_JSON_BYTES as u64 {
+        return Err(format!("an index must be a file of at most {MAX_JSON_BYTES} bytes").into());
+    }
+    let (bytes, mut map) = (std::fs::read(path).map_err(|error| error.to_string())?, None);
+    for_each_member(&bytes, "the index", |key, value| {
+        map = map.or((key == "weight_map").then_some(value));
+        Ok(())
+    })?;
+    let map = map.ok_or(Refusal::Foreign("the index has no \"weight_map\"".into()))?;
+    let (mut budget, mut homes) = (Budget::default(), HashMap::new());
+    for_each_member(map.get().as_bytes(), "its \"weight_map\"", |name, shard| {
+        budget.tensor(&name, 0)?;
+        let is_plain = |shard: &String| {
+            Path::new(shard).file_name() == Some(shard.as_ref()) && shard.len() < 256
+        };
+        let shard = serde_json::from_str(shard.get()).ok().filter(is_plain);
+        let shard = shard.ok_or_else(|| format!("the index puts {name:?} outside its folder"))?;
+        homes.insert(name, shard);
+        Ok(())
+    })?;
+    Ok(homes)
+}
+
 /// Where two shards hold one name, the index decides. What a stale index omits is still listed.
 pub(super) fn read_index(path: &Path) -> Result<Contents, Refusal> {
-    if !path
-        .metadata()
-        .map_err(|error| error.to_string())
-        .map(|file| file.is_file() && file.len() <= MAX_INDEX_BYTES)?
-    {
-        return Err(format!("an index must be a file of at most {MAX_INDEX_BYTES} bytes").into());
-    }
-    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-    let index: Value = serde_json::from_slice(&bytes)
-        .map_err(|error| format!("the index is not valid JSON: {error}"))?;
-    let homes = index["weight_map"]
-        .as_object()
-        .ok_or(Refusal::Foreign("the index has no \"weight_map\"".into()))?;
+    let homes = homes_in(path)?;
     let mut by_shard: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for (name, shard) in homes {
-        let is_plain = |shard: &&str| Path::new(shard).file_name() == Some(shard.as_ref());
-        let shard = shard
-            .as_str()
-            .filter(is_plain)
-            .ok_or(format!("the index puts {name:?} outside its folder"))?;
+    for (name, shard) in &homes {
         by_shard.entry(shard).or_default().push(name);
+        if by_shard.len() > MAX_SHARDS {
+            return Err(format!("the index names more than {MAX_SHARDS} shards, the limit").into());
+        }
     }
-
     let mut model = Contents::default();
     for (shard, names) in by_shard {
         let path = path.with_file_name(shard);

@@ -1,8 +1,10 @@
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 /// What to do when the file to be written exists.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Existing {
     /// Fail with [`io::ErrorKind::AlreadyExists`].
     Keep,
@@ -20,17 +22,64 @@ pub fn write_atomically(
         return Err(io::ErrorKind::AlreadyExists.into());
     }
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // Made by `File` so that it gets the usual permissions, and its errors name no temporary path.
-    let mut partial = tempfile::Builder::new()
-        .prefix(".tensor-tui-")
-        .suffix(".part")
-        .make_in(folder, |path| std::fs::File::create_new(path))?;
-    let mut out = BufWriter::with_capacity(64 << 10, partial.as_file_mut());
-    write(&mut out)?;
-    out.into_inner()?;
-    match existing {
-        Existing::Keep => partial.persist_noclobber(path)?,
-        Existing::Replace => partial.persist(path)?,
+    let fill = |file: &File| {
+        let mut out = BufWriter::with_capacity(64 << 10, file);
+        write(&mut out).and_then(|()| out.flush())
     };
+    let mut hidden = tempfile::Builder::new();
+    hidden.prefix(".tensor-tui-").suffix(".part");
+    let whole = match nameless::create(folder) {
+        Some(file) => {
+            fill(&file)?;
+            hidden.make_in(folder, |path| nameless::link(&file, path))?.into_temp_path()
+        }
+        None => {
+            // Made by `File` so that it gets the usual permissions, and its errors name no temporary path.
+            let partial = hidden.make_in(folder, |path| File::create_new(path))?;
+            fill(partial.as_file())?;
+            partial.into_temp_path()
+        }
+    };
+    match existing {
+        Existing::Keep => whole.persist_noclobber(path)?,
+        Existing::Replace => whole.persist(path)?,
+    }
     Ok(())
+}
+
+/// A file with no name leaves nothing behind even if the process is killed. Only some file systems have them.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
+
+    use super::{File, Path, io};
+
+    fn handle(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        Path::new(&handle(&file)).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, path: &Path) -> io::Result<()> {
+        Ok(linkat(CWD, handle(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use super::{File, Path, io};
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }

@@ -1,17 +1,27 @@
 use std::io::{self, Write};
 
 use rawzip::ZipArchiveWriter;
+use rawzip::path::ZipFilePath;
 use tensor_tui_core::Tensor;
 
 use super::write_npy;
 
 /// Streams named tensors, in order, as an uncompressed `.npz`. Each is written as by [`write_npy`].
 ///
-/// It fails before writing anything if two have the same name.
+/// It fails before writing anything if two have the same name, or if an archive cannot hold one's.
 pub fn write_npz(tensors: &[(&str, &Tensor<'_>)], out: &mut dyn Write) -> io::Result<()> {
     let mut names = std::collections::HashSet::new();
     if let Some((name, _)) = tensors.iter().find(|(name, _)| !names.insert(name)) {
         return Err(io::Error::other(format!("two tensors are named {name:?}")));
+    }
+    let is_altered = |name: &str| {
+        let member = format!("{name}.npy");
+        name.contains('\0') || ZipFilePath::from_str(&member).as_str() != member
+    };
+    if let Some((name, _)) = tensors.iter().find(|(name, _)| is_altered(name)) {
+        return Err(io::Error::other(format!(
+            "an archive cannot hold the name {name:?}; write that tensor alone"
+        )));
     }
     let mut archive = ZipArchiveWriter::new(out);
     for (name, tensor) in tensors {

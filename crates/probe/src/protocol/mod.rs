@@ -4,10 +4,11 @@
 #![allow(missing_docs)]
 
 mod frame;
+#[cfg(unix)]
 pub mod sockets;
 
 use serde::{Deserialize, Serialize};
-use tensor_tui_core::task::TaskRequest;
+use tensor_tui_core::internal::task::TaskRequest;
 use tensor_tui_core::{ByteOrder, Check, DType, Layout};
 
 pub use frame::{MAX_READ_BYTES, receive, send};

@@ -8,7 +8,7 @@ mod terminal;
 mod viewer;
 
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use hub::announce_waiting;
 
@@ -16,6 +16,7 @@ use crate::protocol::Resume;
 use crate::say;
 use crate::settings::{Mode, settings};
 use crate::stop::Pause;
+use crate::unattended::{record, say_sparingly};
 use terminal::OwnTerminal;
 
 /// An explorer that is linked into the program. It shows one stop, through this connection.
@@ -58,26 +59,6 @@ pub fn hold(pause: &Pause<'_>) -> Resume {
         },
     };
     how.unwrap_or(Resume::Continue)
-}
-
-fn record(pause: &Pause<'_>) -> Option<Resume> {
-    for (place, shown) in pause.tensors.iter().enumerate() {
-        if let Err(error) = pause.dump(place, "") {
-            say_sparingly(format!("{} was not recorded: {error}", shown.name));
-        }
-    }
-    None
-}
-
-/// For what a loop could say without end.
-fn say_sparingly(message: String) {
-    const MOST_LINES: usize = 20;
-    static SAID: AtomicUsize = AtomicUsize::new(0);
-    match SAID.fetch_add(1, Relaxed) {
-        ..MOST_LINES => say(message),
-        MOST_LINES => say("later stops are not reported"),
-        _ => {}
-    }
 }
 
 fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {

@@ -87,9 +87,7 @@ impl<'a> Prompt<'a> {
     }
 
     fn print_part(&mut self, position: &str) -> io::Result<()> {
-        let slice =
-            position.parse().or_else(|error| position.replace(' ', ",").parse().map_err(|_| error));
-        let slice = slice.map_err(|_| {
+        let slice = position.parse().map_err(|_| {
             io::Error::other(format!("{position:?} is not a position or a command; ? lists them"))
         })?;
         writeln!(self.output, "{}", self.tensor()?.slice(&slice)?)

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use tensor_tui_core::task::expose;
+use tensor_tui_core::internal::task::expose;
 
 use super::hub;
 use super::viewer::Viewer;

@@ -14,7 +14,7 @@ T = TypeVar("T")
 TIMEOUT_UNDER_CI = 30.0
 MODES = {mode: mode for mode in ("auto", "wait", "attached", "prompt", "record", "off")}
 MODES |= dict.fromkeys(("on", "1", "true"), "auto") | dict.fromkeys(("0", "false", "no"), "off")
-SECONDS = {"ms": 1e-3, "": 1.0, "s": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0}
+SECONDS = {"ms": 1e-3, "": 1.0, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0}
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Settings:
 
     def allows(self, tag: str) -> bool:
         globs = (glob.replace("[", "[[]") for glob in self.tags)
-        return not self.tags or any(fnmatchcase(tag, glob) for glob in globs)
+        return not self.tags or any(fnmatchcase(tag.lower(), glob.lower()) for glob in globs)
 
 
 def say(message: str) -> None:
@@ -75,7 +75,8 @@ def own_rank() -> int | None:
 
 
 def parse_ranks(text: str) -> list[range]:
-    terms = text.replace("all", f"0-{2**32}").replace(",", " ").split()
+    text = text.replace("all", f"0-{2**32}")
+    terms = text.replace(" - ", "-").strip("[]").replace(",", " ").split()
     return [range(int(term.split("-")[0]), int(term.split("-")[-1]) + 1) for term in terms]
 
 

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use tensor_tui_core::{Check, DType, Shape, Slice};
+use tensor_tui_core::internal::Shape;
+use tensor_tui_core::{Check, DType, Slice};
 
 use crate::diff::Rename;
 
@@ -34,6 +35,7 @@ pub struct Cli {
     pub json: bool,
     /// When to use colour; `auto` honours NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 901)]
+    #[arg(alias = "colour", ignore_case = true)]
     pub color: ColorChoice,
 }
 
@@ -104,7 +106,7 @@ pub struct Choice {
     #[arg(long, allow_hyphen_values = true)]
     pub shape: Option<Shape>,
     /// Read the file as raw binary of --dtype from this byte on
-    #[arg(long, value_name = "BYTES")]
+    #[arg(long, value_name = "BYTES", value_parser = crate::text::whole_number)]
     pub offset: Option<usize>,
     /// The order of the tensors: name, time, or a file with one name on each line
     #[arg(long, value_name = "name|time|FILE")]
@@ -172,6 +174,9 @@ pub struct DiffCommand {
     /// The result
     #[arg(value_name = "GOT")]
     pub result: PathBuf,
+    /// Give status 2 if either side has a tensor with no partner
+    #[arg(long)]
+    pub require_all: bool,
     #[command(flatten)]
     pub judging: Judging,
     #[command(flatten)]
@@ -207,7 +212,7 @@ pub struct CheckCommand {
     #[command(flatten)]
     pub check: CheckArg,
     /// List at most this many hits of each tensor; all are counted
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = crate::text::whole_number)]
     pub limit: usize,
     /// Leave out the tensors that match this glob; may be repeated
     #[arg(long, value_name = "GLOB")]
@@ -222,7 +227,7 @@ pub struct PrintCommand {
     #[arg(long, value_enum, default_value = "numpy", ignore_case = true)]
     pub style: PrintStyle,
     /// The most digits after the point
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = crate::text::whole_number)]
     pub precision: Option<usize>,
     /// Leave no value out
     #[arg(long)]

@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 
 use super::Outcome;
 use super::args::CheckCommand;
-use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
+use super::output::{ALARM, FAINT, Output, PLAIN, STRONG, warn};
 use super::survey::{LeftOut, Survey};
 use crate::origin::first_unmasked;
 use crate::text::{counted, grouped};
@@ -65,9 +65,16 @@ struct Checked<'a> {
 }
 
 pub fn run(command: &CheckCommand, output: &Output) -> Result<Outcome> {
-    let ignored: Vec<_> = command.ignore.iter().map(|glob| WildMatch::new(glob)).collect();
-    let Catalogue { mut entries, order, .. } = command.input.catalogue()?;
-    entries.retain(|entry| !ignored.iter().any(|glob| glob.matches(entry.name())));
+    let catalogue = command.input.catalogue()?;
+    command.input.choice.warn_of_order(&[&catalogue])?;
+    let Catalogue { mut entries, order, .. } = catalogue;
+    for pattern in &command.ignore {
+        let (glob, before) = (WildMatch::new(pattern), entries.len());
+        entries.retain(|entry| !glob.matches(entry.name()));
+        if entries.len() == before {
+            warn(&format!("--ignore {pattern:?} leaves nothing out"));
+        }
+    }
     let entries = command.input.view(entries)?;
 
     let earliest_origin = AtomicUsize::new(usize::MAX);
@@ -211,5 +218,9 @@ fn write_origin(
     let check = &command.check.check;
     opened.flags.extend((*check != Default::default()).then(|| ("--check", check.to_string())));
     let line = opened.command(&[format!("tensor {}", entry.name())], index);
-    line.map_or(Ok(()), |line| writeln!(out, "  {line}"))
+    writeln!(
+        out,
+        "  {}",
+        line.unwrap_or_else(|why| output.paint(FAINT, &format!("no command is given: {why}")))
+    )
 }

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
-use tensor_tui_formats::Watch;
+use tensor_tui_formats::internal::Watch;
 
 use super::args::{Against, Cli, DiffCommand, Input, Judging, Opening};
 use super::output::{Output, has_screen};
@@ -55,7 +55,7 @@ fn compare(
     let Input { paths, choice } = input;
     if let ([result], true) = (&paths[..], wants_summary(output)) {
         return diff::run(
-            &DiffCommand { reference, result: result.clone(), judging, choice },
+            &DiffCommand { reference, result: result.clone(), require_all: false, judging, choice },
             output,
         );
     }

@@ -1,4 +1,3 @@
-use std::ffi::c_int;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -8,12 +7,12 @@ use tensor_tui_formats::{Entry, Existing, Unreadable, write_atomically};
 
 use super::Outcome;
 use super::args::ExportCommand;
+use super::interruption::Interruption;
 use super::output::warn;
 use super::progress::Progress;
 use super::select::{only, place_of, tensor_of};
 use super::survey::warn_of_note;
 use crate::export::{Format, Look};
-use crate::signals::{self, Caught};
 
 const MOST_WARNINGS: usize = 8;
 
@@ -29,19 +28,21 @@ pub fn run(command: &ExportCommand) -> Result<Outcome> {
     let size =
         |(_, tensor): &(_, &Tensor<'_>)| if is_csv { tensor.len() } else { tensor.size_in_bytes() };
 
-    // Held off until the partial file has been removed.
-    let caught = Caught::new(&signals::FATAL)?;
-    let mut signal = None;
+    let mut interruption = Interruption::hold_off()?;
     let existing = if command.force { Existing::Replace } else { Existing::Keep };
     let written = write_atomically(path, existing, |out| {
         let progress = Progress::new(tensors.iter().map(size).fold(0, usize::saturating_add));
-        let (caught, signal) = (&caught, &mut signal);
-        let mut out = Metered { out, is_csv, done: 0, unchecked: 0, progress, caught, signal };
-        format.write(&tensors, &Look::default(), &mut out)
+        let mut out = Metered {
+            out,
+            is_csv,
+            done: 0,
+            unchecked: 0,
+            progress,
+            interruption: &mut interruption,
+        };
+        format.write(&tensors, &Look::default(), &mut out).and_then(|()| out.flush())
     });
-    if let Some(signal) = signal {
-        caught.pass_on(signal);
-    }
+    interruption.let_through();
     if written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
         bail!("{}: the file exists; add --force to replace it", path.display());
     }
@@ -87,8 +88,7 @@ struct Metered<'a> {
     done: usize,
     unchecked: usize,
     progress: Progress,
-    caught: &'a Caught,
-    signal: &'a mut Option<c_int>,
+    interruption: &'a mut Interruption,
 }
 
 impl Write for Metered<'_> {
@@ -100,12 +100,16 @@ impl Write for Metered<'_> {
         if self.unchecked > 1 << 20 {
             self.unchecked = 0;
             self.progress.set(self.done);
-            *self.signal = self.caught.take().pop();
+            self.flush()?;
         }
-        self.signal.map_or(Ok(bytes.len()), |_| Err(io::Error::other("interrupted")))
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        if self.interruption.has_come() {
+            Err(io::Error::other("interrupted"))
+        } else {
+            self.out.flush()
+        }
     }
 }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
-use tensor_tui_core::{Bar, Histogram};
+use tensor_tui_core::internal::{Bar, Histogram};
 
 use super::output::{FAINT, Output, PLAIN};
 use crate::text::{PERCENTILES, counted, edge_labels, grouped, percentile_labels};

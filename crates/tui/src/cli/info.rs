@@ -7,7 +7,7 @@ use tensor_tui_formats::Entry;
 use super::Outcome;
 use super::args::Input;
 use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
-use crate::text::{byte_size, clip_end};
+use crate::text::{byte_size, clip_end, printable};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -48,8 +48,12 @@ pub fn run(input: &Input, output: &Output) -> Result<Outcome> {
         vec![(STRONG, name), (PLAIN, entry.dtype_name()), (PLAIN, shape), (PLAIN, size), remark]
     });
     let rows: Vec<_> = [heading].into_iter().chain(rows).collect();
-    let pair =
-        |(key, value): &(String, String)| vec![(FAINT, key.clone()), (PLAIN, clip_end(value, 80))];
+    let pair = |(key, value): &(String, String)| {
+        vec![
+            (FAINT, key.clone()),
+            (PLAIN, clip_end(&printable(&value.chars().take(81).collect::<String>()), 80)),
+        ]
+    };
     output.write(|out| {
         output.table(out, usize::MAX, &rows)?;
         out.write_all(if metadata.is_empty() { b"" } else { b"\n" })?;

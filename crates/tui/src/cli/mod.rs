@@ -1,18 +1,23 @@
 //! The command line.
 
 mod args;
+#[cfg(unix)]
 mod attach;
 mod check;
+#[cfg(unix)]
 mod debugger;
 mod diff;
+#[cfg(unix)]
 mod explore;
 mod export;
 mod histogram;
 mod info;
+mod interruption;
 mod manual;
 mod output;
 mod print;
 mod progress;
+#[cfg(unix)]
 mod relay;
 mod schedule;
 mod select;
@@ -23,11 +28,13 @@ mod survey;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use args::{Cli, Command};
+#[cfg(unix)]
 use debugger::Debugger;
 use output::Output;
+pub use output::warn;
 
 /// How a command that ran to its end came out. The number is the exit status.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,18 +47,26 @@ enum Outcome {
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    tensor_tui_formats::map_files();
-    allow_many_open_files();
+    #[cfg(unix)]
+    prepare_process();
     let outcome = run(cli).unwrap_or_else(|error| {
-        output::warn(&format!("{error:#}"));
+        warn(&format!("{error:#}"));
         Outcome::Incomplete
     });
     ExitCode::from(outcome as u8)
 }
 
-/// Each file of a folder stays open.
-fn allow_many_open_files() {
+pub fn is_command(word: &str) -> bool {
+    word == "help" || Cli::command().find_subcommand(word).is_some()
+}
+
+#[cfg(unix)]
+fn prepare_process() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    tensor_tui_formats::internal::map_files();
+    crate::signals::survive_file_size_limit();
+    // Each file of a folder stays open.
+
     let limit = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 }
@@ -59,7 +74,10 @@ fn allow_many_open_files() {
 fn run(cli: Cli) -> Result<Outcome> {
     let output = Output::new(cli.json, cli.color);
     let Some(command) = cli.command else {
+        #[cfg(unix)]
         return explore::files(cli.input, cli.opening, cli.against, &output);
+        #[cfg(not(unix))]
+        bail!("the explorer needs Unix; here, try the commands `check`, `stats` and `diff`");
     };
     if !cli.input.paths.is_empty()
         || cli.input.choice != Default::default()
@@ -69,18 +87,25 @@ fn run(cli: Cli) -> Result<Outcome> {
         bail!("put the command first, as in `tensor-tui check FILE --check nan`");
     }
     match command {
+        #[cfg(unix)]
         Command::Demo(opening) => explore::demo(opening, &output),
+        #[cfg(unix)]
         Command::Attach(command) => attach::run(&command, &output),
         Command::Info(input) => info::run(&input, &output),
         Command::Stats(command) => stats::run(&command.input.open()?, command.histogram, &output),
         Command::Check(command) => check::run(&command, &output),
         Command::Diff(command) => diff::run(&command, &output),
+        #[cfg(unix)]
         Command::Gdb(passed) => debugger::launch(Debugger::Gdb, &passed.arguments),
+        #[cfg(unix)]
         Command::Lldb(passed) => debugger::launch(Debugger::Lldb, &passed.arguments),
+        #[cfg(unix)]
         Command::DebuggerSetup => debugger::print_setup(&output),
         Command::Completions { shell } => manual::completions(shell, &output),
         Command::Man => manual::man_page(&output),
         Command::Print(command) => print::run(&command, &output),
         Command::Export(command) => export::run(&command),
+        #[cfg(not(unix))]
+        _ => bail!("this command needs Unix"),
     }
 }

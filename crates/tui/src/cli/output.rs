@@ -8,6 +8,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use tensor_tui_core::Scalar;
+use tensor_tui_core::internal::is_unprintable;
 use unicode_width::UnicodeWidthStr;
 
 use crate::text::printable;
@@ -54,7 +55,8 @@ impl Output {
             report: &'a T,
         }
         self.write(|out| {
-            serde_json::to_writer(&mut *out, &Versioned { schema: 1, report })?;
+            let mut serializer = serde_json::Serializer::with_formatter(&mut *out, Printable);
+            Versioned { schema: 1, report }.serialize(&mut serializer)?;
             writeln!(out)
         })
     }
@@ -84,6 +86,24 @@ impl Output {
                 if column < left_aligned { text + &padding } else { padding + &text }
             });
             writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// Also escapes what JSON allows, and a terminal would act on.
+struct Printable;
+
+impl serde_json::ser::Formatter for Printable {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        for part in text.split_inclusive(is_unprintable) {
+            let plain = part.trim_end_matches(is_unprintable);
+            out.write_all(plain.as_bytes())?;
+            part[plain.len()..].chars().try_for_each(|c| write!(out, "\\u{:04x}", u32::from(c)))?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use tensor_tui_core::task::{on_this_thread, thread_count};
+use tensor_tui_core::internal::task::{on_this_thread, thread_count};
 
 use super::progress::Progress;
 

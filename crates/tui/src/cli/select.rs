@@ -1,5 +1,6 @@
 //! From paths and flags to the tensors that a command works on.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -8,7 +9,8 @@ use tensor_tui_formats::{Catalogue, Entry, Options, Sorting};
 use wildmatch::WildMatch;
 
 use super::args::{Choice, Input};
-use crate::explorer::Lens;
+use super::output::warn;
+use crate::lens::Lens;
 use crate::opened::Opened;
 
 impl Choice {
@@ -36,20 +38,36 @@ impl Choice {
     pub fn options(&self) -> Result<Options> {
         let mut options = Options::default();
         (options.dtype, options.offset) = (self.dtype, self.offset);
-        options.sorting = match &self.order {
-            None => None,
-            Some(word) if word.as_os_str().eq_ignore_ascii_case("name") => Some(Sorting::Name),
-            Some(word) if word.as_os_str().eq_ignore_ascii_case("time") => Some(Sorting::Time),
-            Some(file) => {
-                let text = std::fs::read_to_string(file)
-                    .with_context(|| format!("--order {}", file.display()))?;
-                let lines = text.trim_start_matches('\u{feff}').lines();
-                Some(Sorting::Listed(
-                    lines.map(|line| line.trim().trim_end_matches(".npy").into()).collect(),
-                ))
-            }
-        };
+        options.sorting = self.order.as_deref().map(sorting).transpose()?;
         Ok(options)
+    }
+
+    /// A verdict on what came first must not rest on a list that a typing mistake has spoilt.
+    pub fn warn_of_order(&self, sides: &[&Catalogue]) -> Result<()> {
+        let (Some(file), Some(Sorting::Listed(names))) = (&self.order, self.options()?.sorting)
+        else {
+            return Ok(());
+        };
+        let names: HashSet<_> = names.iter().map(String::as_str).collect();
+        let Some(side) =
+            sides.iter().find(|side| side.entries.iter().any(|entry| names.contains(entry.name())))
+        else {
+            bail!(
+                "--order {}: it names none of the tensors, which are {}",
+                file.display(),
+                some_names(&sides[0].entries)
+            );
+        };
+        let unlisted: Vec<_> =
+            side.entries.iter().filter(|entry| !names.contains(entry.name())).cloned().collect();
+        if !unlisted.is_empty() {
+            warn(&format!(
+                "--order {} does not list these, so they come last: {}",
+                file.display(),
+                some_names(&unlisted)
+            ));
+        }
+        Ok(())
     }
 
     /// Keeps the tensors named by `-t`. It changes nothing if that fails.
@@ -93,11 +111,29 @@ impl Input {
     }
 }
 
-/// A name wins over a glob, and a glob over the end of a dotted name.
+fn sorting(order: &Path) -> Result<Sorting> {
+    Ok(match order.to_string_lossy().trim().to_lowercase().as_str() {
+        "name" => Sorting::Name,
+        "time" => Sorting::Time,
+        _ => {
+            let text = std::fs::read_to_string(order)
+                .with_context(|| format!("--order {}", order.display()))?;
+            let lines = text.trim_start_matches('\u{feff}').lines();
+            Sorting::Listed(lines.map(|line| line.trim().trim_end_matches(".npy").into()).collect())
+        }
+    })
+}
+
+/// A name wins over a glob, a glob over the end of a dotted name, and that over a glob in another letter case.
 pub fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
     let (glob, suffix) = (WildMatch::new(pattern), format!(".{pattern}"));
-    let rules: [&dyn Fn(&str) -> bool; 3] =
-        [&|name| name == pattern, &|name| glob.matches(name), &|name| name.ends_with(&suffix)];
+    let loose = WildMatch::new_case_insensitive(pattern.trim());
+    let rules: [&dyn Fn(&str) -> bool; 4] = [
+        &|name| name == pattern,
+        &|name| glob.matches(name),
+        &|name| name.ends_with(&suffix),
+        &|name| loose.matches(name),
+    ];
     let places = |rule: &dyn Fn(&str) -> bool| {
         (0..entries.len()).filter(|&place| rule(entries[place].name())).collect::<Vec<_>>()
     };

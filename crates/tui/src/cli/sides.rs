@@ -8,8 +8,8 @@ use tensor_tui_formats::{Catalogue, Entry};
 
 use super::args::{Choice, Judging};
 use super::select::matching;
-use crate::diff::{Side, align, pair_up};
-use crate::explorer::{Lens, Standard};
+use crate::diff::{Side, Standard, align, pair_up};
+use crate::lens::Lens;
 
 pub struct Sides {
     pub results: Catalogue,

@@ -3,7 +3,8 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::builder::styling::Style;
 use serde::Serialize;
-use tensor_tui_core::{Extreme, Histogram, Scalar, Stats};
+use tensor_tui_core::internal::Histogram;
+use tensor_tui_core::{Extreme, Scalar, Stats};
 use tensor_tui_formats::Entry;
 
 use super::output::{ALARM, Exact, FAINT, Output, PLAIN, STRONG};
@@ -110,7 +111,15 @@ fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write)
         }
     }
     if let Some((mean, std)) = stats.mean.as_ref().zip(stats.std) {
-        add("mean", PLAIN, brief(mean, 9), String::new());
+        let mask = entry.tensor().ok().and_then(|tensor| tensor.dtype().mask_value());
+        let has_mask =
+            mask.is_some() && stats.min.as_ref().and_then(|min| min.value.to_f64()) == mask;
+        add(
+            "mean",
+            PLAIN,
+            brief(mean, 9),
+            if has_mask { "with the mask at the dtype's lowest" } else { "" }.into(),
+        );
         add("std", PLAIN, brief(&std.into(), 9), String::new());
     }
     output.table(out, usize::MAX, &rows)

@@ -1,4 +1,4 @@
-use tensor_tui_core::Bin;
+use tensor_tui_core::internal::Bin;
 
 use super::Spread;
 

@@ -1,4 +1,5 @@
-use tensor_tui_core::{Bin, DType, Reduced};
+use tensor_tui_core::DType;
+use tensor_tui_core::internal::{Bin, Reduced};
 
 /// What a colour scale needs to know about some values. Masks and what is not finite are left out.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,14 +4,21 @@ mod names;
 mod pairing;
 mod verdict;
 
-use tensor_tui_core::compare::{Comparison, Pair, Precision, Rules};
+use tensor_tui_core::internal::compare::{Comparison, Pair, Precision, Rules};
 use tensor_tui_core::{Tensor, Tolerance};
 use tensor_tui_formats::{Entry, Unreadable};
 
-use crate::explorer::Lens;
+use crate::lens::Lens;
 pub use names::Rename;
 pub use pairing::{Counterpart, Side, align, is_known, pair_up};
 pub use verdict::{diverging, rank};
+
+/// How tensors are paired and judged.
+#[derive(Debug, Clone, Default)]
+pub struct Standard {
+    pub tolerance: Option<Tolerance>,
+    pub renames: Vec<Rename>,
+}
 
 /// Why two tensors cannot be compared cell by cell.
 #[derive(Debug, Clone)]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use tensor_tui_core::compare::Precision;
+use tensor_tui_core::internal::compare::Precision;
 use tensor_tui_formats::{Catalogue, Entry, Order, Unreadable};
 
 use super::names::{Rename, in_gguf, renamed};

@@ -1,6 +1,6 @@
 //! Telling a bug from rounding, across many tensors.
 
-use tensor_tui_core::compare::{Comparison, Precision};
+use tensor_tui_core::internal::compare::{Comparison, Precision};
 
 use super::{Outcome, Unfit};
 

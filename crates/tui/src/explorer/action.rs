@@ -216,7 +216,8 @@ impl Binding {
 
 impl Action {
     pub fn named(name: &str) -> Option<Self> {
-        let name = match name {
+        let name = name.to_lowercase().replace('_', "-");
+        let name = match name.as_str() {
             "q" => "quit",
             "w" => "write",
             "colors" => "colours",

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use tensor_tui_core::Tensor;
 use tensor_tui_formats::{Catalogue, Entry, OpenError, Options, Order};
 
-use super::lens::Lens;
 use super::query::Standing;
 use crate::diff::Counterpart;
+use crate::lens::Lens;
 
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
@@ -55,6 +55,19 @@ pub struct Item {
     pub counterpart: Option<Arc<Counterpart>>,
     /// Its last measurement. It outlives a reload, so a growing run is not scanned from its start.
     pub standing: Arc<Mutex<Option<(Lens, Standing)>>>,
+}
+
+impl Item {
+    /// A mask says nothing about the same bits read as another type.
+    pub fn through(&self, lens: &Lens) -> tensor_tui_core::Result<Self> {
+        let mask = self.mask.clone().filter(|_| lens.dtype.is_none()).map(|mask| lens.view(mask));
+        Ok(Self {
+            entry: lens.apply(&self.entry)?,
+            mask: mask.transpose()?,
+            standing: self.standing.clone(),
+            counterpart: self.counterpart.clone(),
+        })
+    }
 }
 
 impl From<Entry> for Item {

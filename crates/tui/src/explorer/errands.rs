@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use tensor_tui_core::Tensor;
+use tensor_tui_core::internal::is_unprintable;
 use tensor_tui_formats::{Entry, Existing, write_atomically, write_csv, write_npz};
 use tensor_tui_probe::protocol::Ask;
 
@@ -31,7 +32,7 @@ pub fn copy_values(tensor: &Tensor<'_>) -> Message {
     let mut text = Vec::new();
     match write_csv(tensor, &mut text) {
         Ok(()) => Message::Copy(
-            String::from_utf8_lossy(&text).replace(|c: char| c.is_control() && c != '\n', " "),
+            String::from_utf8_lossy(&text).replace(|c: char| is_unprintable(c) && c != '\n', " "),
         ),
         Err(error) => Message::Notice(error.to_string()),
     }

@@ -10,7 +10,7 @@ mod errands;
 mod geometry;
 mod input;
 mod keymap;
-mod lens;
+
 mod outline;
 mod plane;
 mod query;
@@ -23,8 +23,8 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 
+use crate::lens::Lens;
 pub use contents::{Contents, Item, Reference};
-pub use lens::Lens;
 pub use reload::Reload;
 pub use runtime::{Ending, Source, run};
-pub use state::{Standard, Start};
+pub use state::Start;

@@ -2,7 +2,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{io, thread};
 
-use tensor_tui_formats::Watch;
+use tensor_tui_formats::internal::Watch;
 
 use super::Contents;
 

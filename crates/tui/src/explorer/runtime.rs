@@ -116,7 +116,9 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
     // The program may write to the terminal as soon as it is told to go on.
     let Runtime { mut state, terminal, programs, errands, .. } = runtime;
     drop(terminal);
-    // A file that is being written is finished first.
+    if errands.iter().any(|errand| !errand.is_finished()) {
+        crate::cli::warn("finishing the file that is being written; Ctrl-C abandons it");
+    }
     errands.into_iter().for_each(|errand| drop(errand.join()));
     if let Ending::Left(how) = &ending {
         resume_all(&programs, &mut state, how);

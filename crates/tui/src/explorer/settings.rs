@@ -28,10 +28,11 @@ pub struct Settings {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
+    #[serde(alias = "Theme")]
     theme: Option<Spanned<String>>,
-    #[serde(alias = "colors")]
+    #[serde(alias = "colors", alias = "Colors", alias = "Colours")]
     colours: Option<Spanned<String>>,
-    #[serde(default)]
+    #[serde(default, alias = "Keys")]
     keys: BTreeMap<String, Spanned<String>>,
 }
 
@@ -91,7 +92,7 @@ fn keymap(written: BTreeMap<String, Spanned<String>>) -> Result<Keymap, Mistake>
     let (mut keymap, mut set) = (Keymap::default(), Vec::new());
     for (name, keys) in lines {
         let mistake = |cause: String| (keys.span(), cause);
-        let action = Action::named(&name.to_lowercase().replace('_', "-"))
+        let action = Action::named(&name)
             .ok_or_else(|| mistake(format!("{name:?} is no action; Ctrl-p lists their names")))?;
         let parsed = keys.get_ref().split_whitespace().map(str::parse).collect::<Result<_, _>>();
         let losers = parsed.and_then(|keys| keymap.bind(action, keys)).map_err(mistake)?;

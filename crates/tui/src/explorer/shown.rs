@@ -1,6 +1,6 @@
 //! The tensors behind one item, as the lens and the reference make them.
 
-use tensor_tui_core::compare::{Derived, Pair};
+use tensor_tui_core::internal::compare::{Derived, Pair};
 use tensor_tui_core::{Tensor, Tolerance};
 
 use super::query::{Shared, Subject};

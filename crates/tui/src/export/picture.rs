@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use tensor_tui_core::{Bin, Check, Measure, Tensor};
+use tensor_tui_core::internal::{Bin, Measure};
+use tensor_tui_core::{Check, Tensor};
 
 use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
 
@@ -32,13 +33,16 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     lengths.extend(plane.iter().rev());
     block.extend(plane.iter().rev().map(|len| len.div_ceil(SIDE / across)));
     let stack = tensor.reshape(&lengths)?;
-    let reduced = stack.reduce(&block, look.measure, &look.check, |_| ControlFlow::Continue(()))?;
+    // A writer that has been told to stop says so when it is flushed.
+    let mut proceed =
+        || if out.flush().is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let reduced = stack.reduce(&block, look.measure, &look.check, |_| proceed())?;
 
     let spread = Spread::of_bins(&reduced, tensor.dtype());
     let scale = Scale::new(&spread, look.scaling);
     let theme = Theme { depth: Depth::True, light: false, map: look.map };
     let strays = match spread.has_neg_inf {
-        true => stack.strays_beside_mask(|| ControlFlow::Continue(()))?,
+        true => stack.strays_beside_mask(proceed)?,
         false => None,
     };
     let place = |index: &Vec<usize>| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tensor_tui_core::task::{Delegate, TaskRequest};
+use tensor_tui_core::internal::task::{Delegate, TaskRequest};
 use tensor_tui_core::{Error, Layout, Result, Storage, Tensor};
 use tensor_tui_formats::{Entry, Unreadable};
 use tensor_tui_probe::protocol::{Ask, Buffer, MAX_READ_BYTES, Named, Stop};

@@ -1,6 +1,6 @@
 //! Labels for a histogram.
 
-use tensor_tui_core::{Bar, Histogram};
+use tensor_tui_core::internal::{Bar, Histogram};
 
 use super::{brief, digits_to_tell_apart};
 

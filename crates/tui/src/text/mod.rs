@@ -4,16 +4,16 @@ mod distribution;
 mod number;
 
 pub use distribution::{PERCENTILES, bar_part, chart_row, edge_labels, percentile_labels};
-pub use number::{brief, digits_to_tell_apart, exact, fit, tolerance};
+pub use number::{brief, digits_to_tell_apart, exact, fit, tolerance, whole_number};
 
+use tensor_tui_core::internal::is_unprintable;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Text from a file, with anything that a terminal would act on written as an escape.
 pub fn printable(text: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || reorders(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

@@ -61,6 +61,14 @@ fn fit_real(value: Real, digits: usize) -> String {
     text
 }
 
+/// Also takes `0x80` and `1_000`.
+pub fn whole_number(text: &str) -> Result<usize, String> {
+    let plain = text.trim().to_lowercase().replace('_', "");
+    let (digits, radix) = plain.strip_prefix("0x").map_or((&*plain, 10), |hex| (hex, 16));
+    usize::from_str_radix(digits, radix)
+        .map_err(|_| "give a whole number that is not negative".into())
+}
+
 pub fn tolerance(text: &str) -> Result<f64, String> {
     let number = text.trim().parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number));
     number.ok_or_else(|| {

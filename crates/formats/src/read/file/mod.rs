@@ -42,7 +42,13 @@ impl FileStorage {
         let file = if path == Path::new("-") {
             // Copied, because reading needs random access and memory must stay bounded.
             let spool = |mut file: File| io::copy(&mut io::stdin().lock(), &mut file).map(|_| file);
-            tempfile::tempfile().and_then(spool)
+            let explain = |error| {
+                io::Error::other(format!(
+                    "it could not be copied to {}: {error}",
+                    std::env::temp_dir().display()
+                ))
+            };
+            tempfile::tempfile().and_then(spool).map_err(explain)
         } else {
             let mut options = File::options();
             // Opening a named pipe would wait for a writer.

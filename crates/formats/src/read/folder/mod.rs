@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Order;
 pub(super) use run_index::{INDEX, Listing};
 
-const MAX_FILES: usize = 1_000_000;
+const MAX_FILES: usize = 500_000;
 
 pub(super) struct Found {
     pub path: PathBuf,
@@ -31,9 +31,19 @@ pub(super) fn expand(path: &Path) -> Result<Vec<Found>, String> {
         let is_run = !listed.is_empty();
         let mut listed: HashMap<_, _> =
             listed.into_iter().map(|listing| (folder.join(&listing.file), listing)).collect();
-        for child in
-            fs::read_dir(&folder).map_err(|error| format!("{}: {error}", folder.display()))?
-        {
+        let children = match fs::read_dir(&folder) {
+            Ok(children) => children,
+            Err(error) if folder == path => return Err(error.to_string()),
+            // Opening it fails too, so it is listed as unreadable.
+            Err(_) => {
+                found.push(Found { path: folder, is_named: false, listing: None });
+                continue;
+            }
+        };
+        for child in children {
+            if found.len() > MAX_FILES {
+                break;
+            }
             let child = child.map_err(|error| error.to_string())?;
             let path = child.path();
             if child.file_name().as_encoded_bytes().starts_with(b".") {
@@ -52,7 +62,7 @@ pub(super) fn expand(path: &Path) -> Result<Vec<Found>, String> {
             listing: Some(listing),
         }));
         if found.len() > MAX_FILES {
-            return Err(format!("it holds more than {MAX_FILES} files"));
+            return Err(format!("it holds more than {MAX_FILES} files, the limit"));
         }
     }
     Ok(found)

@@ -1,11 +1,13 @@
-use tensor_tui_core::{ByteOrder, MAX_RANK};
+use tensor_tui_core::ByteOrder;
+use tensor_tui_core::internal::MAX_RANK;
 
+use crate::read::budget::Budget;
 use crate::read::bytes::{Bytes, Cursor};
 
 const MAX_HEADER_BYTES: usize = 256 << 20;
-const MAX_COUNT: usize = 1_000_000;
+
 const MAX_DEPTH: usize = 8;
-const ITEMS_SHOWN: usize = 8;
+const ITEMS_SHOWN: u64 = 8;
 
 pub(super) struct Header {
     pub order: ByteOrder,
@@ -33,10 +35,11 @@ impl Header {
                 return Err(format!("the header has GGUF version {other}; only 2 and 3 are read"));
             }
         };
-        let mut reader = Reader { cursor, order };
-        let (tensor_count, key_count) = (reader.count(8, MAX_COUNT)?, reader.count(8, MAX_COUNT)?);
+        let mut reader = Reader { cursor, order, budget: Budget::default() };
+        let (tensor_count, key_count) = (reader.number(8)?, reader.number(8)?);
         let pair = |_| {
             let (key, kind) = (reader.string()?, reader.number(4)?);
+            reader.budget.pair(&key, 0)?;
             Ok((key, reader.value(kind, 0)?))
         };
         let metadata: Vec<_> = (0..key_count).map(pair).collect::<Result<_, String>>()?;
@@ -60,13 +63,19 @@ impl Header {
 struct Reader<'a> {
     cursor: Cursor<'a>,
     order: ByteOrder,
+    budget: Budget,
 }
 
 impl Reader<'_> {
-    fn number(&mut self, len: usize) -> Result<u64, String> {
-        if self.cursor.at > MAX_HEADER_BYTES {
-            return Err(format!("the header is longer than {MAX_HEADER_BYTES} bytes"));
+    fn require_room(&self, len: u64) -> Result<usize, String> {
+        match len.saturating_add(self.cursor.at as u64) <= MAX_HEADER_BYTES as u64 {
+            true => Ok(len as usize),
+            false => Err(format!("the header is longer than {MAX_HEADER_BYTES} bytes, the limit")),
         }
+    }
+
+    fn number(&mut self, len: usize) -> Result<u64, String> {
+        self.require_room(len as u64)?;
         let little = self.cursor.number(len)?;
         Ok(if self.order == ByteOrder::Big {
             little.swap_bytes() >> (64 - 8 * len)
@@ -75,16 +84,16 @@ impl Reader<'_> {
         })
     }
 
-    fn count(&mut self, len: usize, most: usize) -> Result<usize, String> {
-        let count = self.number(len)?;
-        (count <= most as u64)
-            .then_some(count as usize)
-            .ok_or_else(|| format!("the header has a count of {count}; the limit is {most}"))
+    fn size(&mut self) -> Result<usize, String> {
+        self.number(8).map(|size| size.try_into().unwrap_or(usize::MAX))
     }
 
     fn string(&mut self) -> Result<String, String> {
-        let len = self.count(8, MAX_HEADER_BYTES)?;
-        Ok(String::from_utf8_lossy(self.cursor.take(len)?).into_owned())
+        let len = self.number(8).and_then(|len| self.require_room(len))?;
+        let bytes = self.cursor.take(len)?;
+        // Each byte that is not text becomes a replacement character.
+        self.budget.spend(if str::from_utf8(bytes).is_ok() { len } else { 3 * len })?;
+        Ok(String::from_utf8_lossy(bytes).into_owned())
     }
 
     fn value(&mut self, kind: u64, depth: usize) -> Result<String, String> {
@@ -98,34 +107,70 @@ impl Reader<'_> {
             6 => format!("{:?}", f32::from_bits(self.number(4)? as u32)),
             7 => (self.number(1)? != 0).to_string(),
             8 => self.string()?,
-            9 if depth < MAX_DEPTH => self.array(depth)?,
+            9 => self.array(depth)?,
             10 => self.number(8)?.to_string(),
             11 => (self.number(8)? as i64).to_string(),
             12 => format!("{:?}", f64::from_bits(self.number(8)?)),
-            _ => {
-                return Err(format!(
-                    "the header has a value of unknown type {kind}, or nests too deep"
-                ));
-            }
+            _ => return Err(unknown_type(kind)),
         })
     }
 
-    fn array(&mut self, depth: usize) -> Result<String, String> {
-        let (kind, len) = (self.number(4)?, self.count(8, 16 * MAX_COUNT)?);
-        let mut shown = Vec::new();
-        for nth in 0..len {
-            let item = self.value(kind, depth + 1)?;
-            shown.extend((nth < ITEMS_SHOWN).then_some(item));
+    /// The type of its items, and their number.
+    fn array_start(&mut self, depth: usize) -> Result<(u64, u64), String> {
+        if depth == MAX_DEPTH {
+            return Err(format!("the header nests arrays more than {MAX_DEPTH} deep, the limit"));
         }
+        Ok((self.number(4)?, self.number(8)?))
+    }
+
+    fn array(&mut self, depth: usize) -> Result<String, String> {
+        let (kind, len) = self.array_start(depth)?;
+        let mut shown = Vec::new();
+        for _ in 0..len.min(ITEMS_SHOWN) {
+            let item = self.value(kind, depth + 1)?;
+            self.budget.spend(item.len() + 64)?;
+            shown.push(if kind == 8 { format!("{item:?}") } else { item });
+        }
+        self.skip(kind, len.saturating_sub(ITEMS_SHOWN), depth + 1)?;
         shown.extend((len > ITEMS_SHOWN).then(|| format!("… {len} in all")));
         Ok(format!("[{}]", shown.join(", ")))
     }
 
-    fn tensor(&mut self) -> Result<Described, String> {
-        let (name, rank) = (self.string()?, self.count(4, MAX_RANK)?);
-        let mut shape =
-            (0..rank).map(|_| self.count(8, usize::MAX)).collect::<Result<Vec<_>, _>>()?;
-        shape.reverse();
-        Ok(Described { name, shape, type_id: self.number(4)?, offset: self.count(8, usize::MAX)? })
+    fn skip(&mut self, kind: u64, count: u64, depth: usize) -> Result<(), String> {
+        let size = match kind {
+            _ if count == 0 => 0,
+            0 | 1 | 7 => 1,
+            2 | 3 => 2,
+            4..=6 => 4,
+            10..=12 => 8,
+            8 => {
+                return (0..count)
+                    .try_for_each(|_| self.number(8).and_then(|len| self.skip(0, len, depth)));
+            }
+            9 => {
+                return (0..count).try_for_each(|_| {
+                    self.array_start(depth).and_then(|(kind, len)| self.skip(kind, len, depth + 1))
+                });
+            }
+            _ => return Err(unknown_type(kind)),
+        };
+        self.require_room(count.saturating_mul(size))
+            .and_then(|len| self.cursor.skip(len))
+            .map(drop)
     }
+
+    fn tensor(&mut self) -> Result<Described, String> {
+        let (name, rank) = (self.string()?, self.number(4)? as usize);
+        if rank > MAX_RANK {
+            return Err(format!("the header gives a tensor {rank} axes; the limit is {MAX_RANK}"));
+        }
+        self.budget.tensor(&name, rank)?;
+        let mut shape = (0..rank).map(|_| self.size()).collect::<Result<Vec<_>, _>>()?;
+        shape.reverse();
+        Ok(Described { name, shape, type_id: self.number(4)?, offset: self.size()? })
+    }
+}
+
+fn unknown_type(kind: u64) -> String {
+    format!("the header has a value of unknown type {kind}")
 }

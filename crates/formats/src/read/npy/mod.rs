@@ -8,11 +8,14 @@ mod type_code;
 
 use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
 
+use super::budget::Budget;
 use super::bytes::Bytes;
 use super::{Entry, Unreadable};
 use header::{Header, MAGIC};
 use record::Field;
 use type_code::Stored;
+
+const MAX_ARRAYS: usize = 50_000;
 
 /// Whether these bytes start an array, or as much of one as they have room for.
 pub(super) fn starts_here(bytes: &[u8]) -> bool {
@@ -20,12 +23,14 @@ pub(super) fn starts_here(bytes: &[u8]) -> bool {
 }
 
 /// Lists every field of every array in the file.
-pub(super) fn read(file: &Bytes) -> Result<Vec<Entry>, String> {
+pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Vec<Entry>, String> {
     let mut entries = Vec::new();
     let mut start = 0;
     for number in 1.. {
         let name = if number == 1 { String::new() } else { format!("#{number}") };
-        let array = match Array::at(file, start) {
+        let too_many = || format!("only the first {MAX_ARRAYS} arrays of a file are read");
+        let array = match if number > MAX_ARRAYS { Err(too_many()) } else { Array::at(file, start) }
+        {
             Ok(array) => array,
             Err(cause) if number == 1 => return Err(cause),
             Err(cause) => {
@@ -33,7 +38,9 @@ pub(super) fn read(file: &Bytes) -> Result<Vec<Entry>, String> {
                 break;
             }
         };
-        entries.extend(array.header.record.fields.iter().map(|field| array.entry(&name, field)));
+        for field in &array.header.record.fields {
+            entries.push(budget.entry(array.entry(&name, field))?);
+        }
         let Ok(end) = array.end else { break };
         let next = file.read_up_to(end, MAGIC.len())?;
         if !starts_here(&next) {

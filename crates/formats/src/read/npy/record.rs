@@ -48,7 +48,7 @@ impl Record {
         for len in shape.into_iter().rev() {
             for field in &mut self.fields {
                 field.axes.insert(0, (len, self.size));
-                if field.axes.len() > tensor_tui_core::MAX_RANK {
+                if field.axes.len() > tensor_tui_core::internal::MAX_RANK {
                     return Err("a field in 'descr' has too many axes".into());
                 }
             }
@@ -74,7 +74,7 @@ impl Record {
             record.size = start.checked_add(inner.size).ok_or("'descr' is too large")?;
             for field in inner.fields.into_iter().filter(|field| !is_padding(field)) {
                 let path = format!(".{name}{}", field.path);
-                if path.len() > MAX_NAME_BYTES || record.fields.len() == MAX_FIELDS {
+                if path.len() > ".".len() + MAX_NAME_BYTES || record.fields.len() == MAX_FIELDS {
                     return Err(format!(
                         "'descr' may have {MAX_FIELDS} fields with names of {MAX_NAME_BYTES} bytes"
                     ));

@@ -2,19 +2,20 @@
 
 mod packed;
 
-use std::collections::HashMap;
-
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+
 use tensor_tui_core::{ByteOrder, DType, Layout};
 
+use super::budget::Budget;
 use super::bytes::{Bytes, Cursor};
 use super::folder::natural_key;
+use super::json::{MAX_JSON_BYTES, for_each_member};
 use super::{Contents, Entry, Unreadable};
 use packed::PackedFloat;
 
-const MAX_HEADER_BYTES: usize = 100 << 20;
+/// A shape with the most axes fits many times over.
+const MAX_DESCRIPTION_BYTES: usize = 16 << 10;
 
 #[derive(Deserialize)]
 struct Described {
@@ -26,33 +27,52 @@ struct Described {
 pub(super) fn read(bytes: &Bytes) -> Result<Contents, String> {
     let mut cursor = Cursor::new(bytes);
     let len = cursor.number(8)? as usize;
-    if len > MAX_HEADER_BYTES {
-        return Err(format!("the header claims {len} bytes; the limit is {MAX_HEADER_BYTES}"));
+    if len > MAX_JSON_BYTES {
+        return Err(format!("the header claims {len} bytes; the limit is {MAX_JSON_BYTES}"));
     }
-    let invalid = |error| format!("the header is not valid: {error}");
-    let mut header: HashMap<String, &RawValue> =
-        serde_json::from_slice(cursor.take(len)?).map_err(invalid)?;
-    let metadata = header
-        .remove("__metadata__")
-        .and_then(|raw| serde_json::from_str::<Map<_, _>>(raw.get()).ok());
-    let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), String::from);
-
+    let (mut budget, mut tensors, mut metadata) = (Budget::default(), Vec::new(), Vec::new());
+    for_each_member(cursor.take(len)?, "the header", |name, raw| match name.as_str() {
+        "__metadata__" if !raw.get().starts_with('{') => Ok(()),
+        "__metadata__" => for_each_member(raw.get().as_bytes(), "the metadata", |key, value| {
+            budget.pair(&key, value.get().len())?;
+            metadata.push((
+                key,
+                serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().into()),
+            ));
+            Ok(())
+        }),
+        // An axis takes two bytes or more.
+        _ => budget
+            .tensor(&name, raw.get().len().saturating_sub(100).min(MAX_DESCRIPTION_BYTES) / 2)
+            .map(|()| tensors.push((name, raw))),
+    })?;
     let data = bytes.part(8 + len, bytes.len() - 8 - len)?;
-    let entry =
-        |(name, raw): (String, &RawValue)| match serde_json::from_str::<Described>(raw.get()) {
-            Ok(described) => described.entry(&name, &data).unwrap_or_else(|why| {
-                let dtype = described
-                    .dtype
-                    .parse()
-                    .map_or(described.dtype.clone(), |dtype: DType| dtype.to_string());
-                Entry::missing(name, dtype, described.shape, Unreadable::Damaged(why))
-            }),
-            Err(error) => Entry::unreadable(name, Unreadable::Damaged(invalid(error))),
-        };
-    let mut entries: Vec<_> = header.into_iter().map(entry).collect();
+    let mut entries: Vec<_> =
+        tensors.into_iter().map(|(name, raw)| entry(name, raw, &data)).collect();
     entries.sort_by_cached_key(|entry| natural_key(entry.name()));
-    let metadata = metadata.into_iter().flatten().map(|(key, value)| (key, text(value))).collect();
+    metadata.sort();
     Ok(Contents { entries, metadata, ..Contents::default() })
+}
+
+fn entry(name: String, raw: &RawValue, data: &Bytes) -> Entry {
+    let described = match raw.get().len() {
+        ..=MAX_DESCRIPTION_BYTES => {
+            serde_json::from_str::<Described>(raw.get()).map_err(|error| error.to_string())
+        }
+        len => Err(format!("it takes {len} bytes for one tensor")),
+    };
+    match described {
+        Ok(described) => described.entry(&name, data).unwrap_or_else(|why| {
+            let dtype = described
+                .dtype
+                .parse()
+                .map_or(described.dtype.clone(), |dtype: DType| dtype.to_string());
+            Entry::missing(name, dtype, described.shape, Unreadable::Damaged(why))
+        }),
+        Err(why) => {
+            Entry::unreadable(name, Unreadable::Damaged(format!("the header is not valid: {why}")))
+        }
+    }
 }
 
 impl Described {

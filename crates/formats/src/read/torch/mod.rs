@@ -1,5 +1,6 @@
 //! PyTorch checkpoints, zipped or in the legacy layout.
 
+mod latin1;
 mod pickle;
 mod rebuild;
 mod walk;

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use crate::read::budget::Budget;
 use crate::read::bytes::{Bytes, Cursor};
 
 const MAX_OPERATIONS: usize = 20_000_000;
-const MAX_TEXT_BYTES: usize = 256 << 20;
+const LONGEST_COPIED_TEXT: usize = 512;
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -16,7 +17,9 @@ pub(super) enum Value {
     Float(f64),
     Text(Rc<str>),
     /// Left where it lies in the file.
-    Bytes(Bytes),
+    Bytes(Rc<Bytes>),
+    /// UTF-8, left there too. It may be a whole array.
+    LongText(Rc<Bytes>),
     /// `module.name`.
     Global(Rc<str>),
     /// A place in [`Pickle::nodes`], so that a cycle owns nothing.
@@ -47,8 +50,11 @@ impl Pickle {
                 b'.' => return Ok(Self { root: machine.pop()?, nodes: machine.nodes }),
                 operation => machine.step(operation, cursor)?,
             }
+            machine
+                .budget
+                .allows(2 * (size_of_val(&*machine.stack) + size_of_val(&*machine.marks)))?;
         }
-        Err(format!("its pickle has more than {MAX_OPERATIONS} operations"))
+        Err(format!("its pickle has more than {MAX_OPERATIONS} operations, the limit"))
     }
 
     pub fn node(&self, value: &Value) -> Option<&Node> {
@@ -62,6 +68,8 @@ struct Machine {
     stack: Vec<Value>,
     marks: Vec<usize>,
     memo: HashMap<u64, Value>,
+    /// For all that is not on the stack.
+    budget: Budget,
 }
 
 fn damaged() -> String {
@@ -80,16 +88,25 @@ fn line(cursor: &mut Cursor<'_>) -> Result<String, String> {
 }
 
 /// `size` is the width of the length that comes first.
-fn blob(cursor: &mut Cursor<'_>, size: usize) -> Result<Bytes, String> {
-    let len = cursor.number(size)? as usize;
-    cursor.skip(len).and_then(|start| cursor.bytes.part(start, len))
+fn blob(cursor: &mut Cursor<'_>, size: usize) -> Result<Rc<Bytes>, String> {
+    cursor.number(size).and_then(|len| left_in_place(cursor, len as usize))
 }
 
-fn text(cursor: &mut Cursor<'_>, size: usize) -> Result<Value, String> {
-    let len = Some(cursor.number(size)? as usize).filter(|len| *len <= MAX_TEXT_BYTES);
-    let bytes = cursor.take(
-        len.ok_or_else(|| format!("its pickle has a string of over {MAX_TEXT_BYTES} bytes"))?,
-    )?;
+fn left_in_place(cursor: &mut Cursor<'_>, len: usize) -> Result<Rc<Bytes>, String> {
+    cursor.skip(len).and_then(|start| cursor.bytes.part(start, len)).map(Rc::new)
+}
+
+/// `long` makes the value of one that is too long to copy.
+fn text(
+    cursor: &mut Cursor<'_>,
+    size: usize,
+    long: fn(Rc<Bytes>) -> Value,
+) -> Result<Value, String> {
+    let len = cursor.number(size)? as usize;
+    if len > LONGEST_COPIED_TEXT {
+        return left_in_place(cursor, len).map(long);
+    }
+    let bytes = cursor.take(len)?;
     // Python 2 keeps raw bytes in strings, and latin-1 loses none of them.
     Ok(Value::Text(str::from_utf8(bytes).map_or_else(
         |_| bytes.iter().copied().map(char::from).collect::<String>().into(),
@@ -111,7 +128,9 @@ impl Machine {
     }
 
     fn pop_some(&mut self, count: usize) -> Result<Vec<Value>, String> {
-        Ok(self.stack.split_off(self.stack.len().checked_sub(count).ok_or_else(damaged)?))
+        let start = self.stack.len().checked_sub(count).ok_or_else(damaged)?;
+        self.budget.spend(2 * count * size_of::<Value>())?;
+        Ok(self.stack.split_off(start))
     }
 
     fn pop_to_mark(&mut self) -> Result<Vec<Value>, String> {
@@ -153,6 +172,7 @@ impl Machine {
                 } else {
                     memo_key(operation, cursor)?
                 };
+                self.budget.spend(4 * size_of::<(u64, Value)>())?;
                 self.memo.insert(key, self.stack.last().ok_or_else(damaged)?.clone());
             }
             b'a' | b'e' | 0x90 => {
@@ -168,7 +188,18 @@ impl Machine {
                 self.top()?.state = Some(state);
             }
             _ => {
+                let nodes = self.nodes.len();
                 let value = self.produce(operation, cursor)?;
+                self.budget.spend(match &value {
+                    _ if self.nodes.len() > nodes => {
+                        2 * size_of::<Node>() + size_of_val(&*self.nodes[nodes].items)
+                    }
+                    Value::Text(text) | Value::Global(text) if Rc::strong_count(text) == 1 => {
+                        32 + text.len()
+                    }
+                    Value::Bytes(_) | Value::LongText(_) => 2 * size_of::<Bytes>(),
+                    _ => 0,
+                })?;
                 self.stack.push(value);
             }
         }
@@ -191,9 +222,10 @@ impl Machine {
             b'F' => line(cursor)?.parse().map_or(Value::None, Value::Float),
             b'G' => Value::Float(f64::from_bits(cursor.number(8)?.swap_bytes())),
             b'S' | b'V' => Value::Text(line(cursor)?.trim_matches('\'').into()),
-            0x8c | b'U' => text(cursor, 1)?,
-            b'X' | b'T' => text(cursor, 4)?,
-            0x8d => text(cursor, 8)?,
+            0x8c | b'U' => text(cursor, 1, Value::LongText)?,
+            b'X' => text(cursor, 4, Value::LongText)?,
+            b'T' => text(cursor, 4, Value::Bytes)?,
+            0x8d => text(cursor, 8, Value::LongText)?,
             b'C' => Value::Bytes(blob(cursor, 1)?),
             b'B' => Value::Bytes(blob(cursor, 4)?),
             0x8e | 0x96 => Value::Bytes(blob(cursor, 8)?),

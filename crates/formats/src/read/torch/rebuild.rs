@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
 
+use super::latin1::Latin1;
 use super::pickle::{Node, Pickle, Value};
 use crate::read::bytes::{Blocks, Bytes};
 use crate::read::npy::dtype_of_code;
@@ -199,14 +200,14 @@ fn array(
         .filter(|call| call.class.is_some())
         .map_or(Some(data), |call| call.items.first());
     let bytes = match data {
-        Some(Value::Bytes(bytes)) => bytes.clone(),
+        Some(Value::Bytes(bytes) | Value::LongText(bytes)) => Bytes::clone(bytes),
         Some(Value::Text(text)) => {
             Bytes::all(Arc::new(text.chars().map(|c| c as u8).collect::<Vec<u8>>()))
         }
         None => Bytes::all(Arc::new(Vec::new())),
         _ => return None,
     };
-    let dtype = pickle.node(dtype)?;
+    let (is_text, dtype) = (matches!(data, Some(Value::LongText(_))), pickle.node(dtype)?);
     let (Value::Text(code), Value::Text(order)) =
         (dtype.items.first()?, pickle.node(dtype.state.as_ref()?)?.items.get(1)?)
     else {
@@ -214,7 +215,11 @@ fn array(
     };
     let (shape, arrange) =
         (counts(pickle, shape)?, if fortran { Layout::column_major } else { Layout::row_major });
-    let tensor = dtype_of_code(&format!("{order}{code}"))
-        .and_then(|(dtype, order)| bytes.tensor(dtype, order, arrange(&shape, dtype.size())));
+    let tensor = dtype_of_code(&format!("{order}{code}")).and_then(|(dtype, order)| {
+        let layout = arrange(&shape, dtype.size());
+        let len = layout.as_ref().map_or(0, |layout| layout.span().end);
+        if is_text { Bytes::all(Arc::new(Latin1::new(bytes, len))) } else { bytes }
+            .tensor(dtype, order, layout)
+    });
     Some(tensor.map_err(Unreadable::Damaged))
 }

@@ -3,19 +3,27 @@
 use super::pickle::{Node, Pickle, Value};
 use super::rebuild::{Storages, rebuild};
 use crate::read::Contents;
+use crate::read::budget::{Budget, require_short};
 
 const MAX_DEPTH: usize = 200;
-/// Shared nodes are walked once for each path to them, which can be exponentially many.
-const MAX_VISITS: usize = 5_000_000;
-const MAX_NAME_BYTES: usize = 4096;
-const MAX_ENTRIES: usize = 1_000_000;
+/// Shared nodes are walked once for each path to them, which can be exponentially many. So each
+/// visit is charged as if it took this much memory.
+const NODE_VISIT_BYTES: usize = 256;
+const LEAF_VISIT_BYTES: usize = 48;
+/// A key that is cut to this is still too long for a name.
+const LONGEST_TEXT: usize = 4097;
 const MOST_METADATA: usize = 2000;
 /// A module's attributes are named as its state dictionary names them.
 const TRANSPARENT_KEYS: [&str; 3] = ["_parameters", "_buffers", "_modules"];
 
 pub(super) fn contents(pickle: &Pickle, storages: &Storages) -> Result<Contents, String> {
-    let mut walk =
-        Walk { pickle, storages, path: Vec::new(), visits: 0, contents: Contents::default() };
+    let mut walk = Walk {
+        pickle,
+        storages,
+        path: Vec::new(),
+        budget: Budget::default(),
+        contents: Contents::default(),
+    };
     walk.value(&pickle.root, "").map(|()| walk.contents)
 }
 
@@ -24,19 +32,18 @@ struct Walk<'a> {
     storages: &'a Storages,
     /// The nodes that enclose the present one.
     path: Vec<usize>,
-    visits: usize,
+    budget: Budget,
     contents: Contents,
 }
 
 impl Walk<'_> {
     fn value(&mut self, value: &Value, name: &str) -> Result<(), String> {
-        self.visits += 1;
-        if self.visits > MAX_VISITS
-            || self.path.len() > MAX_DEPTH
-            || name.len() > MAX_NAME_BYTES
-            || self.contents.entries.len() > MAX_ENTRIES
-        {
-            return Err("its pickle nests too deep, or has too many parts".into());
+        let is_node = matches!(value, Value::Node(_));
+        self.budget
+            .spend(if is_node { NODE_VISIT_BYTES } else { LEAF_VISIT_BYTES } + name.len())?;
+        require_short(name)?;
+        if self.path.len() > MAX_DEPTH {
+            return Err(format!("its pickle nests more than {MAX_DEPTH} deep, the limit"));
         }
         if let Value::Node(place) = value {
             if !self.path.contains(place) {
@@ -44,8 +51,8 @@ impl Walk<'_> {
                 self.node(&self.pickle.nodes[*place], name)?;
                 self.path.pop();
             }
-        } else if let Some(text) =
-            text_of(value).filter(|_| self.contents.metadata.len() < MOST_METADATA)
+        } else if self.contents.metadata.len() < MOST_METADATA
+            && let Some(text) = text_of(value)
         {
             let is_private = name.starts_with('_') || name.contains("._");
             self.contents.metadata.extend((!is_private).then(|| (name.into(), text)));
@@ -55,7 +62,7 @@ impl Walk<'_> {
 
     fn node(&mut self, node: &Node, name: &str) -> Result<(), String> {
         if let Some(entry) = rebuild(self.pickle, node, self.storages, name) {
-            self.contents.entries.push(entry);
+            self.contents.entries.push(self.budget.entry(entry)?);
             return Ok(());
         }
         let inner = |key: &str| if name.is_empty() { key.into() } else { format!("{name}.{key}") };
@@ -92,7 +99,10 @@ fn text_of(value: &Value) -> Option<String> {
         Value::Bool(flag) => flag.to_string(),
         Value::Int(number) => number.to_string(),
         Value::Float(number) => format!("{number:?}"),
-        Value::Text(text) => text.chars().take(MAX_NAME_BYTES + 1).collect(),
+        Value::Text(text) => text.to_string(),
+        Value::LongText(text) => {
+            String::from_utf8_lossy(&text.read_up_to(0, LONGEST_TEXT).ok()?).into()
+        }
         _ => return None,
     })
 }

@@ -7,32 +7,33 @@ use std::sync::Arc;
 
 use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
 
+use super::budget::{Budget, require_short};
 use super::bytes::Bytes;
 use super::identify::Refusal;
 use super::{Contents, Entry, Unreadable, npy, torch};
 use inflate::Inflated;
 
-const MAX_MEMBERS: usize = 1_000_000;
+const MAX_MEMBERS: u64 = 400_000;
 /// Deflate cannot do better.
 const MAX_INFLATION: usize = 1040;
 
 pub(super) type Members = Vec<(String, Result<Bytes, String>)>;
 
 pub(super) fn read(bytes: &Bytes) -> Result<Contents, Refusal> {
-    let members = members(bytes)
-        .map_err(|cause| format!("the zip archive is truncated or damaged: {cause}"))?;
+    let members = members(bytes)?;
     let is_pickle = |name: &str| name.split_once('/').map_or(name, |parts| parts.1) == "data.pkl";
     if let Some(pickle) = members.iter().find(|member| is_pickle(&member.0)) {
         return Ok(torch::read_zipped(&pickle.0, &members)?);
     }
-    let mut entries = Vec::new();
+    let (mut entries, mut budget) = (Vec::new(), Budget::default());
     for (name, member) in &members {
         let stem = name.strip_suffix(".npy");
         let read =
             member.clone().and_then(|member| match npy::starts_here(&member.read_up_to(0, 6)?) {
-                true => npy::read(&member),
+                true => npy::read(&member, &mut budget),
                 false => Err("it is not an .npy array".into()),
             });
+        budget.spend(name.len() * read.as_ref().map_or(1, Vec::len))?;
         let arrays = read.unwrap_or_else(|why| {
             Vec::from_iter(stem.map(|_| Entry::unreadable("", Unreadable::Damaged(why))))
         });
@@ -64,9 +65,15 @@ fn members(bytes: &Bytes) -> Result<Members, String> {
     let mut buffer = vec![0; rawzip::MAX_CENTRAL_DIRECTORY_RECORD_SIZE];
     let located =
         ZipLocator::new().locate_in_reader(Reader(bytes), &mut buffer, bytes.len() as u64);
-    let archive = located.map_err(|(_, error)| error.to_string())?;
+    let damaged = |error| format!("the zip archive is truncated or damaged: {error}");
+    let archive = located.map_err(|(_, error)| damaged(error))?;
+    let too_many = || format!("it has more than {MAX_MEMBERS} members, the limit");
+    if archive.entries_hint() > MAX_MEMBERS {
+        return Err(too_many());
+    }
     let (mut records, mut members) = (archive.entries(&mut buffer), Members::new());
-    while let Some(record) = records.next_entry().map_err(|error| error.to_string())? {
+    let mut budget = Budget::default();
+    while let Some(record) = records.next_entry().map_err(damaged)? {
         let member = archive
             .get_entry(record.wayfinder())
             .map_err(|error| error.to_string())
@@ -86,9 +93,11 @@ fn members(bytes: &Bytes) -> Result<Members, String> {
                     other => Err(format!("it is compressed by {other:?}, which is not read")),
                 }
             });
-        members.push((String::from_utf8_lossy(record.file_path().as_ref()).into_owned(), member));
-        if members.len() > MAX_MEMBERS {
-            return Err(format!("it has more than {MAX_MEMBERS} members"));
+        let name = String::from_utf8_lossy(record.file_path().as_ref()).into_owned();
+        require_short(&name).and_then(|()| budget.spend(name.len()))?;
+        members.push((name, member));
+        if members.len() as u64 > MAX_MEMBERS {
+            return Err(too_many());
         }
     }
     Ok(members)

@@ -1,5 +1,5 @@
 use serde::Serialize;
-use tensor_tui_core::compare::{Comparison, Worst};
+use tensor_tui_core::internal::compare::{Comparison, Worst};
 use tensor_tui_core::{Pattern, Scalar};
 
 use super::{Findings, Row, Verdict};

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::ops::ControlFlow;
 
 use anyhow::{Result, bail};
-use tensor_tui_core::compare::{Explanation, rearrangement};
+use tensor_tui_core::internal::compare::{Explanation, rearrangement};
 use tensor_tui_formats::{Entry, Order};
 
 use super::Outcome as Status;
@@ -52,9 +52,10 @@ enum Verdict {
 }
 
 pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
-    let DiffCommand { reference, result, judging, choice } = command;
+    let DiffCommand { reference, result, judging, choice, .. } = command;
     let Sides { results, reference: wanted } =
         Sides::open(std::slice::from_ref(result), reference, choice, judging)?;
+    choice.warn_of_order(&[&results, &wanted])?;
     let counterparts = pair_up(&Side::of(&results), &Side::of(&wanted), &judging.renames, |_| None);
     let pairs: Vec<_> = results
         .entries
@@ -125,7 +126,7 @@ pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
         false => output.write(|out| text::write(command, &findings, output, out)),
     }?;
     Ok(match findings.verdict() {
-        _ if !is_complete => Status::Incomplete,
+        _ if !is_complete || (command.require_all && findings.unpaired() > 0) => Status::Incomplete,
         Verdict::Diverged => Status::Found,
         _ => Status::Clean,
     })
@@ -200,6 +201,10 @@ impl Findings<'_> {
             _ if compared.all(|pair| pair.is_identical) => Verdict::Identical,
             _ => Verdict::Noise,
         }
+    }
+
+    fn unpaired(&self) -> usize {
+        self.only_got.len() + self.only_ref.len()
     }
 
     /// The first divergent row, or with no order the worst.

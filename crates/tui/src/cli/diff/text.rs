@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use tensor_tui_core::compare::{Comparison, Precision, figure};
+use tensor_tui_core::internal::compare::{Comparison, Precision, figure};
 use tensor_tui_formats::Order;
 
 use super::{Findings, Row, Verdict};
@@ -102,15 +102,18 @@ fn headline(findings: &Findings<'_>) -> String {
     let (rows, tensors) = (&findings.rows, counted(compared(findings).count(), "tensor"));
     let standard = coarsest(findings).map(Comparison::standard).unwrap_or_default();
     let unread = rows.iter().filter(|row| matches!(row.outcome, Err(Unfit::Unreadable(_)))).count();
-    let unread =
-        if unread > 0 { format!("; {} could not be read", grouped(unread)) } else { String::new() };
+    let omitted = [(unread, "could not be read"), (findings.unpaired(), "unpaired")]
+        .into_iter()
+        .filter(|pair| pair.0 > 0);
+    let omitted: String =
+        omitted.map(|(count, why)| format!("; {} {why}", grouped(count))).collect();
     let Some(place) = findings.culprit() else {
         return match findings.verdict() {
-            Verdict::Identical => format!("identical: every value of {tensors}{unread}"),
+            Verdict::Identical => format!("identical: every value of {tensors}{omitted}"),
             Verdict::Close => {
-                format!("close: every value of {tensors} is within {standard}{unread}")
+                format!("close: every value of {tensors} is within {standard}{omitted}")
             }
-            _ => format!("noise: nothing above {standard} in {tensors}{unread}"),
+            _ => format!("noise: nothing above {standard} in {tensors}{omitted}"),
         };
     };
     let (row, name) = (&rows[place], rows[place].result.name());
@@ -136,9 +139,9 @@ fn headline(findings: &Findings<'_>) -> String {
     };
     match findings.order {
         _ if rows.len() == 1 => format!("diverged: {how}"),
-        Some(_) => format!("diverged first at {name}: {how}{unread}"),
+        Some(_) => format!("diverged first at {name}: {how}{omitted}"),
         None => format!(
-            "diverged in {} of {}, most in {name}: {how}{unread}",
+            "diverged in {} of {}, most in {name}: {how}{omitted}",
             grouped(rows.iter().filter(|row| row.diverges).count()),
             counted(rows.len(), "tensor")
         ),
@@ -259,7 +262,7 @@ fn remarks(findings: &Findings<'_>) -> Vec<String> {
 }
 
 fn opening_command(command: &DiffCommand, findings: &Findings<'_>) -> Option<String> {
-    let DiffCommand { reference, result, judging, choice } = command;
+    let DiffCommand { reference, result, judging, choice, .. } = command;
     let mut opened = choice.opened_in_view(std::slice::from_ref(result));
     opened.flags.insert(0, ("--against", reference.display().to_string()));
     let tolerances = [("--rtol", judging.rtol), ("--atol", judging.atol)].into_iter();

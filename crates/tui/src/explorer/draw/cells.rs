@@ -1,7 +1,8 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use tensor_tui_core::{Bin, Check, DType, Error, Matcher, Scalar};
+use tensor_tui_core::internal::{Bin, Matcher};
+use tensor_tui_core::{Check, DType, Error, Scalar};
 
 use crate::colour::{Class, Scale, class_of, class_of_bin};
 use crate::explorer::plane::{Pair, Plane};

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use tensor_tui_core::compare::{Comparison, Worst, figure};
+use tensor_tui_core::internal::compare::{Comparison, Worst, figure};
 
 use super::inspector::hex_words;
 use super::widgets::{padded, put, row, two_ends};

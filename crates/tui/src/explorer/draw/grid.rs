@@ -90,7 +90,7 @@ fn content(state: &State, cells: &Cells<'_>, cell: Pair<usize>, room: usize) -> 
 }
 
 /// The one value that speaks for a bin.
-pub fn stand_in(bin: &tensor_tui_core::Bin) -> Scalar {
+pub fn stand_in(bin: &tensor_tui_core::internal::Bin) -> Scalar {
     match bin.value() {
         _ if bin.has_nan() => f64::NAN.into(),
         _ if bin.has_pos_inf() => f64::INFINITY.into(),

@@ -14,6 +14,8 @@ use super::{Lane, Query, Status, proceed};
 const SPARE_ANSWERS: usize = 96;
 const PARTIAL_EVERY: Duration = Duration::from_millis(50);
 
+const CRASHED: &str = "an internal error stopped this work";
+
 type Erased = Box<dyn Any + Send>;
 
 trait AnyQuery: Any + Send + Sync {
@@ -101,6 +103,11 @@ impl Answers {
         }
     }
 
+    #[cfg(test)]
+    pub fn has_crashed(&self) -> bool {
+        self.0.iter().any(|slot| matches!(&slot.outcome, Outcome::Finished(Err(Error::Read(why))) if why == CRASHED))
+    }
+
     /// Whether an answer that should take only a moment is still to come.
     pub fn awaits_quick_answer(&self) -> bool {
         let unfinished = |slot: &&Slot| !matches!(slot.outcome, Outcome::Finished(_));
@@ -127,7 +134,7 @@ impl Job {
         let mut reporter = Reporter { ticket: &self.ticket, send, last: None };
         if reporter.is_wanted() {
             let result = catch_unwind(AssertUnwindSafe(|| self.query.run_erased(&mut reporter)));
-            let crashed = |_| Err(Error::Read("an internal error stopped this work".into()));
+            let crashed = |_| Err(Error::Read(CRASHED.into()));
             reporter.send(Outcome::Finished(result.unwrap_or_else(crashed)));
         }
     }

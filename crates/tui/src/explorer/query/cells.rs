@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use tensor_tui_core::{Error, Result, Scalar, Values};
+use tensor_tui_core::internal::Values;
+use tensor_tui_core::{Error, Result, Scalar};
 
 use super::{Answers, Lane, Query, Reporter, Status, Subject};
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};

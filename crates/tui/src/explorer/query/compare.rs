@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tensor_tui_core::compare::{Cause, Comparison, Explanation, Pair, rearrangement};
+use tensor_tui_core::internal::compare::{Cause, Comparison, Explanation, Pair, rearrangement};
 use tensor_tui_core::{Error, Result, Scalar, Tolerance};
 
 use super::{Lane, Query, Reporter, Shared, Subject, proceed};

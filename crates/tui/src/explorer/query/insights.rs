@@ -1,6 +1,7 @@
 //! What is remarkable about a tensor's ordinary values.
 
-use tensor_tui_core::{Check, Measure, Result, Scalar};
+use tensor_tui_core::internal::Measure;
+use tensor_tui_core::{Check, Result, Scalar};
 
 use super::{Lane, Query, Reporter, Subject, proceed};
 

@@ -1,4 +1,5 @@
-use tensor_tui_core::{Histogram, Result, Stats};
+use tensor_tui_core::internal::Histogram;
+use tensor_tui_core::{Result, Stats};
 
 use super::{Lane, Query, Reporter, Subject, Window, proceed, volume};
 use crate::colour::Spread;

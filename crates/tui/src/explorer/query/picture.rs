@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use tensor_tui_core::{Bin, Check, Measure, Reduced, Result};
+use tensor_tui_core::internal::{Bin, Measure, Reduced};
+use tensor_tui_core::{Check, Result};
 
 use super::{Lane, Query, Reporter, Search, proceed};
 use crate::colour::Spread;

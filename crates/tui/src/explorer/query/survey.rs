@@ -66,7 +66,7 @@ impl Survey {
         if is_clean && self.check == Some(Check::Abnormal) {
             return None;
         }
-        let item = self.lens.apply_to_item(item).ok()?;
+        let item = item.through(&self.lens).ok()?;
         let (tensor, check) = match &self.check {
             Some(check) => (item.entry.tensor().ok()?, check),
             None => (item.mask.as_ref()?, &Check::Positive),

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use tensor_tui_formats::{Entry, Order, natural_key};
+use tensor_tui_formats::internal::natural_key;
+use tensor_tui_formats::{Entry, Order};
 use unicode_width::UnicodeWidthStr;
 
 use super::looks::pick;

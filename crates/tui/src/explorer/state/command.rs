@@ -8,7 +8,7 @@ use tensor_tui_formats::Existing;
 
 use super::{Effect, State};
 use crate::explorer::action::Action;
-use crate::explorer::lens::Lens;
+use crate::lens::Lens;
 
 impl State {
     /// An empty line goes back to the default: the mismatches, if there is a reference.
@@ -21,7 +21,7 @@ impl State {
 
     pub(super) fn run_command(&mut self, line: &str) -> Result<Option<Effect>, String> {
         let (word, argument) = line.split_once(' ').unwrap_or((line, ""));
-        match (Action::named(&word.to_lowercase()), argument.trim()) {
+        match (Action::named(word), argument.trim()) {
             _ if word.is_empty() => Ok(None),
             (Some(action), "") if !action.is_undone_by_no_argument() => Ok(self.act(action)),
             (Some(action), argument) => self.run_with(action, argument),
@@ -92,9 +92,9 @@ impl State {
 
     fn select_named(&mut self, name: &str) -> Result<(), String> {
         let names = || self.tensors.items().iter().map(|item| item.entry.name());
-        let place = names()
-            .position(|known| known == name)
-            .or_else(|| names().position(|known| known.contains(name)));
+        let place = names().position(|known| known == name).or_else(|| {
+            names().position(|known| known.to_lowercase().contains(&name.to_lowercase()))
+        });
         self.select_tensor(place.ok_or_else(|| format!("no tensor is named {name:?}"))?);
         Ok(())
     }
@@ -103,12 +103,9 @@ impl State {
     fn parse_place(&self, line: &str) -> Result<Slice, String> {
         let place = line.rfind('[').map_or(line, |start| &line[start..]);
         let place = place.split_inclusive(']').next().unwrap_or_default();
-        let spaced = || place.split_whitespace().collect::<Vec<_>>().join(",").parse();
-        place.parse().or_else(|error: Error| spaced().map_err(|_| error)).map_err(|error| {
-            match place.starts_with(char::is_alphabetic) {
-                true => format!("no command is named {line:?}; press Esc, then ? for the list"),
-                false => error.to_string(),
-            }
+        place.parse().map_err(|error: Error| match place.starts_with(char::is_alphabetic) {
+            true => format!("no command is named {line:?}; press Esc, then ? for the list"),
+            false => error.to_string(),
         })
     }
 

@@ -1,11 +1,11 @@
 //! Choices of colour and of measure, each cycled by a key or set by name.
 
-use tensor_tui_core::ComplexPart;
+use tensor_tui_core::internal::ComplexPart;
 
 use super::State;
 use super::picture::MEASURES;
 use crate::colour::{Map, Scaling};
-use crate::explorer::lens::Lens;
+use crate::lens::Lens;
 
 pub const SCALINGS: [(Scaling, &str); 4] = [
     (Scaling::Auto, "auto"),

@@ -1,6 +1,7 @@
 //! Statistics, the area that they cover, and the list of remarkable places.
 
-use tensor_tui_core::{Histogram, Stats};
+use tensor_tui_core::Stats;
+use tensor_tui_core::internal::Histogram;
 
 use super::movement::distance;
 use super::{Overlay, State};

@@ -3,6 +3,7 @@
 mod against;
 mod catalogue;
 mod command;
+mod comparing;
 mod hits;
 mod live;
 mod looks;
@@ -32,9 +33,9 @@ use super::plane::Pair;
 use super::query::{Answers, Reply, Seek};
 use super::{Contents, Lens};
 use crate::colour::{Scaling, Theme};
+use crate::diff::Standard;
 use crate::opened::Opened;
 use against::Against;
-pub use against::Standard;
 use catalogue::List;
 pub use catalogue::{SORTS, Sort, columns};
 use hits::Jump;

@@ -1,6 +1,7 @@
 //! Where the hits lie, in words and along each axis.
 
-use tensor_tui_core::{Measure, Pattern};
+use tensor_tui_core::Pattern;
+use tensor_tui_core::internal::Measure;
 
 use super::State;
 use crate::explorer::plane::{COLUMNS, ROWS};

@@ -1,6 +1,6 @@
 //! What the body shows: its layout, its zoom, and the reduction behind its pixels.
 
-use tensor_tui_core::Measure;
+use tensor_tui_core::internal::Measure;
 
 use super::{Extra, Mode, State};
 use crate::colour::{Scale, Scaling};

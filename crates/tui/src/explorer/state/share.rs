@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use tensor_tui_core::{Measure, Slice, SliceItem, Tensor};
+use tensor_tui_core::internal::Measure;
+use tensor_tui_core::{Slice, SliceItem, Tensor};
 use tensor_tui_formats::Existing;
 
 use super::looks::{PARTS, SCALINGS, name_of};

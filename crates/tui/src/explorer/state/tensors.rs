@@ -54,7 +54,7 @@ impl Tensors {
 
     fn select(&mut self, place: usize) {
         let Some(stored) = self.items.get(place) else { return };
-        let viewed = self.lens.apply_to_item(stored);
+        let viewed = stored.through(&self.lens);
         self.problem = viewed.as_ref().err().map(ToString::to_string);
         let Item { entry, mask, .. } = viewed.unwrap_or_else(|_| stored.clone());
         match entry.tensor() {

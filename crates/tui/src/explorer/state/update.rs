@@ -6,8 +6,8 @@ use super::{Effect, Focus, Mode, Overlay, Picker, Purpose, State};
 use crate::explorer::action::{Action, Group};
 use crate::explorer::draw::{help_scroll_limit, metadata_scroll_limit};
 use crate::explorer::input::{Input, Key};
-use crate::explorer::lens::Lens;
 use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::lens::Lens;
 
 impl State {
     pub fn handle(&mut self, input: Input) -> Option<Effect> {

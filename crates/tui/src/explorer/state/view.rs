@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use tensor_tui_core::{Measure, Slice};
+use tensor_tui_core::Slice;
+use tensor_tui_core::internal::Measure;
 
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
 use crate::explorer::query::Window;

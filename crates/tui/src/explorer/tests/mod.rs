@@ -3,6 +3,7 @@
 mod behaviour;
 mod catalogue;
 mod compare;
+mod garbled;
 mod pictures;
 mod random;
 mod screens;

@@ -75,6 +75,7 @@ proptest! {
             }
             let state = &explorer.answer().0;
             let frame = draw::frame(state);
+            prop_assert!(!state.answers.has_crashed());
             prop_assert!(frame.content.iter().all(|cell| !cell.symbol().contains(char::is_control)));
             if let Some(subject) = state.tensors.subject().filter(|subject| !subject.is_empty()) {
                 prop_assert!(subject.get(&state.view.cursor).is_ok());

@@ -1,7 +1,6 @@
-use tensor_tui_core::{ComplexPart, DType, Result, Shape, Slice, Tensor};
+use tensor_tui_core::internal::{ComplexPart, Shape};
+use tensor_tui_core::{DType, Result, Slice, Tensor};
 use tensor_tui_formats::Entry;
-
-use super::Item;
 
 /// The user's changes to how a stored tensor is seen, applied in this order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -17,18 +16,7 @@ impl Lens {
         entry.map(|tensor| self.view(tensor.clone()))
     }
 
-    /// A mask says nothing about the same bits read as another type.
-    pub fn apply_to_item(&self, item: &Item) -> Result<Item> {
-        let mask = item.mask.clone().filter(|_| self.dtype.is_none()).map(|mask| self.view(mask));
-        Ok(Item {
-            entry: self.apply(&item.entry)?,
-            mask: mask.transpose()?,
-            standing: item.standing.clone(),
-            counterpart: item.counterpart.clone(),
-        })
-    }
-
-    fn view(&self, mut tensor: Tensor<'static>) -> Result<Tensor<'static>> {
+    pub fn view(&self, mut tensor: Tensor<'static>) -> Result<Tensor<'static>> {
         if let Some(dtype) = self.dtype {
             // With a new shape to follow, the old last axis need not hold whole elements.
             if self.shape.is_some() && dtype.size() != tensor.dtype().size() {

@@ -1,0 +1,55 @@
+//! A bound on the memory that one file's description may take, however it is put together.
+
+use super::Entry;
+
+const MOST_BYTES: usize = 256 << 20;
+const MAX_NAME_BYTES: usize = 4096;
+
+/// What a listed tensor takes beside its name and its axes.
+const ENTRY_BYTES: usize = 440;
+const PAIR_BYTES: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Budget {
+    spent: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.spent = self.spent.saturating_add(bytes);
+        self.allows(0)
+    }
+
+    /// Fails if this many more bytes would be too many. It spends nothing.
+    pub fn allows(&self, bytes: usize) -> Result<(), String> {
+        match self.spent.saturating_add(bytes) <= MOST_BYTES {
+            true => Ok(()),
+            false => Err(format!(
+                "listing what it holds would take over {} MiB, the limit; that is about 500,000 tensors",
+                MOST_BYTES >> 20
+            )),
+        }
+    }
+
+    pub fn tensor(&mut self, name: &str, rank: usize) -> Result<(), String> {
+        require_short(name)?;
+        self.spend(ENTRY_BYTES + name.len() + 16 * rank)
+    }
+
+    pub fn entry(&mut self, entry: Entry) -> Result<Entry, String> {
+        self.tensor(entry.name(), entry.shape().len()).map(|()| entry)
+    }
+
+    /// For metadata.
+    pub fn pair(&mut self, key: &str, value_bytes: usize) -> Result<(), String> {
+        require_short(key)?;
+        self.spend(PAIR_BYTES + key.len() + value_bytes)
+    }
+}
+
+pub(super) fn require_short(name: &str) -> Result<(), String> {
+    match name.len() <= MAX_NAME_BYTES {
+        true => Ok(()),
+        false => Err(format!("a name in it is longer than {MAX_NAME_BYTES} bytes, the limit")),
+    }
+}

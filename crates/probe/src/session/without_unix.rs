@@ -1,0 +1,24 @@
+//! Looking at a stop needs a Unix socket or terminal. Elsewhere it is recorded or reported.
+
+use crate::protocol::Resume;
+use crate::settings::{Mode, settings};
+use crate::stop::Pause;
+use crate::unattended::{record, say_sparingly};
+
+/// None can be linked in.
+pub type Explorer = std::convert::Infallible;
+
+pub fn may_stop() -> bool {
+    !matches!(settings().mode, Mode::Off | Mode::Attached)
+}
+
+pub fn announce_waiting() {}
+
+pub fn hold(pause: &Pause<'_>) -> Resume {
+    if settings().mode == Mode::Record {
+        record(pause);
+    } else {
+        say_sparingly(format!("not stopping, which needs Unix: {}", pause.summary()));
+    }
+    Resume::Continue
+}
