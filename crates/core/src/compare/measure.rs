@@ -224,9 +224,8 @@ impl Totals {
             self.non_finite_at.get_or_insert(start + place);
         }
         self.has_unequal_masks |= row.has_unequal_masks();
-        if let [_, want, gap] = row.norms
-            && want + gap > 0.0
-        {
+        let [_, want, gap] = row.norms;
+        if want + gap > 0.0 {
             *self.rows.entry((((gap / want) as f32).to_bits() >> 16) as u16).or_default() += 1;
         }
         self.mismatches += row.mismatches;

@@ -1,7 +1,5 @@
 use std::io::{self, Write};
 
-use ndarray_npy::npy::header::{Header, Layout};
-use py_literal::Value;
 use tensor_tui_core::{ByteOrder, DType, Tensor};
 
 const WRITTEN_AT_ONCE: usize = 8 << 20;
@@ -13,19 +11,25 @@ const WRITTEN_AT_ONCE: usize = 8 << 20;
 pub fn write_npy(tensor: &Tensor<'_>, out: &mut dyn Write) -> io::Result<()> {
     let transposed = tensor.transpose();
     let fortran = transposed.layout().is_row_major() && !tensor.layout().is_row_major();
-    let header = Header {
-        type_descriptor: Value::String(descriptor(tensor.dtype())),
-        layout: if fortran { Layout::Fortran } else { Layout::Standard },
-        shape: tensor.shape().to_vec(),
-    };
-    out.write_all(&header.to_bytes().map_err(io::Error::other)?)?;
-
+    out.write_all(&header(tensor, fortran))?;
     let source = if fortran { &transposed } else { tensor };
     let step = (WRITTEN_AT_ONCE / source.dtype().size()).max(1);
     for start in (0..source.len()).step_by(step) {
         out.write_all(&source.read_bytes(start..source.len().min(start + step))?)?;
     }
     Ok(())
+}
+
+/// `ndarray-npy` can write one, but would bring a parser and assembly code into every debugged program.
+fn header(tensor: &Tensor<'_>, fortran: bool) -> Vec<u8> {
+    const START: &[u8] = b"\x93NUMPY\x01\0";
+    let lengths: Vec<_> = tensor.shape().iter().map(usize::to_string).collect();
+    let shape = lengths.join(", ") + if lengths.len() == 1 { "," } else { "" };
+    let (descr, order) = (descriptor(tensor.dtype()), if fortran { "True" } else { "False" });
+    let text = format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': ({shape})}}");
+    // The most axes take under 2 KiB.
+    let len = (START.len() + 2 + text.len() + 1).next_multiple_of(64) - START.len() - 2;
+    [START, &(len as u16).to_le_bytes(), format!("{text:0$}\n", len - 1).as_bytes()].concat()
 }
 
 fn descriptor(dtype: DType) -> String {
