@@ -74,7 +74,7 @@ fn homes_in(path: &Path) -> Result<HashMap<String, String>, Refusal> {
         Ok(())
     })?;
     let map = map.ok_or(Refusal::Foreign("the index has no \"weight_map\"".into()))?;
-    let (mut budget, mut homes) = (Budget::default(), HashMap::new());
+    let (mut budget, mut homes) = (Budget::default(), Vec::new());
     for_each_member(map.get().as_bytes(), "its \"weight_map\"", |name, shard| {
         budget.tensor(&name, 0)?;
         let is_plain = |shard: &String| {
@@ -82,10 +82,10 @@ fn homes_in(path: &Path) -> Result<HashMap<String, String>, Refusal> {
         };
         let shard = serde_json::from_str(shard.get()).ok().filter(is_plain);
         let shard = shard.ok_or_else(|| format!("the index puts {name:?} outside its folder"))?;
-        homes.insert(name, shard);
+        homes.push((name, shard));
         Ok(())
     })?;
-    Ok(homes)
+    Ok(homes.into_iter().collect())
 }
 
 /// Where two shards hold one name, the index decides. What a stale index omits is still listed.

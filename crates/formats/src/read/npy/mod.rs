@@ -16,6 +16,8 @@ use record::Field;
 use type_code::Stored;
 
 const MAX_ARRAYS: usize = 50_000;
+/// What parsing one field of a structured array takes.
+const PARSED_FIELD_BYTES: usize = 700;
 
 /// Whether these bytes start an array, or as much of one as they have room for.
 pub(super) fn starts_here(bytes: &[u8]) -> bool {
@@ -38,6 +40,7 @@ pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Vec<Entry>, Stri
                 break;
             }
         };
+        budget.spend(PARSED_FIELD_BYTES * array.header.record.fields.len().saturating_sub(1))?;
         for field in &array.header.record.fields {
             entries.push(budget.entry(array.entry(&name, field))?);
         }

@@ -1,6 +1,5 @@
 //! Pickle as data. Nothing is imported or called: a call becomes a node that holds its arguments.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::read::budget::Budget;
@@ -67,7 +66,8 @@ struct Machine {
     nodes: Vec<Node>,
     stack: Vec<Value>,
     marks: Vec<usize>,
-    memo: HashMap<u64, Value>,
+    /// Writers number its places from 0.
+    memo: Vec<Option<Value>>,
     /// For all that is not on the stack.
     budget: Budget,
 }
@@ -167,13 +167,12 @@ impl Machine {
             b'0' => drop(self.pop()?),
             b'1' => drop(self.pop_to_mark()?),
             b'q' | b'r' | b'p' | 0x94 => {
-                let key = if operation == 0x94 {
-                    self.memo.len() as u64
-                } else {
-                    memo_key(operation, cursor)?
-                };
-                self.budget.spend(4 * size_of::<(u64, Value)>())?;
-                self.memo.insert(key, self.stack.last().ok_or_else(damaged)?.clone());
+                let key =
+                    if operation == 0x94 { self.memo.len() } else { memo_key(operation, cursor)? };
+                let added = key.saturating_add(1).saturating_sub(self.memo.len());
+                self.budget.spend(added.saturating_mul(2 * size_of::<Value>()))?;
+                self.memo.resize(self.memo.len() + added, None);
+                self.memo[key] = Some(self.stack.last().ok_or_else(damaged)?.clone());
             }
             b'a' | b'e' | 0x90 => {
                 let items = if operation == b'a' { self.pop_some(1) } else { self.pop_to_mark() }?;
@@ -237,9 +236,12 @@ impl Machine {
                 _ => return Err(damaged()),
             },
             b'2' => self.stack.last().ok_or_else(damaged)?.clone(),
-            b'h' | b'j' | b'g' => {
-                self.memo.get(&memo_key(operation, cursor)?).ok_or_else(damaged)?.clone()
-            }
+            b'h' | b'j' | b'g' => self
+                .memo
+                .get(memo_key(operation, cursor)?)
+                .cloned()
+                .flatten()
+                .ok_or_else(damaged)?,
             b')' | b']' | b'}' | 0x8f => self.add(Node::default()),
             0x85..=0x87 => self
                 .pop_some(usize::from(operation - 0x84))
@@ -270,10 +272,10 @@ impl Machine {
     }
 }
 
-fn memo_key(operation: u8, cursor: &mut Cursor<'_>) -> Result<u64, String> {
+fn memo_key(operation: u8, cursor: &mut Cursor<'_>) -> Result<usize, String> {
     match operation {
-        b'q' | b'h' => cursor.number(1),
-        b'r' | b'j' => cursor.number(4),
+        b'q' | b'h' => Ok(cursor.number(1)? as usize),
+        b'r' | b'j' => Ok(cursor.number(4)? as usize),
         _ => line(cursor)?.parse().map_err(|_| damaged()),
     }
 }
