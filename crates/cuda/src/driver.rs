@@ -62,7 +62,9 @@ impl Entered {
             if asked == CUresult::CUDA_ERROR_STREAM_CAPTURE_IMPLICIT
                 || status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE
             {
-                return Err(Error::Read("a CUDA graph is being captured, so there are no values yet; look after its launch".into()));
+                let why = "a CUDA graph is being captured, so there are no values yet; \
+                           look after its launch";
+                return Err(Error::Read(why.into()));
             }
             checked(asked, "asking about the stream")?;
         }

@@ -85,7 +85,10 @@ pub(super) fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usiz
         Some(_) => Scalar::Complex(real.mean().into(), imaginary.mean().into()),
         None => Scalar::Float(real.mean().into()),
     };
-    let is_beyond_f64 = |record: &Record| matches!(record.value(dtype), Scalar::Float(value) if value.abs() > f64::MAX.into());
+    let is_beyond_f64 = |record: &Record| match record.value(dtype) {
+        Scalar::Float(value) => value.abs() > f64::MAX.into(),
+        _ => false,
+    };
     let has_moments = real.count > 0 && !summary.min.iter().chain(&summary.max).any(is_beyond_f64);
     Stats {
         scanned,

@@ -45,12 +45,13 @@ proptest! {
 
     #[test]
     fn mismatches_are_those_of_isclose(want in any_tensor()) {
-        let got = want.slice(&(0..want.shape().len()).map(|_| tensor_tui_core::SliceItem::Range(None, None, -1)).collect()).unwrap();
+        let backwards = |_| tensor_tui_core::SliceItem::Range(None, None, -1);
+        let got = want.slice(&(0..want.shape().len()).map(backwards).collect()).unwrap();
         let rules = Rules { tolerance: Some(Tolerance::new(0.25, 0.125)), ..Rules::default() };
         let pair = Pair::new(&got, &want, rules).unwrap();
         let (comparison, marks) = pair.measure(|_| Continue(())).unwrap();
         let differs = |index: &Vec<usize>| !is_close(&got.get(index).unwrap(), &want.get(index).unwrap());
-let expected: Vec<_> = indices(want.shape()).iter().map(differs).collect();
+        let expected: Vec<_> = indices(want.shape()).iter().map(differs).collect();
         prop_assert_eq!(comparison.mismatches, expected.iter().filter(|is| **is).count());
         prop_assert_eq!(&marks.to_vec::<bool>().unwrap(), &expected);
         prop_assert_eq!(pair.derive(Derived::Mismatch).unwrap().to_vec::<bool>().unwrap(), expected);

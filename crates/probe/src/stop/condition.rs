@@ -88,6 +88,11 @@ pub fn first_hit(test: &Test<'_>, tensors: &[Named<'_>]) -> Result<Option<Hit>> 
         }
     }
     let all_failed = untested.len() == tensors.len();
-    let is_integer_beside = |error: &crate::Error| matches!(error, crate::Error::ElementType { actual, requested, .. } if actual.is_float() != requested.is_float());
+    let is_integer_beside = |error: &crate::Error| match error {
+        crate::Error::ElementType { actual, requested, .. } => {
+            actual.is_float() != requested.is_float()
+        }
+        _ => false,
+    };
     untested.into_iter().find(|error| all_failed || !is_integer_beside(error)).map_or(Ok(None), Err)
 }
