@@ -86,6 +86,7 @@ macro_rules! against_both_sides {
 against_both_sides!(
     a_viewer_reaches_a_views_own_elements_and_nothing_else,
     nonsense_releases_the_program_but_a_wrong_version_does_not,
+    a_viewer_that_leaves_with_requests_open_is_still_obeyed,
     sockets_are_private_and_stale_ones_are_cleared,
     a_garbled_request_is_answered_or_releases_the_program
 );
@@ -132,18 +133,34 @@ fn nonsense_releases_the_program_but_a_wrong_version_does_not(scene: Scene) {
     program.finishes();
 }
 
+fn a_viewer_that_leaves_with_requests_open_is_still_obeyed(mut scene: Scene) {
+    let mut program = scene.set("STOP_FOR_EVER", "1").start();
+    let socket = program.paused();
+    let (mut wire, _) = Wire::attach(&socket);
+    wire.0.get_ref().shutdown(std::net::Shutdown::Read).unwrap();
+    let ask = json!({"type": "read", "layout": layout(4, 1, 0)});
+    let request = json!({"type": "request", "id": 7, "stop": 1, "buffer": 0, "ask": ask});
+    let resume = json!({"type": "resume", "stop": 1, "how": {"type": "to_visit", "visit": 5}});
+    let last_words = format!("{request}\n").repeat(100) + &format!("{resume}\n");
+    wire.0.get_mut().write_all(last_words.as_bytes()).unwrap();
+    drop(wire);
+    program.paused();
+    // The fifth is passed too if the program has not yet seen the viewer go.
+    assert!(matches!(Wire::attach(&socket).1["visit"].as_u64(), Some(5 | 6)));
+}
+
 /// One of each kind.
 fn requests() -> Vec<Value> {
     let all = json!({"start": 0, "end": 4});
     let tasks = json!({
-                "count": {"check": "x > 2", "positions": all},
-                "find": {"check": "positive", "wanted": [[0, all]]},
-                "histogram": {"centre": 0.0, "scale": 1.0, "positions": all},
-                "largest": {"count": 2, "positions": all},
-                "read_runs": {"runs": [all]},
-                "reduce": {"block": [1, 2], "measure": "rms", "check": "zero", "positions": all},
-                "sort_neg_inf": {"planes": {"start": 0, "end": 1}},
-                "summarise": {"positions": all},
+        "count": {"check": "x > 2", "positions": all},
+        "find": {"check": "positive", "wanted": [[0, all]]},
+        "histogram": {"centre": 0.0, "scale": 1.0, "positions": all},
+        "largest": {"count": 2, "positions": all},
+        "read_runs": {"runs": [all]},
+        "reduce": {"block": [1, 2], "measure": "rms", "check": "zero", "positions": all},
+        "sort_neg_inf": {"planes": {"start": 0, "end": 1}},
+        "summarise": {"positions": all},
     });
     let square = json!({"shape": [2, 2], "strides": [2, 1], "offset": 0, "item_size": 1});
     let task = |(name, arguments)| {
@@ -170,19 +187,22 @@ fn a_garbled_request_is_answered_or_releases_the_program(mut scene: Scene) {
         ..Config::default()
     };
     let fuzzed = TestRunner::new(config).run(&any_edits(), |edits| {
-for ask in requests() {
-let (wire, stop) = &mut *attached.borrow_mut();
-let request = json!({"type": "request", "id": 7, "stop": stop["id"], "buffer": 0, "ask": garbled(&ask, &edits)});
-writeln!(wire.0.get_mut(), "{request}").unwrap();
-if wire.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
-let answer = wire.receive().0;
-assert!(answer["id"] == 7 && !answer.to_string().contains("panic"), "{request}: {answer}");
-} else { program.borrow_mut().paused();
-(*wire, *stop) = Wire::attach(&socket);
-}
-}
-Ok(())
-});
+        for ask in requests() {
+            let (wire, stop) = &mut *attached.borrow_mut();
+            let (id, ask) = (&stop["id"], garbled(&ask, &edits));
+            let request = json!({"type": "request", "id": 7, "stop": id, "buffer": 0, "ask": ask});
+            writeln!(wire.0.get_mut(), "{request}").unwrap();
+            if wire.0.fill_buf().is_ok_and(|bytes| !bytes.is_empty()) {
+                let answer = wire.receive().0;
+                let is_sound = answer["id"] == 7 && !answer.to_string().contains("panic");
+                assert!(is_sound, "{request}: {answer}");
+            } else {
+                program.borrow_mut().paused();
+                (*wire, *stop) = Wire::attach(&socket);
+            }
+        }
+        Ok(())
+    });
     fuzzed.unwrap();
 }
 

@@ -1,6 +1,6 @@
 //! One connection, from the program's side.
 
-use std::io::BufReader;
+use std::io::{BufReader, ErrorKind};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -61,8 +61,10 @@ impl Viewer {
 
     pub fn send(&self, message: &FromProgram, payload: &[u8]) {
         let _writing = lock(&self.writing);
-        if protocol::send(Quiet(&self.stream), message, payload).is_err() {
-            self.disconnect();
+        match protocol::send(Quiet(&self.stream), message, payload).map_err(|error| error.kind()) {
+            // A viewer that has closed may have said how to go on. The reading half finds its end.
+            Ok(()) | Err(ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {}
+            Err(_) => self.disconnect(),
         }
     }
 

@@ -49,6 +49,9 @@ class Viewer:
                 self.stream.sendall(line.encode() + b"\n", flags)
                 if payload:
                     self.stream.sendall(payload, flags)
+        except ConnectionError:
+            # A viewer that has closed may have said how to go on. `receive` finds its end.
+            pass
         except OSError:
             self.disconnect()
 

@@ -102,6 +102,8 @@ pub fn serve(target: Option<&Target>) -> Result<()> {
         to_program.shutdown(std::net::Shutdown::Both)
     });
     pump(&program, &viewer.output);
+    // A viewer that no longer listens may have a last message on its way.
+    pump(&program, io::sink());
     Ok(())
 }
 
