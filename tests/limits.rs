@@ -100,9 +100,10 @@ fn pickles_and_archives() {
     let legacy = |object: &[u8]| {
         [b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19.N.N.", object, b".]."].concat()
     };
-    refuses("a.pt", &legacy(&b"}".repeat(15_000_000)), 0, "over 256 MiB");
+    refuses("a.pt", &legacy(&b"}".repeat(15_000_000)), 0, "over 512 MiB");
     refuses("a.pt", &legacy(&[b"N", &b"\x85".repeat(201)[..]].concat()), 0, "200 deep");
-    refuses("a.pt", &legacy(&[b"N", &b"2\x86".repeat(60)[..]].concat()), 0, "over 256 MiB");
+    let doubling = [b"N", &b"2\x86".repeat(60)[..]].concat();
+    refuses("a.pt", &legacy(&doubling), 0, "over 256 MiB");
 
     let wide = |numbers: &[u64]| {
         numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>()

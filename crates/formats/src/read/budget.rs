@@ -2,19 +2,31 @@
 
 use super::Entry;
 
-const MOST_BYTES: usize = 256 << 20;
 const MAX_NAME_BYTES: usize = 4096;
 
 /// What a listed tensor takes beside its name and its axes.
 const ENTRY_BYTES: usize = 440;
 const PAIR_BYTES: usize = 256;
 
-#[derive(Default)]
 pub(super) struct Budget {
     spent: usize,
+    most: usize,
+    /// What `most` comes to in an ordinary file.
+    tensors: &'static str,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { spent: 0, most: 256 << 20, tensors: "500,000" }
+    }
 }
 
 impl Budget {
+    /// For the objects of a pickle, of which one tensor takes about ten.
+    pub fn for_pickle() -> Self {
+        Self { spent: 0, most: 512 << 20, tensors: "150,000" }
+    }
+
     pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
         self.spent = self.spent.saturating_add(bytes);
         self.allows(0)
@@ -22,11 +34,12 @@ impl Budget {
 
     /// Fails if this many more bytes would be too many. It spends nothing.
     pub fn allows(&self, bytes: usize) -> Result<(), String> {
-        match self.spent.saturating_add(bytes) <= MOST_BYTES {
+        match self.spent.saturating_add(bytes) <= self.most {
             true => Ok(()),
             false => Err(format!(
-                "listing what it holds would take over {} MiB, the limit; that is about 500,000 tensors",
-                MOST_BYTES >> 20
+                "listing what it holds would take over {} MiB, the limit; that is about {} tensors",
+                self.most >> 20,
+                self.tensors
             )),
         }
     }

@@ -43,7 +43,7 @@ pub(super) struct Pickle {
 
 impl Pickle {
     pub fn read(cursor: &mut Cursor<'_>) -> Result<Self, String> {
-        let mut machine = Machine::default();
+        let mut machine = Machine { budget: Budget::for_pickle(), ..Machine::default() };
         for _ in 0..MAX_OPERATIONS {
             match cursor.number(1)? as u8 {
                 b'.' => return Ok(Self { root: machine.pop()?, nodes: machine.nodes }),
@@ -194,7 +194,8 @@ impl Machine {
                         2 * size_of::<Node>() + size_of_val(&*self.nodes[nodes].items)
                     }
                     Value::Text(text) | Value::Global(text) if Rc::strong_count(text) == 1 => {
-                        32 + text.len()
+                        // Twice over, because copying text is what takes the time.
+                        32 + 2 * text.len()
                     }
                     Value::Bytes(_) | Value::LongText(_) => 2 * size_of::<Bytes>(),
                     _ => 0,
