@@ -28,6 +28,7 @@ pub enum Measure {
 pub struct Bin {
     measure: Measure,
     flags: u8,
+    /// Under [`Measure::Largest`] it says only whether there are any.
     ordinary: u64,
     /// The smallest value, or the sum that the measure needs.
     low_or_sum: f64,
@@ -100,7 +101,7 @@ impl Bin {
     }
 
     #[inline(always)]
-    fn add(&mut self, ordinary: u64, low_or_sum: f64, high: f64) {
+    pub(super) fn add(&mut self, ordinary: u64, low_or_sum: f64, high: f64) {
         self.ordinary = self.ordinary.wrapping_add(ordinary);
         if self.measure == Measure::Largest {
             self.low_or_sum =

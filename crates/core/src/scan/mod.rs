@@ -2,6 +2,7 @@
 
 mod bin;
 pub mod device;
+mod envelope;
 mod first;
 mod histogram;
 mod hits;

@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use serde::{Deserialize, Serialize};
 
 use super::bin::{Bin, Measure, Segments, add_segments};
+use super::envelope::Envelope;
 use super::reals::{BATCH, Decoder, Reals, floor_of};
 use super::{Fold, Ordered};
 use crate::task::sum_to_at_most;
@@ -161,6 +162,9 @@ impl Fold for Reduce {
         let mut bins = vec![Bin::new(self.measure); touched.len()];
         let matcher = Matcher::new(&self.check, dtype)?;
         let mut decoder = Decoder::default();
+        let rows = axes.0.iter().nth_back(1).map_or(1, |axis| axis.1);
+        let mut envelope =
+            Envelope::new(row_len, [rows, block]).filter(|_| self.measure == Measure::Largest);
 
         tensor.stream(positions, BATCH, |start, bytes| {
             let reals = decoder.decode(dtype, bytes);
@@ -171,8 +175,17 @@ impl Fold for Reduce {
                 let column = (start + at) % row_len;
                 let row = at..len.min(at + row_len - column);
                 let segments = Segments { first: block - column % block, rest: block };
-                let bins = &mut bins[axes.bin_at(start + at) - touched.start..];
+                let place = axes.bin_at(start + at);
+                let is_taken = match (&mut envelope, &reals) {
+                    (Some(envelope), Reals::Singles(values)) => {
+                        let (values, bins) = (&values[row.clone()], (touched.start, &mut bins[..]));
+                        envelope.take(values, floor_of(dtype), [column, place], bins)
+                    }
+                    _ => false,
+                };
+                let bins = &mut bins[place - touched.start..];
                 match reals {
+                    _ if is_taken => {}
                     Reals::Singles(values) => {
                         add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
                     }
@@ -193,6 +206,9 @@ impl Fold for Reduce {
                 at = row.end;
             }
         })?;
+        if let Some(envelope) = &mut envelope {
+            envelope.flush(touched.start, &mut bins);
+        }
         Ok((touched.start, bins))
     }
 

@@ -41,6 +41,30 @@ proptest! {
         }
     }
 
+    /// Rows are folded onto each other here, and batches of the scan begin in the middle of one.
+    #[test]
+    fn tall_blocks_of_many_rows_keep_their_largest(seed: u32, columns in 1..700_usize, block in (3..40_usize, 1..70_usize)) {
+        let rows = 20_000 / columns;
+        let value = |at: usize| match (at as u32 ^ seed).wrapping_mul(0x9e37_79b9) >> 20 {
+            0 => f32::NAN,
+            1 => f32::MIN,
+            other => other as f32 - 2048.25,
+        };
+        let tensor = Tensor::from_vec((0..rows * columns).map(value).collect(), &[rows, columns]).unwrap();
+        let reduced = tensor.reduce(&[block.0, block.1], Measure::Largest, &Check::Nan, |_| Continue(())).unwrap();
+        let across = columns.div_ceil(block.1);
+        let mut expected = vec![(None::<f64>, false); rows.div_ceil(block.0) * across];
+        for at in 0..rows * columns {
+            let (largest, has_nan) = &mut expected[at / columns / block.0 * across + at % columns / block.1];
+            let x = f64::from(value(at));
+            *has_nan |= x.is_nan();
+            if x > f32::MIN.into() && largest.is_none_or(|largest| x.abs() > largest.abs()) {
+                *largest = Some(x);
+            }
+        }
+        prop_assert_eq!(reduced.bins().map(|bin| (bin.value(), bin.has_nan())).collect::<Vec<_>>(), expected);
+    }
+
     #[test]
     fn the_largest_are_the_head_of_a_sort(tensor in any_tensor()) {
         let mut expected: Vec<_> = ordinary(&tensor).iter().map(|element| element.1.abs()).collect();
