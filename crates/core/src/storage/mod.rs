@@ -33,6 +33,12 @@ pub trait Storage: Send + Sync {
         256 << 10
     }
 
+    /// True if a long run is read sooner by small copies into one buffer than by loans.
+    #[doc(hidden)]
+    fn prefers_copies(&self) -> bool {
+        false
+    }
+
     /// Fills `out` with the elements of `layout` in row-major order.
     ///
     /// The default borrows ranges that include small gaps between elements. Override it if gaps

@@ -7,6 +7,8 @@ use crate::{ByteOrder, Element, Error, Result, Scalar, Values};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
+/// A copy of this size is still in the second-level cache when it is scanned.
+const CACHED_BYTES: usize = 256 << 10;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct ReadRuns {
@@ -158,18 +160,27 @@ impl Tensor<'_> {
                 (position, bytes) = (position + len, &bytes[len * size..]);
             }
         };
-        let lendable = self.layout.is_row_major() && !self.needs_swap();
-        let step_bytes = if lendable { self.storage.preferred_loan() } else { COPY_BYTES };
+        let is_one_run = self.layout.is_row_major();
+        let copies = is_one_run && self.storage.prefers_copies();
+        let lends = is_one_run && !copies && !self.needs_swap();
+        let step_bytes = match (lends, copies) {
+            (true, _) => self.storage.preferred_loan(),
+            (_, true) => CACHED_BYTES,
+            _ => COPY_BYTES,
+        };
         let step = (step_bytes / size).clamp(1, positions.len().max(1));
         let mut copy = Vec::new();
         positions.clone().step_by(step).try_for_each(|start| {
             let end = positions.end.min(start + step);
-            if lendable {
-                let base = self.layout.offset();
-                let range = base + start * size..base + end * size;
-                return self.storage.lend(range, &mut |bytes| in_batches(start, bytes));
+            let run = || self.layout.offset() + start * size..self.layout.offset() + end * size;
+            if lends {
+                return self.storage.lend(run(), &mut |bytes| in_batches(start, bytes));
+            } else if copies {
+                copy.resize(run().len(), 0);
+                self.storage.copy(run().start, &mut copy)?;
+            } else {
+                self.gather_raw(start..end, &mut copy)?;
             }
-            self.gather_raw(start..end, &mut copy)?;
             self.make_native(&mut copy);
             in_batches(start, &copy);
             Ok(())

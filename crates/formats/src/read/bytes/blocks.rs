@@ -32,6 +32,7 @@ impl<F: Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync> Storage for Blocks<F
 
     fn is_surely_finite(&self, range: Range<usize>, dtype: DType) -> bool {
         const TOP_EXPONENT: u8 = 0x7c;
+        const CACHED_BYTES: usize = 128 << 10;
         let Some(scales) = self.scales.as_ref().filter(|_| dtype == DType::Float32) else {
             return false;
         };
@@ -41,14 +42,12 @@ impl<F: Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync> Storage for Blocks<F
                 .iter()
                 .all(|high| block[*high] & TOP_EXPONENT != TOP_EXPONENT)
         };
-        let mut all_are = false;
-        let stored = blocks.start * self.stored_size..blocks.end * self.stored_size;
-        self.stored
-            .lend(stored, &mut |bytes| {
-                all_are = bytes.chunks_exact(self.stored_size).all(is_finite)
-            })
-            .is_ok()
-            && all_are
+        let (mut bytes, at_once) = (Vec::new(), CACHED_BYTES.div_ceil(self.stored_size));
+        blocks.clone().step_by(at_once).all(|first| {
+            bytes.resize(at_once.min(blocks.end - first) * self.stored_size, 0);
+            self.stored.copy(first * self.stored_size, &mut bytes).is_ok()
+                && bytes.chunks_exact(self.stored_size).all(is_finite)
+        })
     }
 
     fn confirm(&self) -> Result<()> {

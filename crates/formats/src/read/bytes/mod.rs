@@ -75,6 +75,10 @@ impl Storage for Bytes {
         self.storage.preferred_loan()
     }
 
+    fn prefers_copies(&self) -> bool {
+        self.storage.prefers_copies()
+    }
+
     fn is_surely_finite(&self, range: Range<usize>, dtype: DType) -> bool {
         self.storage
             .is_surely_finite(self.range.start + range.start..self.range.start + range.end, dtype)

@@ -75,7 +75,8 @@ pub(super) fn lend(
     let mut options = MmapOptions::new();
     // The handler replaces whole pages, so the map must start on one.
     let start = range.start - range.start % LARGEST_PAGE;
-    options.offset(start as u64).len(range.end - start).populate();
+    // Not populated: that walks every page, which takes longer than the faults do.
+    options.offset(start as u64).len(range.end - start);
     // SAFETY: another process may write to the file or cut it short. The bytes are read only as
     // plain numbers, a cut is caught by `on_bus_error`, and the result is discarded in both cases.
     let map = unsafe { options.map(file) }.ok()?;

@@ -12,7 +12,7 @@ use tensor_tui_core::{Error, Result, Storage};
 
 use super::watch::Stamp;
 
-/// Lets large reads use memory maps, which are faster than copying.
+/// Lets comparisons and strided reads use memory maps, which are faster for them than copying.
 ///
 /// A mapped file that is cut short raises `SIGBUS`, so this installs a handler for the whole
 /// process that turns the fault into [`Error::Changed`]. Call it only from a program's `main`.
@@ -102,6 +102,11 @@ impl Storage for FileStorage {
         if mapped::is_enabled() { 8 << 20 } else { 256 << 10 }
     }
 
+    /// Mapping a page in and out costs more than copying it into the cache.
+    fn prefers_copies(&self) -> bool {
+        true
+    }
+
     fn confirm(&self) -> Result<()> {
         let metadata = self.file.metadata().map_err(|error| Error::Read(error.to_string()))?;
         (Stamp::of(&metadata) == self.stamp).then_some(()).ok_or(Error::Changed)
@@ -122,4 +127,25 @@ fn read_exact_at(file: &File, mut bytes: &mut [u8], mut offset: u64) -> io::Resu
         }
     }
     Ok(())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_cut_short_under_a_map_is_an_error_and_no_crash() {
+        const SIZE: usize = 1 << 20;
+        map_files();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, vec![1; SIZE]).unwrap();
+        let storage = FileStorage::open(file.path()).unwrap();
+        let mut last = None;
+        let lent = storage.lend(0..SIZE, &mut |bytes| {
+            file.as_file().set_len(0).unwrap();
+            last = std::hint::black_box(bytes).last().copied();
+        });
+        // A copy would still hold the 1.
+        assert_eq!((lent, last), (Err(Error::Changed), Some(0)));
+    }
 }
