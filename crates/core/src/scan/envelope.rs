@@ -71,7 +71,12 @@ impl Envelope {
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 fn are_ordinary(values: &[f32], floor: f32) -> bool {
-    values.iter().fold(1, |all, x| all & u32::from((*x > floor) & (*x < f32::INFINITY))) == 1
+    let (mut low, mut high) = (0, 0);
+    for x in values {
+        (low, high) = (x.to_key().min(low), x.to_key().max(high));
+    }
+    // The keys of NaN lie beyond those of the infinities.
+    low > floor.to_key() && high < f32::INFINITY.to_key()
 }
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
