@@ -5,6 +5,7 @@ import pytest
 import tensor_tui as tt
 import torch
 from tensor_tui import _stop
+from tensor_tui._masks import trouble_in
 from torch import nn
 
 
@@ -74,6 +75,20 @@ def test_watch_passes_masks_and_stops_once_where_the_overflow_is_born(stops):
     assert [stop[:2] for stop in stops] == [
         ("blocks.1", ["output", "output.1.size", "x", "linear.weight", "linear.bias"])
     ]
+
+
+@pytest.mark.parametrize("nan_at", [(1, 2), (1, 0, 3), (1, slice(None), 2)])
+def test_nan_in_a_mask_is_the_only_trouble(nan_at):
+    scores = Attention()(torch.ones(2, 4, 4))
+    scores[nan_at] = torch.nan
+    assert torch.equal(trouble_in(scores), scores.isnan())
+
+
+def test_a_masked_plane_of_nan_has_its_mask_and_a_plane_of_neg_inf_has_none():
+    scores = Attention()(torch.full((9, 4, 4), torch.nan))
+    scores[0] = -torch.inf
+    assert trouble_in(scores)[0].all()
+    assert torch.equal(trouble_in(scores)[1:], scores.isnan()[1:])
 
 
 def test_watch_names_the_module_and_operation_whose_gradient_goes_bad(stops):

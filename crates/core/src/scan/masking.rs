@@ -1,5 +1,6 @@
 //! Telling -Inf that was put there on purpose from -Inf that is trouble.
 
+use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use crate::{Error, Result, Tensor};
 const MOST_LISTED: usize = 4096;
 const WIDEST_PLANE: usize = 1 << 24;
 const ELEMENTS_PER_TASK: usize = 1 << 24;
+const PLANES_AT_ONCE: usize = 4096;
 
 /// The -Inf values that lie outside a tensor's mask. Made by [`Tensor::strays_beside_mask`].
 #[derive(Debug, Clone, PartialEq)]
@@ -109,41 +111,61 @@ impl SortNegInf {
     ) -> Result<Sorted> {
         let size = plane_of(tensor).filter(|[h, w]| self.planes.end <= tensor.len() / (h * w));
         let [height, width] = size.ok_or_else(|| garbled("the planes are out of bounds"))?;
-        let (area, mut sorted) = (height * width, Sorted::default());
-        let (mut plane, mut doubtful, mut doubts) = (Plane::new(height, width), Vec::new(), 0);
-        let positions = self.planes.start.min(self.planes.end) * area..self.planes.end * area;
-        for_each_run(tensor, positions, width, proceed, |start, depths| {
-            plane.add(start % area, depths);
-            if (start + depths.len()) % area == 0 {
-                let done = std::mem::replace(&mut plane, Plane::new(height, width));
-                let at_most = done.neg_infs.min(done.lows - done.masked());
-                sorted.masked += done.neg_infs;
-                if at_most > 0 && doubts < MOST_LISTED {
-                    doubts += at_most;
-                    doubtful.push((start / area * area, done));
-                } else {
-                    sorted.strays += at_most;
-                }
-            }
-        })?;
-        for (first, plane) in doubtful {
-            for_each_run(tensor, first..first + area, width, proceed, |start, depths| {
-                for (at, _) in (start..)
-                    .zip(depths)
-                    .filter(|(at, depth)| **depth == NEG_INF && !plane.masks(at - first))
-                {
-                    sorted.strays += 1;
-                    sorted.first.extend((sorted.first.len() < MOST_LISTED).then_some(at));
-                }
-            })?;
+        let mut sorted = Sorted::default();
+        for first in self.planes.clone().step_by(PLANES_AT_ONCE) {
+            let planes = first..self.planes.end.min(first + PLANES_AT_ONCE);
+            sorted.add(tensor, planes, [height, width], proceed)?;
         }
-        sorted.masked -= sorted.strays;
+        // Only a tensor that changed between the passes has more strays than -Inf.
+        sorted.masked = sorted.masked.saturating_sub(sorted.strays);
         Ok(sorted)
     }
 }
 
-/// A value's depth is 0, or 1 near the dtype's lowest, or this. A float16 mask with scores added to it
-/// overflows only in places.
+impl Sorted {
+    /// Counts every -Inf as masked, and the strays once more as strays.
+    fn add(
+        &mut self,
+        tensor: &Tensor<'_>,
+        planes: Range<usize>,
+        [height, width]: [usize; 2],
+        proceed: &mut dyn FnMut() -> ControlFlow<()>,
+    ) -> Result<()> {
+        let area = height * width;
+        let (mut plane, mut doubtful) = (Plane::new(height, width), BTreeMap::new());
+        let mut sure_to_be_listed = self.first.len();
+        let positions = planes.start * area..planes.end * area;
+        for_each_run(tensor, positions, width, proceed, |start, depths| {
+            plane.add(start % area, depths);
+            if (start + depths.len()) % area != 0 {
+                return;
+            }
+            let done = std::mem::replace(&mut plane, Plane::new(height, width));
+            self.masked += done.neg_infs;
+            let unmasked = if done.neg_infs == 0 { 0 } else { done.lows - done.masked() };
+            let are_all_strays = done.lows == done.neg_infs;
+            if are_all_strays && sure_to_be_listed >= MOST_LISTED {
+                self.strays += unmasked;
+            } else if unmasked > 0 {
+                sure_to_be_listed += if are_all_strays { unmasked } else { 0 };
+                doubtful.insert(start / area, done);
+            }
+        })?;
+        let (Some(first), Some(last)) = (doubtful.keys().next(), doubtful.keys().last()) else {
+            return Ok(());
+        };
+        for_each_run(tensor, first * area..(last + 1) * area, width, proceed, |start, depths| {
+            let Some(plane) = doubtful.get(&(start / area)) else { return };
+            for offset in plane.strays_in(start % area, depths) {
+                self.strays += 1;
+                self.first.extend((self.first.len() < MOST_LISTED).then_some(start + offset));
+            }
+        })
+    }
+}
+
+/// A value's depth is this, or 1 if a mask may hold it too, or else 0. A float16 mask with scores added
+/// to it overflows only in places, and NaN stays NaN when a mask is added.
 const NEG_INF: u8 = 2;
 
 /// Gives the depth of each element, in runs that never cross the end of a row.
@@ -157,9 +179,8 @@ fn for_each_run(
     const STEP: usize = 1 << 21;
     fn test<T: Float>(values: &[T], floor: f64, depths: &mut Vec<u8>) {
         depths.clear();
-        depths.extend(
-            values.iter().map(|x| u8::from(*x <= T::narrow(floor)) + u8::from(*x == T::NEG_INF)),
-        );
+        let depth = |x: T| 1 - u8::from(x > T::narrow(floor)) + u8::from(x == T::NEG_INF);
+        depths.extend(values.iter().map(|x| depth(*x)));
     }
     let (mut decoder, mut depths, floor) =
         (Decoder::default(), Vec::new(), tensor.dtype().mask_floor());
@@ -222,8 +243,11 @@ impl Plane {
     /// The diagonals between the triangles. One corner cell is no triangle, and a plane with
     /// nothing but -Inf has no mask.
     fn band(&self) -> Option<RangeInclusive<isize>> {
-        let (least, greatest) = self.diagonals?;
         let (lowest, highest) = (1 - self.height as isize, self.is_open.len() as isize - 1);
+        let Some((least, greatest)) = self.diagonals else {
+            let beyond_the_plane = highest + 1..=highest + 1;
+            return (self.lows > self.neg_infs).then_some(beyond_the_plane);
+        };
         let fewest = self.height.min(2) as isize;
         let least = if least - lowest < fewest { lowest } else { least };
         Some(least..=if highest - greatest < fewest { highest } else { greatest })
@@ -233,11 +257,16 @@ impl Plane {
         self.height > 1 && !self.is_open[column]
     }
 
-    fn masks(&self, position: usize) -> bool {
-        let (row, column) = (position / self.is_open.len(), position % self.is_open.len());
-        self.band().is_some_and(|band| {
-            self.is_whole_column(column) || !band.contains(&(column as isize - row as isize))
-        })
+    /// The offsets of the strays in a run that begins at `start`.
+    fn strays_in(&self, start: usize, depths: &[u8]) -> impl Iterator<Item = usize> {
+        let (row, first) = (start / self.is_open.len(), start % self.is_open.len());
+        let band = self.band();
+        let is_masked = move |column: usize| {
+            band.as_ref().is_some_and(|band| {
+                self.is_whole_column(column) || !band.contains(&(column as isize - row as isize))
+            })
+        };
+        (0..depths.len()).filter(move |at| depths[*at] == NEG_INF && !is_masked(first + at))
     }
 
     fn masked(&self) -> usize {

@@ -35,6 +35,42 @@ fn a_float16_mask_that_overflows_in_places_is_still_a_mask() {
     assert_eq!(tensor.strays_beside_mask(|| Continue(())).unwrap().unwrap().count, 0);
 }
 
+#[test]
+fn nan_in_a_mask_leaves_it_a_mask() {
+    let listed = |shape: &[usize], value: &dyn Fn(&[usize]) -> f32| {
+        let values = indices(shape).iter().map(|i| value(i)).collect();
+        let tensor = Tensor::from_vec(values, shape).unwrap();
+        tensor.strays_beside_mask(|| Continue(())).unwrap().map(|found| found.first)
+    };
+    let causal = |i: &[usize], score| if i[2] > i[1] { f32::NEG_INFINITY } else { score };
+    let nan_row = |i: &[usize]| match *i {
+        [4500, 4, 2] => f32::NEG_INFINITY,
+        [_, 2, _] => f32::NAN,
+        _ => causal(i, 1.0),
+    };
+    assert_eq!(listed(&[5000, 6, 6], &nan_row), Some(vec![vec![4500, 4, 2]]));
+    assert_eq!(listed(&[2, 6, 6], &|i| causal(i, f32::NAN)), Some(vec![]));
+    let padded = |i: &[usize]| match *i {
+        [4, 7] => f32::NAN,
+        [_, 6..9] => f32::NEG_INFINITY,
+        _ => 1.0,
+    };
+    assert_eq!(listed(&[20, 9], &padded), Some(vec![]));
+}
+
+#[test]
+fn strays_past_the_list_are_still_counted() {
+    let value = |at: usize| match (at / 36 % 3, at / 6 % 6, at % 6) {
+        (0, 5, 0) => f32::NAN,
+        (_, row, column) if column > row || (row, column) == (4, 2) => f32::NEG_INFINITY,
+        _ => 1.0,
+    };
+    let tensor = Tensor::from_vec((0..9000 * 36).map(value).collect(), &[9000, 6, 6]).unwrap();
+    let found = tensor.strays_beside_mask(|| Continue(())).unwrap().unwrap();
+    assert_eq!((found.count, found.masked), (9000, 9000 * 15));
+    assert_eq!(found.first, (0..4096).map(|plane| vec![plane, 4, 2]).collect::<Vec<_>>());
+}
+
 proptest! {
     #![proptest_config(config())]
 

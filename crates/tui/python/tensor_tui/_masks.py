@@ -17,13 +17,13 @@ def trouble_in(tensor: Any) -> Any:
         return None
     bad = ~torch.isfinite(tensor)
     if not tensor.is_complex() and (neg_inf := tensor == -torch.inf).any():
-        masked = neg_inf & mask_of(tensor <= 0.99 * torch.finfo(tensor.dtype).min)
+        masked = neg_inf & mask_of(~(tensor > 0.99 * torch.finfo(tensor.dtype).min), neg_inf)
         if 2 * masked.sum() > neg_inf.sum():
             bad &= ~masked
     return bad if bad.any() else None
 
 
-def mask_of(low: Any) -> Any:
+def mask_of(low: Any, neg_inf: Any) -> Any:
     """The whole columns, and the triangles beyond two diagonals, of each plane."""
     torch, shape = sys.modules["torch"], low.shape
     long = [length for length in shape if length != 1]
@@ -42,4 +42,5 @@ def mask_of(low: Any) -> Any:
     below = (diagonals < least) & (least - (1 - height) >= fewest)
     above = (diagonals > greatest) & (width - 1 - greatest >= fewest)
     whole_columns = ~is_open.any(1, keepdim=True) & (height > 1)
-    return ((below | above | whole_columns) & (least <= greatest)).reshape(shape)
+    is_all_neg_inf = neg_inf.reshape(-1, height * width).all(1)[:, None, None]
+    return ((below | above | whole_columns) & ~is_all_neg_inf).reshape(shape)
