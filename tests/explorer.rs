@@ -58,6 +58,22 @@ fn a_file_rewritten_in_place_is_reloaded_at_the_same_place() {
 }
 
 #[test]
+fn a_reference_chosen_in_the_explorer_is_reloaded_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let [result, reference] = ["x.npy", "r.npy"].map(|name| folder.path().join(name));
+    save(&result, &[1.0; 6], &[2, 3]);
+    save(&reference, &[1.0; 6], &[2, 3]);
+    let mut pty = Pty::start(pty::command(BINARY, &[result.to_str().unwrap()]));
+    pty.shows("x[0, 0] = 1.0").press(&format!(":against {}\r", reference.display()));
+    pty.shows("identical");
+    std::fs::remove_file(&reference).unwrap();
+    pty.shows("not compared").shows("r.npy: no such file");
+    save(&reference, &[1.0, 1.0, 1.0, 1.0, 7.0, 1.0], &[2, 3]);
+    pty.shows("1 of 6 values beyond");
+    assert!(pty.press("q").ends().success());
+}
+
+#[test]
 fn writing_asks_before_it_replaces_a_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cells.csv");

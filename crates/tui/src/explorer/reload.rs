@@ -1,3 +1,4 @@
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{io, thread};
@@ -25,6 +26,35 @@ impl Reload {
                 mailbox.send(Message::Reloaded((self.open)()));
             }
         })
+    }
+}
+
+/// Watches a reference that was chosen inside the explorer.
+#[derive(Default)]
+pub(super) struct ReferenceWatch {
+    /// The reference that is opened with the files, and so reloads with them.
+    pub given: Option<PathBuf>,
+    watching: Option<(PathBuf, Sender<()>)>,
+}
+
+impl ReferenceWatch {
+    /// Call it before `path` is opened, to miss no change.
+    pub fn follow(&mut self, path: Option<&Path>, mailbox: &Mailbox) -> io::Result<()> {
+        let path = path.filter(|path| Some(*path) != self.given.as_deref());
+        if path == self.watching.as_ref().map(|watching| watching.0.as_path()) {
+            return Ok(());
+        }
+        self.watching = None;
+        if let Some(path) = path {
+            let (mut watch, mailbox) = (Watch::new(&[path]), mailbox.clone());
+            let running = repeatedly(move || {
+                if watch.changed() {
+                    mailbox.send(Message::ReferenceChanged);
+                }
+            })?;
+            self.watching = Some((path.into(), running));
+        }
+        Ok(())
     }
 }
 

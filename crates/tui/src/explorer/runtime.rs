@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use tensor_tui_probe::protocol::Resume;
 
 use super::query::{Reply, Workers};
-use super::reload::{Reload, Reloaded, repeatedly};
+use super::reload::{ReferenceWatch, Reload, Reloaded, repeatedly};
 use super::settings::Settings;
 use super::state::{Effect, Start, State};
 use super::terminal::{Event, Terminal};
@@ -47,6 +47,7 @@ pub enum Ending {
 pub enum Message {
     Reply(Reply),
     Reloaded(Reloaded),
+    ReferenceChanged,
     /// From the program with this number.
     News(usize, News),
     Joined(Link),
@@ -98,10 +99,14 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
         is_light: settings.is_light,
         ending: None,
         errands: Vec::new(),
+        reference_watch: ReferenceWatch::default(),
     };
     let _watching = match source {
         Source::Nowhere => None,
-        Source::Files(reload) => Some(reload.start(mailbox)?),
+        Source::Files(reload) => {
+            runtime.reference_watch.given = runtime.state.reference_path().map(Into::into);
+            Some(reload.start(mailbox)?)
+        }
         Source::Program(link) | Source::Stop(link) => runtime.join(link).map(|()| None)?,
         Source::Job(link) => {
             let mut others = OtherRanks::of(&link.program);
@@ -155,6 +160,7 @@ struct Runtime {
     is_light: Option<bool>,
     ending: Option<Ending>,
     errands: Vec<thread::JoinHandle<()>>,
+    reference_watch: ReferenceWatch,
 }
 
 impl Runtime {
@@ -269,6 +275,7 @@ impl Runtime {
         match message {
             Message::Reply(reply) => self.state.accept(reply),
             Message::Reloaded(entries) => self.state.reload(entries),
+            Message::ReferenceChanged => self.state.reload_reference(),
             Message::Snapshot => {
                 self.state.notice = Some("later stops are compared with this one".into());
                 self.state.open_reference();
@@ -310,6 +317,10 @@ impl Runtime {
     fn receive_while(&mut self, at_most: Duration, is_waiting: fn(&State) -> bool) {
         let deadline = Instant::now() + at_most;
         loop {
+            let reference = self.state.reference_path();
+            if let Err(error) = self.reference_watch.follow(reference, &self.mailbox) {
+                self.state.notice = Some(format!("the reference will not reload: {error}"));
+            }
             self.state.reconcile().into_iter().for_each(|job| self.workers.submit(job));
             let left = deadline.checked_duration_since(Instant::now());
             let left = left.filter(|_| is_waiting(&self.state) && self.ending.is_none());

@@ -1,6 +1,6 @@
 //! Choosing the reference, and pairing the tensors with it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tensor_tui_probe::protocol::sockets::snapshot_path;
 
@@ -23,6 +23,8 @@ pub struct Against {
     /// A path and its label, from when it is chosen. A snapshot is still being written then.
     pub(super) source: Option<(PathBuf, Option<String>)>,
     pub(super) opening: Option<OpenReference>,
+    /// Whether `opening` is the same reference once more.
+    is_reloading: bool,
     /// Another rank, in place of a path.
     pub(super) rank: Option<u32>,
 }
@@ -108,12 +110,40 @@ impl State {
 
     /// The old one stays until the new one has opened.
     pub fn open_reference(&mut self) {
-        self.against.rank = None;
+        (self.against.rank, self.against.is_reloading) = (None, false);
         if self.against.source.is_none() {
             self.set_reference(None);
         }
         self.against.opening =
             self.against.source.clone().map(|source| OpenReference(Shared::new(source.0)));
+    }
+
+    /// Where the reference comes from, unless it is a snapshot, which only the explorer writes.
+    pub fn reference_path(&self) -> Option<&Path> {
+        let (path, label) = self.against.source.as_ref()?;
+        (self.live.is_none() || label.is_none()).then_some(path)
+    }
+
+    pub fn reload_reference(&mut self) {
+        if self.reference_path().is_some() {
+            let is_open = self.against.opening.is_none() || self.against.is_reloading;
+            self.open_reference();
+            self.against.is_reloading = is_open;
+        }
+    }
+
+    fn land_reloaded_reference(&mut self, opened: Result<Reference, String>) {
+        let Some(old) = self.against.reference.take() else { return };
+        let (reference, notice) = match opened {
+            Ok(new) => (new, "reloaded: the reference changed".into()),
+            // No verdict may outlive the values that it judged.
+            Err(error) => (
+                Reference { entries: Vec::new(), ..old },
+                format!("{error}. It reloads when it changes."),
+            ),
+        };
+        (self.against.reference, self.notice) = (Some(reference), Some(notice));
+        self.pair_with_reference();
     }
 
     pub(super) fn land_reference(&mut self) {
@@ -123,6 +153,9 @@ impl State {
             _ => return,
         };
         self.against.opening = None;
+        if self.against.is_reloading {
+            return self.land_reloaded_reference(opened);
+        }
         match (opened, self.against.source.clone()) {
             (Ok(reference), Some((_, Some(label)))) => {
                 self.set_reference(Some(Reference { label, ..reference }))
