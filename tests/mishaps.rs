@@ -45,6 +45,19 @@ fn a_file_that_cannot_be_opened_is_named_and_the_rest_are_checked() {
 }
 
 #[test]
+fn a_folder_may_have_more_files_than_can_be_open() {
+    let folder = tempfile::tempdir().unwrap();
+    for number in 0..200 {
+        save(&folder.path().join(format!("{number}.npy")), &[1.0; 100], &[100]);
+    }
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -n 64; exec "$0" check ."#, BINARY]);
+    let output = command.current_dir(&folder).env("RAYON_NUM_THREADS", "4").output().unwrap();
+    let (is_clean, ran) = (output.status.success(), Ran::from(output));
+    assert!(is_clean && ran.stdout.contains("among 20,000 values"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_file_deleted_during_a_scan_is_reported_until_it_is_back() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("x.bin");

@@ -65,8 +65,7 @@ fn prepare_process() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     tensor_tui_formats::internal::map_files();
     crate::signals::survive_file_size_limit();
-    // Each file of a folder stays open.
-
+    // Files that can stay open are read sooner.
     let limit = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
 }

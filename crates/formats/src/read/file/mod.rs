@@ -1,5 +1,6 @@
 //! A file as a storage.
 
+mod handle;
 #[cfg(unix)]
 mod mapped;
 
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use tensor_tui_core::{Error, Result, Storage};
 
+use self::handle::Handle;
 use super::watch::Stamp;
 
 /// Lets comparisons and strided reads use memory maps, which are faster for them than copying.
@@ -25,7 +27,7 @@ pub fn map_files() {
 const HEAD_BYTES: usize = 256;
 
 pub(super) struct FileStorage {
-    file: File,
+    file: Handle,
     size: usize,
     pub stamp: Stamp,
     /// The first bytes, in which a small header is found with one read.
@@ -39,7 +41,8 @@ impl FileStorage {
             io::ErrorKind::PermissionDenied => "permission to read it is denied".into(),
             _ => error.to_string(),
         };
-        let file = if path == Path::new("-") {
+        let is_stdin = path == Path::new("-");
+        let file = if is_stdin {
             // Copied, because reading needs random access and memory must stay bounded.
             let spool = |mut file: File| io::copy(&mut io::stdin().lock(), &mut file).map(|_| file);
             let explain = |error| {
@@ -50,11 +53,7 @@ impl FileStorage {
             };
             tempfile::tempfile().and_then(spool).map_err(explain)
         } else {
-            let mut options = File::options();
-            // Opening a named pipe would wait for a writer.
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-            options.read(true).open(path)
+            handle::open(path)
         };
         let file = file.map_err(describe)?;
         let metadata = file.metadata().map_err(describe)?;
@@ -62,9 +61,10 @@ impl FileStorage {
             return Err("not a regular file; pipe it to `tensor-tui -`".into());
         }
         let size = metadata.len().try_into().map_err(|_| "too large for this machine")?;
-        let storage = Self { file, size, stamp: Stamp::of(&metadata), head: Vec::new() };
-        let head = storage.read(0..size.min(HEAD_BYTES)).map_err(|error| error.to_string())?;
-        Ok(Self { head, ..storage })
+        let mut head = vec![0; HEAD_BYTES.min(size)];
+        copy(&file, 0, &mut head).map_err(|error| error.to_string())?;
+        let file = Handle::new(file, (!is_stdin).then_some(path));
+        Ok(Self { file, size, stamp: Stamp::of(&metadata), head })
     }
 
     fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
@@ -84,17 +84,16 @@ impl Storage for FileStorage {
             return Ok(());
         }
         #[cfg(unix)]
-        if let Some(lent) = mapped::lend(&self.file, range.clone(), visit) {
+        if let Some(lent) =
+            self.file.with(self.stamp, |file| Ok(mapped::lend(file, range.clone(), visit)))?
+        {
             return lent.or_else(|error| self.confirm().and(Err(error)));
         }
         self.read(range).map(|bytes| visit(&bytes))
     }
 
     fn copy(&self, start: usize, out: &mut [u8]) -> Result<()> {
-        read_exact_at(&self.file, out, start as u64).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => Error::Changed,
-            _ => Error::Read(error.to_string()),
-        })
+        self.file.with(self.stamp, |file| copy(file, start, out))
     }
 
     #[cfg(unix)]
@@ -108,9 +107,15 @@ impl Storage for FileStorage {
     }
 
     fn confirm(&self) -> Result<()> {
-        let metadata = self.file.metadata().map_err(|error| Error::Read(error.to_string()))?;
-        (Stamp::of(&metadata) == self.stamp).then_some(()).ok_or(Error::Changed)
+        self.file.with(self.stamp, |file| handle::confirm(file, self.stamp))
     }
+}
+
+fn copy(file: &File, start: usize, out: &mut [u8]) -> Result<()> {
+    read_exact_at(file, out, start as u64).map_err(|error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => Error::Changed,
+        _ => Error::Read(error.to_string()),
+    })
 }
 
 #[cfg(unix)]
