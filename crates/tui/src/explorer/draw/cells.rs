@@ -122,13 +122,30 @@ impl<'a> Cells<'a> {
         self.note(special.max_by(|a, b| a.loudness().total_cmp(&b.loudness())).unwrap_or(colour))
     }
 
+    /// The one value that speaks for the bin that holds the element at `index`.
+    pub fn stand_in(&self, index: &[usize]) -> Option<Scalar> {
+        let (bin, _) = self.bin_at(index)?;
+        Some(match bin.value() {
+            _ if bin.has_nan() => f64::NAN.into(),
+            _ if bin.has_pos_inf() => f64::INFINITY.into(),
+            Some(value) if !bin.has_neg_inf() || self.is_masked(bin, index) => value.into(),
+            _ if bin.has_neg_inf() => f64::NEG_INFINITY.into(),
+            _ => Scalar::Label(if bin.has_mask() { "mask" } else { "…" }.into()),
+        })
+    }
+
     fn bin_class(&self, index: &[usize]) -> Class {
         let Some((bin, has_hit)) = self.bin_at(index) else { return Class::Plain };
+        let hit = self.hit_class.filter(|_| has_hit);
+        class_of_bin(bin, hit, self.is_masked(bin, index), self.scale.as_ref())
+    }
+
+    /// Whether the bin has -Inf, and all of it belongs to a mask.
+    fn is_masked(&self, bin: &Bin, index: &[usize]) -> bool {
         let place = || self.picture.as_ref()?.place_of(index);
-        let is_masked = bin.has_neg_inf()
+        bin.has_neg_inf()
             && self.strays.is_some()
-            && place().is_some_and(|place| !self.stray_bins.contains(&place));
-        class_of_bin(bin, self.hit_class.filter(|_| has_hit), is_masked, self.scale.as_ref())
+            && place().is_some_and(|place| !self.stray_bins.contains(&place))
     }
 
     fn note(&self, class: Class) -> Class {

@@ -9,7 +9,6 @@ use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
 use super::comparison::value_at_cursor;
-use super::grid::stand_in;
 use super::inspector::hex_words;
 use super::widgets::{groups_that_fit, padded, put, two_ends};
 use crate::explorer::action::Action;
@@ -106,11 +105,11 @@ fn draw_status(state: &State, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
 /// What the cursor's pixel stands for, if that is more than the cursor's element.
 fn pixel_summary(state: &State, cells: &Cells<'_>) -> Option<String> {
     let block = cells.picture.as_ref()?.block_at(&state.view.cursor);
-    let (bin, _) = cells.bin_at(&state.view.cursor).filter(|_| volume(&block) > 1)?;
+    let value = cells.stand_in(&state.view.cursor).filter(|_| volume(&block) > 1)?;
     let item = |range: &std::ops::Range<usize>| {
         if range.len() == 1 { SliceItem::from(range.start) } else { range.clone().into() }
     };
-    Some(format!("   {} for {}", fit(&stand_in(bin), 4), block.iter().map(item).collect::<Slice>()))
+    Some(format!("   {} for {}", fit(&value, 4), block.iter().map(item).collect::<Slice>()))
 }
 
 pub fn scanned_share(state: &State, scanned: usize) -> String {

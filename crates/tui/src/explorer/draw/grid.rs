@@ -1,5 +1,4 @@
 use ratatui::buffer::Buffer;
-use tensor_tui_core::Scalar;
 use unicode_width::UnicodeWidthStr;
 
 use super::cells::Cells;
@@ -67,10 +66,7 @@ fn content(state: &State, cells: &Cells<'_>, cell: Pair<usize>, room: usize) -> 
     let (value, class) = if cells.picture.is_some() {
         let index = state.view.plane().index_at(cell);
         let is_complete = cells.painted.done().is_some();
-        (
-            cells.bin_at(&index).filter(|_| is_complete).map(|(bin, _)| stand_in(bin)),
-            cells.pixel_class(&index),
-        )
+        (cells.stand_in(&index).filter(|_| is_complete), cells.pixel_class(&index))
     } else {
         (cells.tiles.value(cell), cells.class_at(cell))
     };
@@ -87,15 +83,4 @@ fn content(state: &State, cells: &Cells<'_>, cell: Pair<usize>, room: usize) -> 
     // A number with no room is left out whole, since part of it would be another number.
     let is_cut = text.width() > room && value.to_f64().is_some();
     (clip_end(if is_cut { "…" } else { &text }, room), class)
-}
-
-/// The one value that speaks for a bin.
-pub fn stand_in(bin: &tensor_tui_core::internal::Bin) -> Scalar {
-    match bin.value() {
-        _ if bin.has_nan() => f64::NAN.into(),
-        _ if bin.has_pos_inf() => f64::INFINITY.into(),
-        _ if bin.has_neg_inf() => f64::NEG_INFINITY.into(),
-        Some(value) => value.into(),
-        None => Scalar::Label(if bin.has_mask() { "mask" } else { "…" }.into()),
-    }
 }

@@ -85,6 +85,14 @@ fn a_stray_neg_inf_inside_a_masked_slice_stands_out_and_enter_lands_on_it() {
 }
 
 #[test]
+fn a_partly_masked_pixel_is_summed_up_by_its_ordinary_values() {
+    let score = |i| if i % 400 > i / 400 { f32::NEG_INFINITY } else { 2.5 };
+    let mut explorer = Explorer::on(vec![entry("x", &[400, 400], score)], 120, 24);
+    explorer.keys(":200,200 Enter m").shows("2.500 for [");
+    explorer.keys(":0,399 Enter").shows("-Inf for [");
+}
+
+#[test]
 fn slices_with_hits_are_found_along_any_axes() {
     Explorer::on(vec![three_hits()], 100, 30)
         .keys(")")
