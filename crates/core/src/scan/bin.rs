@@ -32,8 +32,12 @@ pub struct Bin {
     ordinary: u64,
     /// The smallest value, or the sum that the measure needs.
     low_or_sum: f64,
-    high: f64,
+    /// The largest value, or what each value was divided by for the sum.
+    high_or_unit: f64,
 }
+
+/// Magnitudes whose squares can be summed as they are.
+const MODERATE: Range<f64> = 1e-140..1e140;
 
 const NAN: u8 = 1;
 const POS_INF: u8 = 2;
@@ -43,25 +47,28 @@ const HIT: u8 = 16;
 
 impl Bin {
     pub(super) fn new(measure: Measure) -> Self {
-        let low_or_sum = if measure == Measure::Largest { f64::INFINITY } else { 0.0 };
-        Self { measure, flags: 0, ordinary: 0, low_or_sum, high: f64::NEG_INFINITY }
+        let (low_or_sum, high_or_unit) = match measure {
+            Measure::Largest => (f64::INFINITY, f64::NEG_INFINITY),
+            _ => (0.0, 1.0),
+        };
+        Self { measure, flags: 0, ordinary: 0, low_or_sum, high_or_unit }
     }
 
     /// The measure of the ordinary values, if there are any.
     pub fn value(&self) -> Option<f64> {
         let mean = self.low_or_sum / self.ordinary as f64;
         (self.ordinary > 0).then(|| match self.measure {
-            Measure::Largest if -self.low_or_sum > self.high => self.low_or_sum,
-            Measure::Largest => self.high,
-            Measure::Rms => mean.sqrt().min(f64::MAX),
-            Measure::Mean | Measure::Zeros => mean.clamp(f64::MIN, f64::MAX),
+            Measure::Largest if -self.low_or_sum > self.high_or_unit => self.low_or_sum,
+            Measure::Largest => self.high_or_unit,
+            Measure::Rms => (mean.sqrt() * self.high_or_unit).min(f64::MAX),
+            Measure::Mean | Measure::Zeros => (mean * self.high_or_unit).clamp(f64::MIN, f64::MAX),
         })
     }
 
     /// The smallest and largest ordinary values, under [`Measure::Largest`].
     pub fn extremes(&self) -> Option<(f64, f64)> {
         (self.ordinary > 0 && self.measure == Measure::Largest)
-            .then_some((self.low_or_sum, self.high))
+            .then_some((self.low_or_sum, self.high_or_unit))
     }
 
     /// Whether it holds a NaN.
@@ -97,18 +104,33 @@ impl Bin {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.flags |= other.flags;
-        self.add(other.ordinary, other.low_or_sum, other.high);
+        self.add(other.ordinary, other.low_or_sum, other.high_or_unit);
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, ordinary: u64, low_or_sum: f64, high: f64) {
+    pub(super) fn add(&mut self, ordinary: u64, low_or_sum: f64, high_or_unit: f64) {
         self.ordinary = self.ordinary.wrapping_add(ordinary);
         if self.measure == Measure::Largest {
             self.low_or_sum =
                 if low_or_sum < self.low_or_sum { low_or_sum } else { self.low_or_sum };
-            self.high = if high > self.high { high } else { self.high };
-        } else {
+            self.high_or_unit =
+                if high_or_unit > self.high_or_unit { high_or_unit } else { self.high_or_unit };
+        } else if high_or_unit == self.high_or_unit {
             self.low_or_sum += low_or_sum;
+        } else {
+            self.add_in_other_unit(low_or_sum, high_or_unit);
+        }
+    }
+
+    #[cold]
+    fn add_in_other_unit(&mut self, mut sum: f64, mut unit: f64) {
+        if sum != 0.0 && (unit > self.high_or_unit || self.low_or_sum == 0.0) {
+            std::mem::swap(&mut sum, &mut self.low_or_sum);
+            std::mem::swap(&mut unit, &mut self.high_or_unit);
+        }
+        if sum != 0.0 {
+            let ratio = unit / self.high_or_unit;
+            self.low_or_sum += sum * ratio * if self.measure == Measure::Rms { ratio } else { 1.0 };
         }
     }
 }
@@ -160,15 +182,20 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
             ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
             (values, keys) = (&ordinary, key_range(&ordinary));
         }
-        let (low_or_sum, high) = match bin.measure {
-            Measure::Largest => (T::from_key(keys.0).into(), T::from_key(keys.1).into()),
-            Measure::Rms => (sum(values, |x| x * x), 0.0),
-            Measure::Mean => (sum(values, |x| x), 0.0),
+        let (low, high): (f64, f64) = (T::from_key(keys.0).into(), T::from_key(keys.1).into());
+        let top = high.max(-low);
+        let is_extreme = size_of::<T>() == 8 && top > 0.0 && !MODERATE.contains(&top);
+        let (low_or_sum, high_or_unit) = match bin.measure {
+            Measure::Largest => (low, high),
+            Measure::Rms if is_extreme => (sum(values, |x| (x / top).powi(2)), top),
+            Measure::Mean if is_extreme => (sum(values, |x| x / top), top),
+            Measure::Rms => (sum(values, |x| x * x), 1.0),
+            Measure::Mean => (sum(values, |x| x), 1.0),
             Measure::Zeros => {
-                (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 0.0)
+                (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 1.0)
             }
         };
-        bin.add(values.len() as u64, low_or_sum, high);
+        bin.add(values.len() as u64, low_or_sum, high_or_unit);
     }
 }
 

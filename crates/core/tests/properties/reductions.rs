@@ -32,11 +32,11 @@ proptest! {
             let values: Vec<_> = ordinary(&part).into_iter().map(|element| element.1).collect();
             let top = values.iter().map(|x| x.abs()).reduce(f64::max);
             prop_assert_eq!(got.value().map(f64::abs), top);
-            if let Some(top) = top.filter(|top| (1e-100..1e100).contains(top)) {
-                let average = |term: fn(f64) -> f64| values.iter().map(|x| term(*x)).sum::<f64>() / values.len() as f64;
+            if let Some(top) = top.filter(|top| top.is_normal()) {
+                let average = |term: fn(f64) -> f64| values.iter().map(|x| term(*x / top)).sum::<f64>() / values.len() as f64;
                 let [rms, mean, zeros] = [&rms, &mean, &zeros].map(|reduced| reduced.get(bin).unwrap().value().unwrap());
-                prop_assert!((rms - average(|x| x * x).sqrt()).abs() + (mean - average(|x| x)).abs() < 1e-12 * top);
-                prop_assert_eq!(zeros, average(|x| f64::from(x == 0.0)));
+                prop_assert!((rms / top - average(|x| x * x).sqrt()).abs() + (mean / top - average(|x| x)).abs() < 1e-12);
+                prop_assert_eq!(zeros, values.iter().filter(|x| **x == 0.0).count() as f64 / values.len() as f64);
             }
         }
     }
@@ -98,6 +98,23 @@ fn bars_are_exact_and_percentiles_close_also_far_from_zero() {
         for bar in histogram.bars(16) {
             let range = bar.from.unwrap_or(f64::MIN)..bar.to.unwrap_or(f64::MAX);
             assert_eq!(bar.count, values.iter().filter(|x| range.contains(x)).count());
+        }
+    }
+}
+
+#[test]
+fn means_of_huge_and_tiny_doubles_neither_overflow_nor_vanish() {
+    for unit in [1e-300, 1e-200, 3e-141, 3e139, 1e200, 4e307] {
+        let values = [0.0, 0.0, 3.0, 3.0, 4.0, 4.0].map(|x| x * unit);
+        let tensor = Tensor::from_slice(&values, &[3, 2]).unwrap();
+        for (measure, expected) in [(Measure::Mean, 7.0 / 3.0), (Measure::Rms, 5.0 / 3_f64.sqrt())]
+        {
+            for (columns, bins) in [(1, 2), (2, 1)] {
+                let reduced =
+                    tensor.reduce(&[3, columns], measure, &Check::Nan, |_| Continue(())).unwrap();
+                let got = reduced.get(&[0, bins - 1]).unwrap().value().unwrap();
+                assert!((got / unit - expected).abs() < 1e-12, "{measure:?} of {unit}: {got}");
+            }
         }
     }
 }
