@@ -2,45 +2,74 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::folder::{INDEX, MAX_FILES};
+
 /// Notices when files are rewritten, replaced or removed.
 ///
 /// It asks the file system each time, which also works where change events do not, as on NFS.
 #[derive(Debug)]
 pub struct Watch {
-    paths: Vec<PathBuf>,
-    stamps: Vec<Option<Stamp>>,
+    /// The paths that were given, and their run indexes. They are asked about at every look.
+    roots: Vec<Stamped>,
+    /// What the folders among them hold, at any depth. These take turns.
+    children: Vec<Stamped>,
+    next_child: usize,
 }
 
-/// In a larger folder, only new and removed files and the run index are noticed.
-const MOST_CHILDREN: usize = 256;
+type Stamped = (PathBuf, Option<Stamp>);
+
+/// It keeps the cost of idling the same for a folder of any size.
+const CHILDREN_PER_LOOK: usize = 256;
 
 impl Watch {
     /// Starts from the present state of some files and folders. Make it before opening them, to miss no change.
     pub fn new(paths: &[impl AsRef<Path>]) -> Self {
-        let mut watch = Self {
-            paths: paths.iter().map(|path| path.as_ref().into()).collect(),
-            stamps: Vec::new(),
-        };
-        watch.changed();
-        watch
+        let with_index = |path: &Path| [Some(path.into()), path.is_dir().then(|| path.join(INDEX))];
+        Self::of(paths.iter().flat_map(|path| with_index(path.as_ref())).flatten().collect())
     }
 
-    /// Whether anything changed since the last call.
+    fn of(roots: Vec<PathBuf>) -> Self {
+        let stamped = |path: PathBuf| {
+            let stamp = Stamp::at(&path);
+            (path, stamp)
+        };
+        let roots: Vec<_> = roots.into_iter().map(stamped).collect();
+        let children = children_of(&roots).into_iter().map(stamped).collect();
+        Self { roots, children, next_child: 0 }
+    }
+
+    /// Whether it has noticed a change. In a large folder that can take several calls.
     pub fn changed(&mut self) -> bool {
-        let mut stamps = Vec::new();
-        for path in &self.paths {
-            stamps.push(Stamp::at(path));
-            if let Ok(children) = path.read_dir() {
-                let children = children.flatten().take(MOST_CHILDREN).map(|child| child.path());
-                stamps.extend(
-                    children
-                        .chain([path.join(super::folder::INDEX)])
-                        .map(|child| Stamp::at(&child)),
-                );
+        let end = self.children.len().min(self.next_child + CHILDREN_PER_LOOK);
+        let ends_round = end == self.children.len();
+        let mut asked = self.roots.iter().chain(&self.children[self.next_child..end]);
+        // A folder's time is too coarse to show every new file.
+        let has_changed = asked.any(|(path, stamp)| Stamp::at(path) != *stamp)
+            || (ends_round && children_of(&self.roots).len() != end);
+        self.next_child = if ends_round { 0 } else { end };
+        if has_changed {
+            *self = Self::of(self.roots.drain(..).map(|root| root.0).collect());
+        }
+        has_changed
+    }
+}
+
+/// Like opening, it passes over hidden files and the subfolders of a run.
+fn children_of(roots: &[Stamped]) -> Vec<PathBuf> {
+    let (mut children, mut folders) =
+        (Vec::new(), roots.iter().map(|root| root.0.clone()).collect::<Vec<_>>());
+    while let Some(folder) = folders.pop() {
+        let Ok(listing) = folder.read_dir() else { continue };
+        let is_run = folder.join(INDEX).metadata().is_ok_and(|index| index.len() > 0);
+        for child in listing.flatten().take(MAX_FILES - children.len()) {
+            let is_folder = child.file_type().is_ok_and(|kind| kind.is_dir());
+            if !(child.file_name().as_encoded_bytes().starts_with(b".") || (is_folder && is_run)) {
+                folders.extend(is_folder.then(|| child.path()));
+                children.push(child.path());
             }
         }
-        std::mem::replace(&mut self.stamps, stamps) != self.stamps
     }
+    children
 }
 
 /// What tells one version of a file from another.
@@ -62,5 +91,30 @@ impl Stamp {
 
     fn at(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::of)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn every_file_of_a_large_folder_gets_its_turn() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("deep")).unwrap();
+        let names = (0..2 * CHILDREN_PER_LOOK).map(|nth| nth.to_string()).chain(["deep/x".into()]);
+        let files: Vec<_> = names.map(|name| folder.path().join(name)).collect();
+        files.iter().for_each(|file| fs::write(file, "old").unwrap());
+        let mut watch = Watch::new(&[folder.path()]);
+        let mut changes_in_a_round = || (0..3).filter(|_| watch.changed()).count();
+        assert_eq!(changes_in_a_round(), 0);
+        for file in files.iter().rev().step_by(40) {
+            fs::write(file, "longer").unwrap();
+            assert_eq!(changes_in_a_round(), 1, "{}", file.display());
+        }
+        fs::write(folder.path().join("deep/new"), "").unwrap();
+        assert_eq!(changes_in_a_round(), 1);
     }
 }

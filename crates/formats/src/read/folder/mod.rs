@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Order;
 pub(super) use run_index::{INDEX, Listing};
 
-const MAX_FILES: usize = 500_000;
+pub(super) const MAX_FILES: usize = 500_000;
 
 pub(super) struct Found {
     pub path: PathBuf,
