@@ -74,6 +74,22 @@ fn a_reference_chosen_in_the_explorer_is_reloaded_too() {
 }
 
 #[test]
+fn the_result_stays_on_screen_while_its_reference_is_gone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [result, reference] = ["x.npy", "r.npy"].map(|name| folder.path().join(name));
+    save(&result, &[1.0; 6], &[2, 3]);
+    save(&reference, &[1.0; 6], &[2, 3]);
+    let args = [result.to_str().unwrap(), "--against", reference.to_str().unwrap()];
+    let mut pty = Pty::start(pty::command(BINARY, &args));
+    pty.shows("identical");
+    std::fs::remove_file(&reference).unwrap();
+    pty.shows("not compared").shows("r.npy: no such file").press("l").shows("x[0, 1] = 1.0");
+    save(&reference, &[1.0, 1.0, 1.0, 1.0, 7.0, 1.0], &[2, 3]);
+    pty.shows("1 of 6 values beyond");
+    assert!(pty.press("q").ends().success());
+}
+
+#[test]
 fn writing_asks_before_it_replaces_a_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("cells.csv");

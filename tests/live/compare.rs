@@ -18,6 +18,20 @@ fn a_snapshot_is_the_reference_at_later_stops_and_is_removed_at_the_end() {
 }
 
 #[test]
+fn a_reference_that_is_gone_at_one_stop_is_waited_for() {
+    let scene = Scene::with(|| (1..=2).for_each(|step| breakpoint!("loop", x = [step as f32; 2])));
+    let reference = scene.folder.path().join("r.npy");
+    crate::support::save(&reference, &[1.0; 2], &[2]);
+    let mut pty = scene.on_terminal();
+    pty.shows("x[0] = 1.0").press(&format!(":against {}\r", reference.display()));
+    pty.shows("identical");
+    std::fs::remove_file(&reference).unwrap();
+    pty.shows("not compared").press("c").shows("x[0] = 2.0").shows("not compared");
+    crate::support::save(&reference, &[5.0; 2], &[2]);
+    pty.shows("x[0] = 2.0   reference 5.0").press("c").shows("the program finished");
+}
+
+#[test]
 fn a_recorded_run_is_matched_by_tag_and_visit() {
     let mut scene = Scene::with(|| {
         let has_bug = std::env::var("TENSOR_TUI").unwrap() != "record";

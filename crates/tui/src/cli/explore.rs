@@ -63,15 +63,22 @@ fn compare(
     let mut opened = choice.opened(&paths);
     opened.flags.extend(judging.rename_flags());
     let (lens, standard) = (choice.lens_for_sides(), judging.standard());
-    let open = move || {
-        let sides = Sides::open(&paths, &reference, &choice, &judging)?;
-        anyhow::Ok(Contents {
-            reference: Some(Reference::of(sides.reference, &reference)),
-            ..sides.results.into()
-        })
+    let contents = |sides: Sides, reference: &Path| Contents {
+        reference: Some(Reference::of(sides.reference, reference)),
+        ..sides.results.into()
     };
-    let start = Start { opened, lens, standard, ..start(open()?, opening, output) };
-    let open = Box::new(move || open().map_err(|error| format!("{error:#}")));
+    let first = contents(Sides::open(&paths, &reference, &choice, &judging)?, &reference);
+    let start = Start { opened, lens, standard, ..start(first, opening, output) };
+    let open = Box::new(move || match Sides::open(&paths, &reference, &choice, &judging) {
+        Ok(sides) => Ok(contents(sides, &reference)),
+        Err(lost) => match Sides::open_results(&paths, &choice) {
+            Ok(results) => Ok(Contents {
+                reference: Some(Reference::lost(&reference, format!("{lost:#}"))),
+                ..results.into()
+            }),
+            Err(_) => Err(format!("{lost:#}")),
+        },
+    });
     explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Outcome::Clean)
 }
 

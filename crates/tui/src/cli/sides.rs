@@ -81,6 +81,13 @@ impl Sides {
         align(&mut sides.results, &sides.reference, &judging.renames);
         Ok(sides)
     }
+
+    /// For when the reference cannot be read.
+    pub fn open_results(results: &[PathBuf], choice: &Choice) -> Result<Catalogue> {
+        let mut catalogue = open_side(results, choice)?;
+        choice.select(&mut catalogue.entries, &results[0])?;
+        Ok(catalogue)
+    }
 }
 
 /// `--offset` is for a side that is raw binary, and `--dtype` for tensors that are not plainly floats.

@@ -28,17 +28,28 @@ pub struct Reference {
     pub path: Option<PathBuf>,
     /// It is one of the tensors themselves, and all of its shape are compared with it.
     pub is_marked: bool,
+    /// Why it has no tensors for now.
+    pub problem: Option<String>,
 }
 
 impl Reference {
     pub fn of(catalogue: Catalogue, path: &Path) -> Self {
-        let label = path.file_name().unwrap_or(path.as_os_str()).display().to_string();
+        Self { entries: catalogue.entries, metadata: catalogue.metadata, ..Self::empty(path) }
+    }
+
+    /// In place of one that can no longer be read: no verdict may outlive the values that it judged.
+    pub fn lost(path: &Path, problem: String) -> Self {
+        Self { problem: Some(problem), ..Self::empty(path) }
+    }
+
+    fn empty(path: &Path) -> Self {
         Self {
-            entries: catalogue.entries,
-            metadata: catalogue.metadata,
-            label,
+            entries: Vec::new(),
+            metadata: Vec::new(),
+            label: path.file_name().unwrap_or(path.as_os_str()).display().to_string(),
             path: Some(path.into()),
             is_marked: false,
+            problem: None,
         }
     }
 

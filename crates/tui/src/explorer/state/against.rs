@@ -124,6 +124,13 @@ impl State {
         (self.live.is_none() || label.is_none()).then_some(path)
     }
 
+    /// Of an earlier stop. A file that is being written again just now is waited for.
+    pub(super) fn resume_reference(&mut self, source: (PathBuf, Option<String>)) {
+        self.against.source = Some(source);
+        self.open_reference();
+        self.against.is_reloading = self.reference_path().is_some();
+    }
+
     pub fn reload_reference(&mut self) {
         if self.reference_path().is_some() {
             let is_open = self.against.opening.is_none() || self.against.is_reloading;
@@ -133,17 +140,22 @@ impl State {
     }
 
     fn land_reloaded_reference(&mut self, opened: Result<Reference, String>) {
-        let Some(old) = self.against.reference.take() else { return };
-        let (reference, notice) = match opened {
-            Ok(new) => (new, "reloaded: the reference changed".into()),
-            // No verdict may outlive the values that it judged.
-            Err(error) => (
-                Reference { entries: Vec::new(), ..old },
-                format!("{error}. It reloads when it changes."),
-            ),
-        };
-        (self.against.reference, self.notice) = (Some(reference), Some(notice));
-        self.pair_with_reference();
+        let Some((path, _)) = &self.against.source else { return };
+        let reference = opened.unwrap_or_else(|error| Reference::lost(path, error));
+        if self.is_comparing() {
+            self.against.reference = Some(reference);
+            self.notice = Some("reloaded: the reference changed".into());
+            self.pair_with_reference();
+        } else {
+            self.set_reference(Some(reference));
+        }
+        self.tell_of_lost_reference();
+    }
+
+    pub(super) fn tell_of_lost_reference(&mut self) {
+        if let Some(Reference { problem: Some(problem), .. }) = &self.against.reference {
+            self.notice = Some(format!("{problem}. It reloads when it changes."));
+        }
     }
 
     pub(super) fn land_reference(&mut self) {
@@ -201,6 +213,7 @@ impl State {
             metadata: Vec::new(),
             path: None,
             is_marked: true,
+            problem: None,
         };
         (self.against.source, self.against.opening) = (None, None);
         self.set_reference(Some(reference).filter(|_| !is_marked));

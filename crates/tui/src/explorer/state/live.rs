@@ -75,9 +75,8 @@ impl State {
             self.view.anchor = None;
             (self.tensors.side, self.against.wants_twin) = (memory.side, memory.wants_twin);
             self.against.standard.tolerance = self.against.standard.tolerance.or(memory.tolerance);
-            if self.against.source.is_none() && memory.reference.is_some() {
-                self.against.source = memory.reference;
-                self.open_reference();
+            if let Some(source) = memory.reference.filter(|_| self.against.source.is_none()) {
+                self.resume_reference(source);
             }
             (self.digits, preferred) = (memory.digits.clamp(2, 17), memory.tensor);
             slice = memory.slice.and_then(|text| text.parse().ok()).filter(|_| stop.hit.is_none());

@@ -130,6 +130,7 @@ impl State {
             label,
             path: None,
             is_marked: false,
+            problem: None,
         }));
         self.uses_masks = true;
     }

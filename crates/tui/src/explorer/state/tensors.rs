@@ -252,6 +252,7 @@ impl State {
         if before.is_some() && self.tensors.subject() != before.as_ref() {
             self.notice = self.tensors.subject().map(|_| "reloaded: the file changed".into());
         }
+        self.tell_of_lost_reference();
         self.tidy();
     }
 

@@ -26,6 +26,7 @@ fn port(width: u16) -> Explorer {
         label: "ref".into(),
         path: Some("ref".into()),
         is_marked: false,
+        problem: None,
     };
     let contents =
         Contents { order: Some(Order::RunIndex), reference: Some(reference), ..results.into() };
