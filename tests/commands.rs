@@ -153,7 +153,9 @@ fn the_origin_passes_over_a_mask_and_standard_input_is_read() {
         (&report["first"]["tensor"], &report["origin"]),
         (&json!("step9"), &json!({"tensor": "step10", "index": [1]}))
     );
-    assert!(run(&args).stdout.contains("The origin is step10[1] = NaN, after step9."));
+    let ending =
+        "The -Inf in step9 is taken as a mask.\nThe origin is step10[1] = NaN, after step9.";
+    assert!(run(&args).stdout.contains(ending));
 
     let piped = command(&["print", "-"])
         .stdin(fs::File::open(folder.path().join("step10.npy")).unwrap())

@@ -84,6 +84,20 @@ def test_nan_in_a_mask_is_the_only_trouble(nan_at):
     assert torch.equal(trouble_in(scores), scores.isnan())
 
 
+def test_pos_inf_in_a_mask_is_the_only_trouble():
+    scores = Attention()(torch.ones(2, 4, 4))
+    scores[1, 0, 3] = torch.inf
+    assert torch.equal(trouble_in(scores), scores.isposinf())
+
+
+def test_a_corner_is_a_mask_if_the_planes_share_it():
+    scores = torch.zeros(3, 2, 2)
+    scores[0, 0, 1] = -torch.inf
+    assert torch.equal(trouble_in(scores), scores.isinf())
+    scores[:, 0, 1] = -torch.inf
+    assert trouble_in(scores) is None
+
+
 def test_a_masked_plane_of_nan_has_its_mask_and_a_plane_of_neg_inf_has_none():
     scores = Attention()(torch.full((9, 4, 4), torch.nan))
     scores[0] = -torch.inf

@@ -44,9 +44,9 @@ impl Tensor<'_> {
         let Some([height, width]) = plane_of(self) else { return Ok(None) };
         let (count, step) =
             (self.len() / (height * width), (ELEMENTS_PER_TASK / (height * width)).max(1));
-        let mut all = Sorted::default();
+        let (mut all, corners) = (Sorted::default(), masked_corners(self, [height, width])?);
         for first in (0..count).step_by(step) {
-            let task = SortNegInf { planes: first..count.min(first + step) };
+            let task = SortNegInf { planes: first..count.min(first + step), corners };
             let part = match self.is_remote() {
                 true if proceed().is_break() => Err(Error::Cancelled),
                 true => self.perform(&task),
@@ -76,9 +76,24 @@ fn plane_of(tensor: &Tensor<'_>) -> Option<[usize; 2]> {
         .then_some([height, width])
 }
 
+/// Whether the lower left and the upper right cell count as triangles, as in a causal mask of two tokens.
+/// One cell could be chance, so the first and the last plane must agree, or the shape be that of attention.
+fn masked_corners(tensor: &Tensor<'_>, [height, width]: [usize; 2]) -> Result<[bool; 2]> {
+    let last_plane = tensor.len() - height * width;
+    let is_neg_inf = |position: usize| {
+        Ok(tensor.get(&unravel(position, tensor.shape()))?.to_f64() == Some(f64::NEG_INFINITY))
+    };
+    let is_masked = |corner: usize| -> Result<bool> {
+        let may_be = last_plane > 0 || tensor.shape().len() >= 4;
+        Ok(may_be && is_neg_inf(corner)? && is_neg_inf(last_plane + corner)?)
+    };
+    Ok([is_masked((height - 1) * width)?, is_masked(width - 1)?])
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SortNegInf {
     planes: Range<usize>,
+    corners: [bool; 2],
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -114,7 +129,7 @@ impl SortNegInf {
         let mut sorted = Sorted::default();
         for first in self.planes.clone().step_by(PLANES_AT_ONCE) {
             let planes = first..self.planes.end.min(first + PLANES_AT_ONCE);
-            sorted.add(tensor, planes, [height, width], proceed)?;
+            sorted.add(tensor, planes, [height, width], self.corners, proceed)?;
         }
         // Only a tensor that changed between the passes has more strays than -Inf.
         sorted.masked = sorted.masked.saturating_sub(sorted.strays);
@@ -129,10 +144,11 @@ impl Sorted {
         tensor: &Tensor<'_>,
         planes: Range<usize>,
         [height, width]: [usize; 2],
+        corners: [bool; 2],
         proceed: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<()> {
         let area = height * width;
-        let (mut plane, mut doubtful) = (Plane::new(height, width), BTreeMap::new());
+        let (mut plane, mut doubtful) = (Plane::new(height, width, corners), BTreeMap::new());
         let mut sure_to_be_listed = self.first.len();
         let positions = planes.start * area..planes.end * area;
         for_each_run(tensor, positions, width, proceed, |start, depths| {
@@ -140,7 +156,7 @@ impl Sorted {
             if (start + depths.len()) % area != 0 {
                 return;
             }
-            let done = std::mem::replace(&mut plane, Plane::new(height, width));
+            let done = std::mem::replace(&mut plane, Plane::new(height, width, corners));
             self.masked += done.neg_infs;
             let unmasked = if done.neg_infs == 0 { 0 } else { done.lows - done.masked() };
             let are_all_strays = done.lows == done.neg_infs;
@@ -165,7 +181,7 @@ impl Sorted {
 }
 
 /// A value's depth is this, or 1 if a mask may hold it too, or else 0. A float16 mask with scores added
-/// to it overflows only in places, and NaN stays NaN when a mask is added.
+/// to it overflows only in places, and NaN and +Inf can outlast a mask that is added.
 const NEG_INF: u8 = 2;
 
 /// Gives the depth of each element, in runs that never cross the end of a row.
@@ -179,7 +195,8 @@ fn for_each_run(
     const STEP: usize = 1 << 21;
     fn test<T: Float>(values: &[T], floor: f64, depths: &mut Vec<u8>) {
         depths.clear();
-        let depth = |x: T| 1 - u8::from(x > T::narrow(floor)) + u8::from(x == T::NEG_INF);
+        let is_open = |x: T| (x > T::narrow(floor)) & (x < T::INF);
+        let depth = |x: T| 1 - u8::from(is_open(x)) + u8::from(x == T::NEG_INF);
         depths.extend(values.iter().map(|x| depth(*x)));
     }
     let (mut decoder, mut depths, floor) =
@@ -206,6 +223,8 @@ fn for_each_run(
 /// Where one plane holds anything but a mask's values.
 struct Plane {
     height: usize,
+    /// See [`masked_corners`].
+    corners: [bool; 2],
     is_open: Vec<bool>,
     /// The least and the greatest `column - row`.
     diagonals: Option<(isize, isize)>,
@@ -214,8 +233,8 @@ struct Plane {
 }
 
 impl Plane {
-    fn new(height: usize, width: usize) -> Self {
-        Self { height, is_open: vec![false; width], diagonals: None, lows: 0, neg_infs: 0 }
+    fn new(height: usize, width: usize, corners: [bool; 2]) -> Self {
+        Self { height, corners, is_open: vec![false; width], diagonals: None, lows: 0, neg_infs: 0 }
     }
 
     fn add(&mut self, start: usize, depths: &[u8]) {
@@ -240,17 +259,16 @@ impl Plane {
         }
     }
 
-    /// The diagonals between the triangles. One corner cell is no triangle, and a plane with
-    /// nothing but -Inf has no mask.
+    /// The diagonals between the triangles. A plane with nothing but -Inf has no mask.
     fn band(&self) -> Option<RangeInclusive<isize>> {
         let (lowest, highest) = (1 - self.height as isize, self.is_open.len() as isize - 1);
         let Some((least, greatest)) = self.diagonals else {
             let beyond_the_plane = highest + 1..=highest + 1;
             return (self.lows > self.neg_infs).then_some(beyond_the_plane);
         };
-        let fewest = self.height.min(2) as isize;
-        let least = if least - lowest < fewest { lowest } else { least };
-        Some(least..=if highest - greatest < fewest { highest } else { greatest })
+        let fewest = self.corners.map(|counts| if counts || self.height == 1 { 1 } else { 2 });
+        let least = if least - lowest < fewest[0] { lowest } else { least };
+        Some(least..=if highest - greatest < fewest[1] { highest } else { greatest })
     }
 
     fn is_whole_column(&self, column: usize) -> bool {

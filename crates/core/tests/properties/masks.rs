@@ -28,6 +28,15 @@ fn rows_corners_and_whole_planes_are_no_masks() {
 }
 
 #[test]
+fn a_corner_that_the_planes_share_is_a_mask() {
+    assert_eq!(strays(&[3, 2, 2], |i| i[2] > i[1]), Some(vec![]));
+    assert_eq!(strays(&[1, 1, 2, 9], |i| i[3] > i[2] + 7), Some(vec![]));
+    assert_eq!(strays(&[2, 9, 9], |i| i[2] > i[1] || i[2] + 7 < i[1]), Some(vec![]));
+    assert_eq!(strays(&[3, 2, 2], |i| i == [0, 0, 1]), None);
+    assert_eq!(strays(&[1, 2, 9], |i| i == [0, 0, 8]), None);
+}
+
+#[test]
 fn a_float16_mask_that_overflows_in_places_is_still_a_mask() {
     let value =
         |i: usize| f16::from_f32(if i % 9 >= 6 { -65504.0 - (i % 4) as f32 * 9.0 } else { 1.0 });
@@ -36,7 +45,7 @@ fn a_float16_mask_that_overflows_in_places_is_still_a_mask() {
 }
 
 #[test]
-fn nan_in_a_mask_leaves_it_a_mask() {
+fn nan_or_pos_inf_in_a_mask_leaves_it_a_mask() {
     let listed = |shape: &[usize], value: &dyn Fn(&[usize]) -> f32| {
         let values = indices(shape).iter().map(|i| value(i)).collect();
         let tensor = Tensor::from_vec(values, shape).unwrap();
@@ -52,6 +61,7 @@ fn nan_in_a_mask_leaves_it_a_mask() {
     assert_eq!(listed(&[2, 6, 6], &|i| causal(i, f32::NAN)), Some(vec![]));
     let padded = |i: &[usize]| match *i {
         [4, 7] => f32::NAN,
+        [5, 8] => f32::INFINITY,
         [_, 6..9] => f32::NEG_INFINITY,
         _ => 1.0,
     };

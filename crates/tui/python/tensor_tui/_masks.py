@@ -17,7 +17,7 @@ def trouble_in(tensor: Any) -> Any:
         return None
     bad = ~torch.isfinite(tensor)
     if not tensor.is_complex() and (neg_inf := tensor == -torch.inf).any():
-        masked = neg_inf & mask_of(~(tensor > 0.99 * torch.finfo(tensor.dtype).min), neg_inf)
+        masked = neg_inf & mask_of(bad | (tensor <= 0.99 * torch.finfo(tensor.dtype).min), neg_inf)
         if 2 * masked.sum() > neg_inf.sum():
             bad &= ~masked
     return bad if bad.any() else None
@@ -35,12 +35,17 @@ def mask_of(low: Any, neg_inf: Any) -> Any:
         return torch.zeros_like(low)
     is_open = ~low.reshape(-1, height, width)
     rows, columns = (torch.arange(n, device=low.device, dtype=torch.int32) for n in (height, width))
-    diagonals, fewest = columns - rows[:, None], min(height, 2)
+    diagonals, planes = columns - rows[:, None], neg_inf.reshape(-1, height, width)
     least = torch.where(is_open, diagonals, width).amin((1, 2), keepdim=True)
     greatest = torch.where(is_open, diagonals, -height).amax((1, 2), keepdim=True)
-    # One corner cell is no triangle.
-    below = (diagonals < least) & (least - (1 - height) >= fewest)
-    above = (diagonals > greatest) & (width - 1 - greatest >= fewest)
+    # One corner cell could be chance.
+    may_be = len(planes) > 1 or len(shape) >= 4
+    fewest = [
+        1 if height == 1 or (may_be and corners[0] and corners[-1]) else 2
+        for corners in (planes[:, -1, 0], planes[:, 0, -1])
+    ]
+    below = (diagonals < least) & (least - (1 - height) >= fewest[0])
+    above = (diagonals > greatest) & (width - 1 - greatest >= fewest[1])
     whole_columns = ~is_open.any(1, keepdim=True) & (height > 1)
-    is_all_neg_inf = neg_inf.reshape(-1, height * width).all(1)[:, None, None]
+    is_all_neg_inf = planes.flatten(1).all(1)[:, None, None]
     return ((below | above | whole_columns) & ~is_all_neg_inf).reshape(shape)

@@ -198,6 +198,14 @@ fn write_origin(
     if results.len() == 1 && results[0].1.first.first() == Some(index) {
         return Ok(());
     }
+    // An overflow of a whole channel has a mask's shape too.
+    let mut masked = results[..place].iter().rev().filter(|(_, found)| found.count > 0);
+    if let Some((last, _)) = masked.next() {
+        let others = Some(masked.count()).filter(|count| *count > 0);
+        let others = others.map(|count| format!(" and {}", counted(count, "earlier tensor")));
+        let (name, others) = (output.paint(STRONG, last.name()), others.unwrap_or_default());
+        writeln!(out, "The -Inf in {name}{others} is taken as a mask.")?;
+    }
     let origin = output.paint(ALARM, &format!("{}{index:?} = {value}", entry.name()));
     let before = place
         .checked_sub(1)
