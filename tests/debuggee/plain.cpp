@@ -11,6 +11,8 @@ int main(int count, char**) {
     float* pointer = grid[0];
     void* opaque = grid;
     std::vector<int> vector = {7, 8, 9};
+    std::vector<std::vector<int>> nested = {vector, vector};
+    float* rows[2] = {grid[0], grid[1]};
     Unknown unknown = {count};
     pause_here();
     return 0;

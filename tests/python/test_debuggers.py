@@ -124,6 +124,8 @@ def test_pointers_arrays_and_vectors_of_c_and_cpp(debugger, scene):
         ("pointer", "-O0", "give one with --shape"),
         ("opaque --shape 2", "-O0", "name their type with --dtype"),
         ("vector --shape 4", "-O0", "does not fit its 3 values"),
+        ("nested", "-O0", "name one of its items"),
+        ("rows --dtype float32", "-O0", "name one of its items"),
         ("unknown", "-O0", "the layout of Unknown is not known"),
         ("(float*)8 --shape 2", "-O0", "0x8"),
         ("pointer --shape 2", "-O1", "optimised out"),

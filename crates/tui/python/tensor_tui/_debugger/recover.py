@@ -11,6 +11,8 @@ from .value import BY_POINTER, Element, Unusable, Value
 
 #: The types that `print` shows as tensors, as an extended regular expression.
 TENSOR_TYPES = r"^(&(mut )?)*(ndarray::Array(Base|Ref)<.*|candle_core::tensor::Tensor)$"
+#: Pointers, and containers that hold one.
+INDIRECT = r"^([&*]|ndarray::|candle_core::|alloc::|std::(__\w+::)?vector<)|[*&]$"
 MAX_RANK = 64
 MOST_ELEMENTS = 1 << 44
 
@@ -115,6 +117,10 @@ def pointers_in(value: Value) -> list[Value]:
 
 
 def from_run(value: Value, run: Run, dtype: DType | None, shape: list[int] | None) -> Memory:
+    if re.search(INDIRECT, run.element.name):
+        raise Unusable(
+            f"it holds {run.element.name}, whose values lie elsewhere; name one of its items"
+        )
     dtype = dtype or dtype_of(run.element)
     count = None if run.shape is None else math.prod(run.shape) * run.element.size // dtype.size
     if shape is None:
