@@ -70,7 +70,11 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     for (x, bar) in bars.iter().enumerate() {
         let is_selected = places(x).contains(&state.tensors.place().0);
         let Some((size, class, diverges)) = *bar else { continue };
-        let share = if high > low { (size / low).ln() / (high / low).ln() } else { 0.5 };
+        let share = match size {
+            0.0 => 0.0,
+            _ if high > low => (size / low).ln() / (high / low).ln(),
+            _ => 0.5,
+        };
         let (eighths, style) = match class {
             Class::Plain => (
                 1 + (share.max(0.0) * (8 * height - 1) as f64).round() as usize,
