@@ -5,7 +5,8 @@ use std::ops::{ControlFlow, Range};
 use std::sync::{Mutex, PoisonError};
 
 use super::marks::{Marks, Word, pack};
-use super::row::{Judge, Row};
+use super::row::Judge;
+use super::spikes::Spikes;
 use super::tiling::Tiling;
 use super::{Derived, Pair, Precision, Tolerance};
 use crate::layout::unravel;
@@ -31,7 +32,10 @@ pub struct Comparison {
     /// Where the reference is not zero.
     pub max_rel: Option<Worst>,
     pub max_ulp: Option<Worst>,
-    /// The worst of the isolated mismatches, relative to its value or to the RMS of its row.
+    /// The largest absolute error need not be a mismatch, if its value is large too.
+    pub max_mismatch_at: Option<Vec<usize>>,
+    /// The worst of the isolated mismatches, relative to its value, to the RMS of its row, or to
+    /// that of a typical row, whichever is largest.
     pub spike: f64,
     pub rel_l2: f64,
     /// The median over the rows of their relative L2 error, to within 1%.
@@ -75,7 +79,8 @@ impl Comparison {
 
     /// The place to look at first.
     pub fn worst_index(&self) -> Option<&Vec<usize>> {
-        self.non_finite_at.as_ref().or(self.max_abs.as_ref().map(|worst| &worst.index))
+        let mismatch = self.non_finite_at.as_ref().or(self.max_mismatch_at.as_ref());
+        mismatch.or(self.max_abs.as_ref().map(|worst| &worst.index))
     }
 }
 
@@ -84,11 +89,12 @@ struct Totals {
     norms: [f64; 3],
     /// Each kind of error, and its row-major position.
     largest: [(f64, usize); 3],
+    largest_mismatch: (f64, usize),
     mismatches: usize,
     non_finite: usize,
     non_finite_at: Option<usize>,
     has_unequal_masks: bool,
-    spike: f64,
+    spikes: Spikes,
     /// Rows by the leading bits of their relative error.
     rows: BTreeMap<u16, usize>,
 }
@@ -149,7 +155,7 @@ impl<'a> Pair<'a> {
                         &[got, want][side][at * sizes[side]..][..row.len() * sizes[side]]
                     });
                     let places = judge.judge(bytes, totals.largest.map(|largest| largest.0));
-                    totals.add(row.start, &judge.row, places);
+                    totals.add(row.start, &judge, places);
                     if judge.row.mismatches > 0 {
                         marked.extend(pack(row.start, &judge.row.marks));
                     }
@@ -191,7 +197,10 @@ impl<'a> Pair<'a> {
             non_finite_at: totals.non_finite_at.map(|at| unravel(at, shape)),
             max_abs,
             max_rel,
-            spike: totals.spike,
+            max_mismatch_at: Some(totals.largest_mismatch)
+                .filter(|(error, _)| *error > 0.0)
+                .map(|(_, at)| unravel(at, shape)),
+            spike: totals.spikes.worst(),
             max_ulp: in_binades
                 .zip(precision.epsilon())
                 .map(|(worst, epsilon)| Worst { error: worst.error / epsilon, ..worst }),
@@ -213,11 +222,20 @@ impl<'a> Pair<'a> {
 }
 
 impl Totals {
-    fn add(&mut self, start: usize, row: &Row, places: [Option<usize>; 3]) {
+    fn add(&mut self, start: usize, judge: &Judge, places: [Option<usize>; 3]) {
+        let row = &judge.row;
         self.add_norms(row.norms);
         for (kind, place) in places.into_iter().enumerate() {
             self.largest[kind] =
                 place.map_or(self.largest[kind], |place| (row.largest[kind], start + place));
+        }
+        if row.mismatches > 0 && row.largest[0] > self.largest_mismatch.0 {
+            let known = places[0].filter(|place| row.marks[*place] != 0);
+            let found =
+                known.map(|place| (row.largest[0], place)).or_else(|| judge.largest_mismatch());
+            if let Some((error, place)) = found.filter(|found| found.0 > self.largest_mismatch.0) {
+                self.largest_mismatch = (error, start + place);
+            }
         }
         if let Some((place, count)) = row.non_finite() {
             self.non_finite += count;
@@ -229,7 +247,7 @@ impl Totals {
             *self.rows.entry((((gap / want) as f32).to_bits() >> 16) as u16).or_default() += 1;
         }
         self.mismatches += row.mismatches;
-        self.spike = self.spike.max(row.spike);
+        self.spikes.add(row.rms, row.spike);
     }
 
     fn add_norms(&mut self, norms: [f64; 3]) {
@@ -247,7 +265,10 @@ impl Totals {
             *ours = theirs;
         }
         self.mismatches += other.mismatches;
-        self.spike = self.spike.max(other.spike);
+        self.spikes.merge(other.spikes);
+        if other.largest_mismatch.0 > self.largest_mismatch.0 {
+            self.largest_mismatch = other.largest_mismatch;
+        }
         self.non_finite += other.non_finite;
         self.non_finite_at = self.non_finite_at.into_iter().chain(other.non_finite_at).min();
         self.has_unequal_masks |= other.has_unequal_masks;

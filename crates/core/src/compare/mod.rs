@@ -9,6 +9,7 @@ mod marks;
 mod measure;
 mod precision;
 mod row;
+mod spikes;
 mod tiling;
 mod tolerance;
 

@@ -42,6 +42,9 @@ pub(super) struct Row {
     /// 1 for each mismatch. It may be empty if there is none.
     pub marks: Vec<u8>,
     pub mismatches: usize,
+    /// Of the reference.
+    pub rms: f64,
+    /// The worst mismatch, if they are few, relative to its value or to `rms`.
     pub spike: f64,
     /// The [`aside`] flags of each cell. It may be empty if none is set.
     aside: Vec<u8>,
@@ -125,6 +128,15 @@ impl Judge {
         rule.finish(&doubles[2], &doubles[1], to_beat, row)
     }
 
+    /// The size and the place of the last row's largest finite mismatch.
+    pub fn largest_mismatch(&self) -> Option<(f64, usize)> {
+        let gap = |at: usize| {
+            if self.row.is_singles { self.singles[2][at].into() } else { self.doubles[2][at] }
+        };
+        let marked = self.row.marks.iter().enumerate().filter(|(_, mark)| **mark != 0);
+        marked.map(|(at, _)| (gap(at).abs(), at)).reduce(|a, b| if b.0 > a.0 { b } else { a })
+    }
+
     /// Of the last row. Where the two sides agree on a mask or on a value that is not finite, it is 0.
     pub fn gaps(&self) -> Vec<f64> {
         let mut gaps = if self.row.is_singles {
@@ -200,12 +212,13 @@ impl Rule {
         let largest =
             if row.norms[2] > 0.0 { largest_errors(gaps, want, min_normal) } else { [T::ZERO; 3] };
         row.largest = largest.map(Into::into);
+        row.rms = row.norms[1] / (want.len() as f64).sqrt();
         let share = self.cell_tolerance;
         let (absolute, relative) = match (self.tolerance, &self.precision) {
             (Some(Tolerance { rtol, atol }), _) => (atol, rtol),
             // A block's step follows its largest value.
             (_, Precision::Quantised { .. }) => (share * largest_magnitude(want).into(), 0.0),
-            _ => (share * row.norms[1] / (want.len() as f64).sqrt() + self.least_gap, share),
+            _ => (share * row.rms + self.least_gap, share),
         };
         row.mismatches = 0;
         match row.largest[0] > absolute || row.has_mismatch_aside() {
@@ -222,7 +235,7 @@ impl Rule {
                 .for_each(|(mark, flags)| *mark |= flags & aside::MISMATCH);
             row.mismatches = row.marks.iter().map(|mark| u16::from(*mark)).sum::<u16>().into();
         }
-        let rms = T::narrow(row.norms[1] / (want.len() as f64).sqrt());
+        let rms = T::narrow(row.rms);
         let is_isolated =
             (1..=want.len().div_ceil(8)).contains(&row.mismatches) && rms > min_normal;
         row.spike = if is_isolated { largest_errors(gaps, want, rms)[2].into() } else { 0.0 };

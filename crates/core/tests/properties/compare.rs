@@ -121,6 +121,43 @@ fn masks_agree_across_dtypes_and_an_overflow_does_not() {
 }
 
 #[test]
+fn a_mask_that_is_off_by_one_is_named() {
+    let scores = |mask: f32, by: usize| {
+        tensor(&[20, 20], |i| if i[1] > i[0] + by { mask } else { noise(i) })
+    };
+    for (mask, by) in [(f32::NEG_INFINITY, [1, 0]), (f32::MIN, [1, 0]), (f32::MIN, [0, 1])] {
+        let cause = compare(&scores(mask, by[0]), &scores(mask, by[1])).1;
+        assert!(cause.starts_with("the masks differ"), "{cause}");
+    }
+    let cause = compare(&scores(f32::NAN, 1), &scores(f32::NAN, 0)).1;
+    assert_eq!(cause, "the reference is NaN or Inf there");
+}
+
+#[test]
+fn the_place_to_look_is_a_mismatch_even_beside_a_larger_error() {
+    let side = |large: f32, small: f32| {
+        tensor(&[3, 4096], |i| match *i {
+            [1, 3000] => large,
+            [1, 3007] => small,
+            _ => noise(i),
+        })
+    };
+    let found = compare(&side(1e6 + 9.0, 2.6), &side(1e6, 0.1)).0;
+    assert_eq!((found.mismatches, found.worst_index()), (1, Some(&vec![1, 3007])));
+    assert_eq!(found.max_abs.unwrap().index, [1, 3000]);
+}
+
+#[test]
+fn a_spike_counts_for_little_in_a_row_that_is_nearly_empty() {
+    let spike = |row_size: f32| {
+        let want = |i: &[usize]| noise(i) * if i[0] == 7 { row_size } else { 1.0 };
+        let got = |i: &[usize]| if i == [7, 3] { 9.0 * row_size } else { want(i) };
+        compare(&tensor(&[40, 64], got), &tensor(&[40, 64], want)).0.spike
+    };
+    assert!(spike(1.0) > 10.0 && spike(100.0) > 10.0 && spike(0.001) < 0.1);
+}
+
+#[test]
 fn common_mistakes_are_named() {
     let shape = [6, 32, 32];
     let cause = |value: &dyn Fn(&[usize]) -> f32| {
@@ -129,6 +166,9 @@ fn common_mistakes_are_named() {
     assert!(cause(&|i| noise(&[i[0], i[2], i[1]])).ends_with("axes 1 and 2 swapped"));
     assert!(cause(&|i| noise(i) * 1.05).contains("scaled by 1.05"));
     assert!(cause(&|i| noise(i) + 2.0).ends_with("plus 2"));
+    assert!(cause(&|i| noise(i) - 2.0).ends_with("minus 2"));
+    assert!(cause(&|i| noise(i) + noise(&[i[2], 9])).contains("varies only along axis 2"));
+    assert!(cause(&|i| noise(i) + noise(&[i[0], 9])).contains("varies only along axis 0"));
     assert!(
         cause(&|i| if i[1] == 0 { 0.0 } else { noise(&[i[0], i[1] - 1, i[2]]) })
             .ends_with("by +1 along axis 1")

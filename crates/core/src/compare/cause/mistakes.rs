@@ -1,7 +1,7 @@
 //! Trying common mistakes on a sample of the mismatches.
 
 use super::Cause;
-use crate::compare::Pair;
+use crate::compare::{Pair, Precision};
 use crate::layout::unravel;
 use crate::{Pattern, Result, SliceItem, Tensor};
 
@@ -17,15 +17,32 @@ type Sample = (Vec<usize>, f64, f64);
 
 impl Pair<'_> {
     pub(super) fn mistake(&self, samples: &[Sample], pattern: Option<&Pattern>) -> Option<Cause> {
-        let all = |test: fn(&Sample) -> bool| !samples.is_empty() && samples.iter().all(test);
-        if all(|(_, got, want)| !got.is_finite() && want.is_finite()) {
+        self.special_values(samples).or_else(|| self.formula(samples, pattern))
+    }
+
+    fn special_values(&self, samples: &[Sample]) -> Option<Cause> {
+        let all = |test: &dyn Fn(f64, f64) -> bool| {
+            !samples.is_empty() && samples.iter().all(|(_, got, want)| test(*got, *want))
+        };
+        let floors = self.own_precisions().ok()?.each_ref().map(Precision::mask_floor);
+        if all(&|got, want| !got.is_finite() && want.is_finite()) {
             let dtype = self.got.dtype();
             let largest = dtype.max_finite().unwrap_or(f64::INFINITY);
-            let overflows = samples.iter().all(|(_, _, want)| want.abs() > largest);
-            return Some(if overflows { Cause::Overflow(dtype) } else { Cause::NonFinite });
-        } else if all(|(_, got, _)| *got == 0.0) {
-            return Some(Cause::Zeros);
+            let overflows = all(&|_, want| want.abs() > largest);
+            Some(if overflows { Cause::Overflow(dtype) } else { Cause::NonFinite })
+        } else if all(&|got, want| {
+            (got <= floors[0] && want > floors[1]) || (got > floors[0] && want <= floors[1])
+        }) {
+            Some(Cause::Masks)
+        } else if all(&|got, want| got.is_finite() && !want.is_finite()) {
+            Some(Cause::NonFiniteReference)
+        } else {
+            all(&|got, _| got == 0.0).then_some(Cause::Zeros)
         }
+    }
+
+    /// One that gives the result from the reference.
+    fn formula(&self, samples: &[Sample], pattern: Option<&Pattern>) -> Option<Cause> {
         let samples: Vec<_> =
             samples.iter().filter(|(_, got, want)| (got - want).is_finite()).cloned().collect();
         let sum = |term: &dyn Fn(f64, f64) -> f64| {
@@ -92,6 +109,16 @@ impl Pair<'_> {
                 })
             })
         };
+        let is_biased = |axis: &usize| {
+            let gap_elsewhere = |index: &[usize]| {
+                let mut other: Vec<_> =
+                    index.iter().zip(shape).map(|(at, len)| (at + len / 3 + 1) % len).collect();
+                other[*axis] = index[*axis];
+                Some(value(&self.got, &other).ok()? - at(&other)?)
+            };
+            (2..self.want.len()).contains(&shape[*axis])
+                && fits(&|sample| Some(sample.2 + gap_elsewhere(&sample.0)?))
+        };
         let whole: Vec<_> = shape.iter().map(|len| (0, *len)).collect();
         None.or_else(|| permuted(&whole).map(Cause::Permuted))
             .or_else(|| permuted(&block_of(pattern?, shape)?).map(Cause::PermutedBlock))
@@ -100,6 +127,7 @@ impl Pair<'_> {
             .or_else(|| {
                 shifts.into_iter().find(is_shifted).map(|(axis, by)| Cause::Shifted { axis, by })
             })
+            .or_else(|| (0..shape.len()).rev().find(is_biased).map(Cause::Bias))
     }
 }
 

@@ -20,8 +20,14 @@ pub enum Cause {
     NonFinite,
     /// The same, where the reference is too large for the result's dtype.
     Overflow(DType),
+    /// NaN or Inf that the result lacks.
+    NonFiniteReference,
+    /// Only one side is masked.
+    Masks,
     Scaled(f64),
     Offset(f64),
+    /// The difference is the same for all cells that share an index along this axis.
+    Bias(usize),
     /// The result is the reference with its axes in this order.
     Permuted(Vec<usize>),
     /// The same, within the block of mismatches.
@@ -99,8 +105,17 @@ impl fmt::Display for Cause {
             Self::Overflow(dtype) => {
                 write!(f, "overflow: the reference there is too large for {dtype}")
             }
+            Self::NonFiniteReference => f.write_str("the reference is NaN or Inf there"),
+            Self::Masks => f.write_str("the masks differ: only one side is masked there"),
+            Self::Bias(axis) => {
+                write!(
+                    f,
+                    "the error varies only along axis {axis}, as from a wrong or missing bias"
+                )
+            }
             Self::Scaled(factor) if (factor - 1.0).abs() < 1e-3 => {
-                write!(f, "the result is the reference scaled by 1 + {}", figure(factor - 1.0))
+                let (sign, by) = (if *factor < 1.0 { '-' } else { '+' }, (factor - 1.0).abs());
+                write!(f, "the result is the reference scaled by 1 {sign} {}", figure(by))
             }
             Self::Scaled(factor) => write!(
                 f,
@@ -108,7 +123,8 @@ impl fmt::Display for Cause {
                 super::describe::digits(*factor, 4)
             ),
             Self::Offset(offset) => {
-                write!(f, "the result is the reference plus {}", figure(*offset))
+                let sign = if *offset < 0.0 { "minus" } else { "plus" };
+                write!(f, "the result is the reference {sign} {}", figure(offset.abs()))
             }
             Self::Permuted(axes) => write!(f, "the result is the reference {}", moved(axes)),
             Self::PermutedBlock(axes) => write!(f, "that block is the reference's {}", moved(axes)),
