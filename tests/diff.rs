@@ -102,6 +102,23 @@ fn one_gross_cell_is_found_under_the_noise_of_a_bfloat16_run() {
 }
 
 #[test]
+fn a_gradient_may_lose_a_cell_at_a_kink_but_not_be_off_throughout() {
+    let folder = tempfile::tempdir().unwrap();
+    let first_divergent = |name: &str, last: Vec<f32>, status| {
+        let rounded = last.into_iter().map(|x| half::bf16::from_f32(x).to_f32()).collect();
+        let sides = [("ref.npz", noisy(2, 0.0)), ("got.npz", rounded)];
+        for (file, last) in sides {
+            save_run(&folder.path().join(file), &[("in", noisy(1, 0.0)), (name, last)]);
+        }
+        diff(folder.path(), "ref.npz got.npz --json").json(status)["first_divergent"].clone()
+    };
+    let kinked = || values(2, |i, x| if i % 200 == 7 { 0.0 } else { x });
+    assert_eq!(first_divergent("fc.grad", kinked(), 0), Value::Null);
+    assert_eq!(first_divergent("fc", kinked(), 1), "fc");
+    assert_eq!(first_divergent("fc.grad", noisy(2, 0.05), 1), "fc.grad");
+}
+
+#[test]
 fn checkpoints_are_ranked_and_what_does_not_pair_is_reported() {
     let folder = tempfile::tempdir().unwrap();
     let same = |seed| values(seed, |_, x| x);

@@ -42,9 +42,16 @@ pub fn diverging<'a>(
                 // An input that both sides share, such as an embedding in bfloat16, adds no noise.
                 let noise = if pair.is_identical { 0.0 } else { pair.own_noise };
                 // A few large values can hide the error of the whole tensor, which its rows then bound.
-                let limits =
-                    [highest[0].max(highest[1]), highest[1]].map(|limit| JUMP * limit.max(noise));
-                let is_gross = pair.spike > GROSS.max((JUMP + 1.0) * highest_spike);
+                let either = highest[0].max(highest[1]);
+                // At a kink, as of a ReLU, rounding switches a share of a gradient's cells on or off.
+                // The next step spreads that error over all rows.
+                let usual = match is_gradient(name) {
+                    true => [either.max(noise.sqrt()), either],
+                    false => [either, highest[1]],
+                };
+                let limits = usual.map(|usual| JUMP * usual.max(noise));
+                let is_gross =
+                    !is_gradient(name) && pair.spike > GROSS.max((JUMP + 1.0) * highest_spike);
                 let jumps = is_gross
                     || ((errors[0] > limits[0] || errors[1] > limits[1])
                         && !pair.is_only_rounded());
@@ -62,6 +69,11 @@ pub fn diverging<'a>(
             .map_or_else(|unfit| matches!(unfit, Unfit::Shapes(_)), |pair| judge(name, pair))
     };
     outcomes.iter().zip(names).map(each).collect()
+}
+
+/// As a recording names it, with or without the number of a visit.
+fn is_gradient(name: &str) -> bool {
+    name.trim_end_matches(|last: char| !last.is_alphabetic()).ends_with(".grad")
 }
 
 /// Orders from the closest to the most wrong.
