@@ -28,7 +28,9 @@ pub fn draw_verdict(state: &State, area: Rect, screen: &mut Buffer) {
         (Err(unfit @ Unfit::Shapes(_)), ..) => {
             ("diverges", cause.map_or(unfit.to_string(), |cause| format!("{cause}; {unfit}")))
         }
-        (Err(unfit), ..) => ("not compared", unfit.to_string()),
+        (Err(unfit), ..) => {
+            ("not compared", state.reference_problem().map_or(unfit.to_string(), String::from))
+        }
         (_, Status::Failed(error), _) => ("not compared", error.to_string()),
         (_, Status::Done((pair, _)), Some(true)) => {
             let word = if culprit == Some(place) && state.knows_first() {

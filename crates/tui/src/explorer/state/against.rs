@@ -152,8 +152,12 @@ impl State {
         self.tell_of_lost_reference();
     }
 
+    pub fn reference_problem(&self) -> Option<&str> {
+        self.against.reference.as_ref()?.problem.as_deref()
+    }
+
     pub(super) fn tell_of_lost_reference(&mut self) {
-        if let Some(Reference { problem: Some(problem), .. }) = &self.against.reference {
+        if let Some(problem) = self.reference_problem() {
             self.notice = Some(format!("{problem}. It reloads when it changes."));
         }
     }

@@ -6,6 +6,7 @@ use tensor_tui_core::{Scalar, Tolerance};
 use super::State;
 use super::looks::pick;
 use super::places::Asked;
+use crate::diff::Outcome;
 use crate::explorer::query::{
     Explain, Judged, Ranking, Rearrangement, Status, Subject, Verdicts, Wanted,
 };
@@ -157,10 +158,22 @@ impl State {
         });
         if let Some((place, index)) = found {
             self.land_at(place, index);
-        } else if status.done().is_some()
+        } else if let Some(all_clear) = status.done().map(|judged| all_clear(&judged.outcomes))
             && self.goes_to_origin.take_if(|asked| *asked == Asked::Yes).is_some()
         {
-            self.notify("nothing diverges");
+            self.notify(all_clear);
+            self.tell_of_lost_reference();
+        }
+    }
+}
+
+/// It vouches only for what was compared.
+fn all_clear(outcomes: &[Outcome]) -> String {
+    match outcomes.iter().filter(|outcome| outcome.is_ok()).count() {
+        0 => "nothing could be compared".into(),
+        all if all == outcomes.len() => "nothing diverges".into(),
+        some => {
+            format!("nothing diverges, but only {some} of {} could be compared", outcomes.len())
         }
     }
 }

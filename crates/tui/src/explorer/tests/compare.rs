@@ -72,6 +72,24 @@ fn the_tolerance_can_be_changed_and_a_check_typed_instead() {
 }
 
 #[test]
+fn an_all_clear_says_how_much_was_compared() {
+    let against = |reference: Reference| {
+        let results = vec![entry("a", &[4], |i| i as i32), entry("b", &[5], |i| i as i32)];
+        let contents = Contents { reference: Some(reference), ..results.into() };
+        Explorer::started(Start { contents, ..Start::default() }, 100, 24)
+    };
+    let lost = Reference::lost("ref".as_ref(), "ref: no such file".into());
+    let holding = |name: &str, len: usize| Reference {
+        entries: vec![entry(name, &[len], |i| i as i32)],
+        problem: None,
+        ..lost.clone()
+    };
+    against(holding("a", 4)).keys("O").shows("nothing diverges, but only 1 of 2 could be compared");
+    against(holding("c", 9)).keys("O").shows("nothing could be compared");
+    against(lost).keys("O").shows("not compared  ref: no such file").hides("nothing diverges");
+}
+
+#[test]
 fn any_tensor_can_be_marked_as_the_reference() {
     let entries = vec![
         entry("a", &[20], |i| i as i32),
