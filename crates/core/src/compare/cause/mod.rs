@@ -69,6 +69,13 @@ impl Pair<'_> {
         }
         let is_real =
             [&self.got, &self.want].iter().all(|side| side.dtype().complex_part().is_none());
+        // The norms follow the largest values, which need not be the ones that mismatch.
+        let explains_mismatches = |factor: &f64| {
+            let is_explained = |(_, got, want): &&(_, f64, f64)| {
+                (got - factor * want).abs() < (got - want).abs() / 2.0
+            };
+            !is_real || 2 * samples.iter().filter(is_explained).count() >= samples.len()
+        };
         let cause = match self.mistake(&samples, pattern.as_ref()).filter(|_| is_real) {
             None if comparison.is_identical => None,
             // What follows is true of most cells, and takes more reading.
@@ -79,6 +86,7 @@ impl Pair<'_> {
             }
             None => comparison
                 .scale
+                .filter(explains_mismatches)
                 .map(Cause::Scaled)
                 .or(self.growth()?)
                 .or_else(|| from_norms(comparison))
