@@ -96,6 +96,8 @@ def test_a_corner_is_a_mask_if_the_planes_share_it():
     assert torch.equal(trouble_in(scores), scores.isinf())
     scores[:, 0, 1] = -torch.inf
     assert trouble_in(scores) is None
+    scores[2, 0, 1] = torch.nan
+    assert torch.equal(trouble_in(scores), scores.isnan())
 
 
 def test_a_masked_plane_of_nan_has_its_mask_and_a_plane_of_neg_inf_has_none():

@@ -80,12 +80,12 @@ fn plane_of(tensor: &Tensor<'_>) -> Option<[usize; 2]> {
 /// One cell could be chance, so the first and the last plane must agree, or the shape be that of attention.
 fn masked_corners(tensor: &Tensor<'_>, [height, width]: [usize; 2]) -> Result<[bool; 2]> {
     let last_plane = tensor.len() - height * width;
-    let is_neg_inf = |position: usize| {
-        Ok(tensor.get(&unravel(position, tensor.shape()))?.to_f64() == Some(f64::NEG_INFINITY))
+    let is_non_finite = |position: usize| {
+        Ok(tensor.get(&unravel(position, tensor.shape()))?.to_f64().is_some_and(|x| !x.is_finite()))
     };
     let is_masked = |corner: usize| -> Result<bool> {
         let may_be = last_plane > 0 || tensor.shape().len() >= 4;
-        Ok(may_be && is_neg_inf(corner)? && is_neg_inf(last_plane + corner)?)
+        Ok(may_be && is_non_finite(corner)? && is_non_finite(last_plane + corner)?)
     };
     Ok([is_masked((height - 1) * width)?, is_masked(width - 1)?])
 }

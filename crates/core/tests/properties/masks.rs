@@ -59,6 +59,12 @@ fn nan_or_pos_inf_in_a_mask_leaves_it_a_mask() {
     };
     assert_eq!(listed(&[5000, 6, 6], &nan_row), Some(vec![vec![4500, 4, 2]]));
     assert_eq!(listed(&[2, 6, 6], &|i| causal(i, f32::NAN)), Some(vec![]));
+    let two_tokens = |i: &[usize]| match *i {
+        [2, 0, 1] => f32::NAN,
+        [_, 0, 1] => f32::NEG_INFINITY,
+        _ => 1.0,
+    };
+    assert_eq!(listed(&[3, 2, 2], &two_tokens), Some(vec![]));
     let padded = |i: &[usize]| match *i {
         [4, 7] => f32::NAN,
         [5, 8] => f32::INFINITY,

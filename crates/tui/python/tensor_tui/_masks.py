@@ -17,13 +17,14 @@ def trouble_in(tensor: Any) -> Any:
         return None
     bad = ~torch.isfinite(tensor)
     if not tensor.is_complex() and (neg_inf := tensor == -torch.inf).any():
-        masked = neg_inf & mask_of(bad | (tensor <= 0.99 * torch.finfo(tensor.dtype).min), neg_inf)
+        low = bad | (tensor <= 0.99 * torch.finfo(tensor.dtype).min)
+        masked = neg_inf & mask_of(low, bad, neg_inf)
         if 2 * masked.sum() > neg_inf.sum():
             bad &= ~masked
     return bad if bad.any() else None
 
 
-def mask_of(low: Any, neg_inf: Any) -> Any:
+def mask_of(low: Any, non_finite: Any, neg_inf: Any) -> Any:
     """The whole columns, and the triangles beyond two diagonals, of each plane."""
     torch, shape = sys.modules["torch"], low.shape
     long = [length for length in shape if length != 1]
@@ -35,7 +36,7 @@ def mask_of(low: Any, neg_inf: Any) -> Any:
         return torch.zeros_like(low)
     is_open = ~low.reshape(-1, height, width)
     rows, columns = (torch.arange(n, device=low.device, dtype=torch.int32) for n in (height, width))
-    diagonals, planes = columns - rows[:, None], neg_inf.reshape(-1, height, width)
+    diagonals, planes = columns - rows[:, None], non_finite.reshape(-1, height, width)
     least = torch.where(is_open, diagonals, width).amin((1, 2), keepdim=True)
     greatest = torch.where(is_open, diagonals, -height).amax((1, 2), keepdim=True)
     # One corner cell could be chance.
@@ -47,5 +48,5 @@ def mask_of(low: Any, neg_inf: Any) -> Any:
     below = (diagonals < least) & (least - (1 - height) >= fewest[0])
     above = (diagonals > greatest) & (width - 1 - greatest >= fewest[1])
     whole_columns = ~is_open.any(1, keepdim=True) & (height > 1)
-    is_all_neg_inf = planes.flatten(1).all(1)[:, None, None]
+    is_all_neg_inf = neg_inf.reshape(len(planes), -1).all(1)[:, None, None]
     return ((below | above | whole_columns) & ~is_all_neg_inf).reshape(shape)
