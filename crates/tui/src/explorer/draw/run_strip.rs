@@ -16,6 +16,8 @@ type Point = (f64, Class, bool);
 const FEWEST_BARS: usize = 3;
 /// Smaller values than this share of the largest would only flatten the rest.
 const WIDEST_RANGE: f64 = 1e-12;
+/// The height stands for this ratio at least, so that nearly equal values look alike.
+const LEAST_RATIO: f64 = 10.0;
 
 pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     let (theme, area, count) = (&state.theme, regions.run_strip, state.tensors.place().1);
@@ -70,14 +72,10 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     for (x, bar) in bars.iter().enumerate() {
         let is_selected = places(x).contains(&state.tensors.place().0);
         let Some((size, class, diverges)) = *bar else { continue };
-        let share = match size {
-            0.0 => 0.0,
-            _ if high > low => (size / low).ln() / (high / low).ln(),
-            _ => 0.5,
-        };
+        let share = share_of_height(size, low, high);
         let (eighths, style) = match class {
             Class::Plain => (
-                1 + (share.max(0.0) * (8 * height - 1) as f64).round() as usize,
+                1 + (share * (8 * height - 1) as f64).round() as usize,
                 if is_selected {
                     theme.accent()
                 } else if diverges {
@@ -96,6 +94,11 @@ pub fn draw(state: &State, regions: &Regions, screen: &mut Buffer) {
     }
 }
 
+fn share_of_height(size: f64, low: f64, high: f64) -> f64 {
+    let above_middle = (size / low).ln() - (high / low).ln() / 2.0;
+    (0.5 + above_middle / (high / low).max(LEAST_RATIO).ln()).max(0.0)
+}
+
 fn magnitude(standing: &Standing) -> Option<Point> {
     let class = match standing.alarm() {
         (1.., ..) => Class::Nan,
@@ -103,4 +106,18 @@ fn magnitude(standing: &Standing) -> Option<Point> {
         _ => Class::Plain,
     };
     Some((standing.largest()?, class, false))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::share_of_height;
+
+    #[test]
+    fn only_a_wide_range_takes_the_whole_height() {
+        let percent = |size, low, high| (100.0 * share_of_height(size, low, high)).round();
+        assert_eq!([1e-7, 1e-4, 0.1].map(|size| percent(size, 1e-7, 0.1)), [0.0, 50.0, 100.0]);
+        assert_eq!([1.0, 1.1].map(|size| percent(size, 1.0, 1.1)), [48.0, 52.0]);
+        assert_eq!([0.0, 3.0].map(|size| percent(size, 3.0, 3.0)), [0.0, 50.0]);
+        assert_eq!(percent(0.0, 0.0, 0.0), 0.0);
+    }
 }
