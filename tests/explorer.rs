@@ -58,35 +58,21 @@ fn a_file_rewritten_in_place_is_reloaded_at_the_same_place() {
 }
 
 #[test]
-fn a_reference_chosen_in_the_explorer_is_reloaded_too() {
+fn the_result_stays_on_screen_until_a_lost_reference_is_back() {
     let folder = tempfile::tempdir().unwrap();
     let [result, reference] = ["x.npy", "r.npy"].map(|name| folder.path().join(name));
+    let [x, r] = [&result, &reference].map(|path| path.to_str().unwrap());
     save(&result, &[1.0; 6], &[2, 3]);
-    save(&reference, &[1.0; 6], &[2, 3]);
-    let mut pty = Pty::start(pty::command(BINARY, &[result.to_str().unwrap()]));
-    pty.shows("x[0, 0] = 1.0").press(&format!(":against {}\r", reference.display()));
-    pty.shows("identical");
-    std::fs::remove_file(&reference).unwrap();
-    pty.shows("not compared").shows("r.npy: no such file");
-    save(&reference, &[1.0, 1.0, 1.0, 1.0, 7.0, 1.0], &[2, 3]);
-    pty.shows("1 of 6 values beyond");
-    assert!(pty.press("q").ends().success());
-}
-
-#[test]
-fn the_result_stays_on_screen_while_its_reference_is_gone() {
-    let folder = tempfile::tempdir().unwrap();
-    let [result, reference] = ["x.npy", "r.npy"].map(|name| folder.path().join(name));
-    save(&result, &[1.0; 6], &[2, 3]);
-    save(&reference, &[1.0; 6], &[2, 3]);
-    let args = [result.to_str().unwrap(), "--against", reference.to_str().unwrap()];
-    let mut pty = Pty::start(pty::command(BINARY, &args));
-    pty.shows("identical");
-    std::fs::remove_file(&reference).unwrap();
-    pty.shows("not compared").shows("r.npy: no such file").press("l").shows("x[0, 1] = 1.0");
-    save(&reference, &[1.0, 1.0, 1.0, 1.0, 7.0, 1.0], &[2, 3]);
-    pty.shows("1 of 6 values beyond");
-    assert!(pty.press("q").ends().success());
+    for (args, keys) in [(&[x, "--against", r][..], ""), (&[x], &format!(":against {r}\r"))] {
+        save(&reference, &[1.0; 6], &[2, 3]);
+        let mut pty = Pty::start(pty::command(BINARY, args));
+        pty.shows("x[0, 0] = 1.0").press(keys).shows("identical");
+        std::fs::remove_file(&reference).unwrap();
+        pty.shows("not compared").shows("r.npy: no such file").press("l").shows("x[0, 1] = 1.0");
+        save(&reference, &[1.0, 1.0, 1.0, 1.0, 7.0, 1.0], &[2, 3]);
+        pty.shows("1 of 6 values beyond");
+        assert!(pty.press("q").ends().success());
+    }
 }
 
 #[test]
