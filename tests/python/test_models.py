@@ -200,3 +200,15 @@ def test_a_rank_that_is_filtered_out_waits_for_the_paused_one(scene):
     job = torchrun(scene, TENSOR_TUI_RANKS="0").shows("rank 1 has outlasted its timeout")
     scene.terminal(["tensor-tui", "attach"]).shows("rank 0").shows("x[0, 0] = 0.0").press("c")
     job.shows("sum 1.0 on rank 1")
+
+
+def test_only_a_block_that_is_never_entered_warns(tmp_path, recwarn):
+    model = nn.Linear(2, 2)
+    with tt.watch(model), tt.record(model, tmp_path):
+        model(torch.ones(2))
+    tt.watch(model)
+    tt.record(model, tmp_path)
+    assert [str(warning.message).split(":")[0] for warning in recwarn] == [
+        "watch did nothing",
+        "record did nothing",
+    ]

@@ -8,13 +8,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from ._block import block
 from ._dumps import Folder
 from ._frameworks import source_of
 from ._modules import named_modules, tensors_in
 from ._settings import say
 
 
-@contextlib.contextmanager
+@block
 def record(
     model: Any,
     folder: str | os.PathLike[str],

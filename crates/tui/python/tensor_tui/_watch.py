@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _distributed, _stop
+from ._block import block
 from ._layout import unravel
 from ._masks import trouble_in
 from ._modules import named_modules, tensors_in
@@ -16,7 +17,7 @@ from ._settings import say
 Named = list[tuple[str, Any]]
 
 
-@contextlib.contextmanager
+@block
 def watch(model: Any) -> Iterator[None]:
     """Stops at the first module of a PyTorch model that turns clean inputs into NaN or Inf.
 

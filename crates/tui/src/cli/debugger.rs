@@ -21,6 +21,7 @@ macro_rules! embedded {
 
 const PACKAGE: &[(&str, &str)] = embedded![
     "__init__.py",
+    "_block.py",
     "_api.py",
     "_checks.py",
     "_debugger/__init__.py",
