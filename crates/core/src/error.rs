@@ -3,7 +3,7 @@ use std::io;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::DType;
+use crate::{DType, Mistake};
 
 /// The result of an operation on a tensor.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -24,6 +24,12 @@ pub enum Error {
     /// Arithmetic was asked of strings, dates or raw bytes.
     #[error("{0} values are not numbers")]
     NotNumeric(DType),
+    /// An expression that cannot be parsed, or that does not fit its tensors.
+    #[error(transparent)]
+    Mistake(Mistake),
+    /// An expression's integers cannot be computed exactly.
+    #[error("{0}")]
+    Arithmetic(String),
     /// The requested Rust type cannot hold every value of the tensor's dtype.
     #[error("{actual} values cannot be read as {requested} without loss")]
     #[non_exhaustive]

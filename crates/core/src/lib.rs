@@ -24,22 +24,28 @@ mod compare;
 mod cpu;
 mod dtype;
 mod error;
+mod expression;
 mod format;
+mod grammar;
 mod layout;
+mod oversight;
 mod pattern;
 mod sampling;
 mod scan;
+mod simple_check;
 mod storage;
 mod task;
 mod tensor;
 mod value;
 mod wire;
 
-pub use check::{Check, Expression};
+pub use check::Check;
 pub use compare::Tolerance;
 pub use dtype::{ByteOrder, DType, TimeUnit};
 pub use error::{Error, Result};
+pub use expression::Expression;
 pub use format::{Compact, Formatted, Style};
+pub use grammar::Mistake;
 pub use layout::{Layout, Slice, SliceItem};
 pub use pattern::{LineKind, Pattern};
 pub use scan::{Extreme, Hits, Stats};
@@ -52,12 +58,14 @@ pub use value::{Element, Real, Scalar};
 pub mod internal {
     pub use crate::check::Matcher;
     pub use crate::error::IoError;
+    pub use crate::expression::{FUNCTIONS, Function, no_such_tensor};
     pub use crate::format::is_unprintable;
+    pub use crate::grammar::quoted_name;
     pub use crate::layout::MAX_RANK;
     pub use crate::sampling::spread;
     pub use crate::scan::{Bar, Bin, Histogram, Measure, Reduced, Strays};
     pub use crate::storage::{Finiteness, Hints};
-    pub use crate::tensor::{ComplexPart, Shape};
+    pub use crate::tensor::{ComplexPart, Missing, Shape};
     pub use crate::value::Values;
 
     pub mod compare {
@@ -75,6 +83,7 @@ pub mod internal {
     }
 
     pub mod task {
+        pub use crate::oversight::{Overseer, overseen, overseer};
         pub use crate::scan::{on_this_thread, thread_count};
         pub use crate::task::expose;
         pub use crate::wire::{Delegate, TaskRequest};

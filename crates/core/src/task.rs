@@ -10,7 +10,11 @@ use crate::wire::arguments::{
     Count, CountDiagonals, Find, FindStrays, Frame, Largest, ReadRuns, Reduce, Span, Summarise,
 };
 use crate::wire::{TaskRequest, garbled};
-use crate::{Layout, Result, Storage, Tensor};
+use crate::{Check, Layout, Result, Storage, Tensor};
+
+/// Ends the name of a task whose check computes. A program that could not parse such a check
+/// does not know that name either, and so declines the task.
+const COMPUTING: &str = "_computing";
 
 pub(crate) trait Task: Serialize + DeserializeOwned {
     const NAME: &'static str;
@@ -21,15 +25,21 @@ pub(crate) trait Task: Serialize + DeserializeOwned {
 
     /// Whether the counts and places in a reply from another process fit `tensor`.
     fn allows(&self, tensor: &Tensor<'_>, reply: &Self::Reply) -> bool;
+
+    /// The check among its arguments.
+    fn check(&self) -> Option<&Check> {
+        None
+    }
 }
 
 impl TaskRequest {
     /// Runs the task here. `None` if it is unknown.
     pub fn serve(&self, storage: Arc<dyn Storage + '_>) -> Result<Option<Vec<u8>>> {
         let tensor = Tensor::new(storage, self.dtype, self.byte_order, self.layout.clone())?;
+        let name = self.name.strip_suffix(COMPUTING).unwrap_or(&self.name);
         macro_rules! one_of {
             ($($task:ty),+) => {
-                $(if self.name == <$task>::NAME {
+                $(if name == <$task>::NAME {
                     let task = <$task>::deserialize(&self.arguments).map_err(garbled)?;
                     return postcard::to_allocvec(&task.run(&tensor)?).map(Some).map_err(garbled);
                 })+
@@ -60,14 +70,15 @@ pub fn expose<'a>(tensor: &Tensor<'a>) -> Result<(Arc<dyn Storage + 'a>, Layout)
 
 impl Tensor<'_> {
     pub(crate) fn is_remote(&self) -> bool {
-        self.storage().hints().delegate.is_some()
+        self.helpers().delegate.is_some()
     }
 
     pub(crate) fn perform<T: Task>(&self, task: &T) -> Result<T::Reply> {
-        let hints = self.storage().hints();
+        let hints = self.helpers();
         if let Some(delegate) = hints.delegate {
+            let suffix = if task.check().is_none_or(Check::is_simple) { "" } else { COMPUTING };
             let request = TaskRequest {
-                name: T::NAME.into(),
+                name: [T::NAME, suffix].concat(),
                 dtype: self.dtype(),
                 byte_order: self.byte_order(),
                 layout: self.layout().shifted(hints.start)?,

@@ -1,69 +1,73 @@
-use super::Check;
-use super::predicate::Predicate;
-use super::words::WordRanges;
-use crate::value::decode_scalar;
-use crate::{DType, Error, Result, Scalar};
+use std::sync::{Arc, OnceLock};
 
-/// A [`Check`] compiled for one dtype.
-#[derive(Debug, Clone)]
+use super::Check;
+use crate::expression::Program;
+use crate::simple_check::SimpleMatcher;
+use crate::{DType, Error, Result, Tensor};
+
+/// A [`Check`] compiled for one tensor. It takes that tensor's elements as native bytes.
+#[derive(Debug)]
 pub struct Matcher {
-    predicate: Predicate,
-    plan: Plan,
+    dtype: DType,
+    test: Test,
+    /// What this matches is no hit.
+    missing: Option<Arc<SimpleMatcher>>,
+    /// Integer arithmetic can fail in the midst of a scan.
+    failure: OnceLock<Error>,
 }
 
-#[derive(Debug, Clone)]
-enum Plan {
-    Words(WordRanges),
-    /// Complex values are decoded only where one of their parts lies in these ranges.
-    Screened(WordRanges),
-    Decode,
+#[derive(Debug)]
+enum Test {
+    Simple(SimpleMatcher),
+    Computed(Program),
 }
 
 impl Matcher {
-    /// Fails if the dtype is not numeric.
-    pub fn new(check: &Check, dtype: DType) -> Result<Self> {
-        if !dtype.is_numeric() {
-            return Err(Error::NotNumeric(dtype));
-        }
-        let predicate = Predicate::new(check, dtype);
-        let plan = match dtype.complex_part() {
-            Some(part) if predicate.needs_nan_or_inf() => {
-                WordRanges::new(&Predicate::new(&Check::Abnormal, part)).map(Plan::Screened)
+    /// Fails if the check does not suit the dtype.
+    pub fn new(check: &Check, tensor: &Tensor<'_>) -> Result<Self> {
+        tensor.require_numeric()?;
+        let dtype = tensor.dtype();
+        let test = match (check.simple(), check) {
+            (Some(simple), _) => Test::Simple(SimpleMatcher::new(&simple, dtype)?),
+            (None, Check::Expression(expression)) => {
+                Test::Computed(expression.as_check(dtype).map_err(Error::Mistake)?)
             }
-            _ => WordRanges::new(&predicate).map(Plan::Words),
+            (None, _) => unreachable!("every named check is simple"),
         };
-        Ok(Self { predicate, plan: plan.unwrap_or(Plan::Decode) })
-    }
-
-    /// Whether a value of this matcher's dtype is a hit.
-    pub fn matches(&self, value: &Scalar) -> bool {
-        self.predicate.holds(value)
+        Ok(Self { dtype, test, missing: tensor.missing().cloned(), failure: OnceLock::new() })
     }
 
     pub(crate) fn word_ranges(&self) -> Option<(u64, &[(u64, u64)])> {
-        if let Plan::Words(words) = &self.plan { Some((words.mask, &words.ranges)) } else { None }
+        if let Test::Simple(simple) = &self.test { simple.word_ranges() } else { None }
     }
 
     pub(crate) fn needs_nan_or_inf(&self) -> bool {
-        self.predicate.needs_nan_or_inf()
+        matches!(&self.test, Test::Simple(simple) if simple.needs_nan_or_inf())
     }
 
-    /// Whether the native bytes of one element are a hit.
-    pub(crate) fn matches_bytes(&self, bytes: &[u8]) -> bool {
-        match &self.plan {
-            Plan::Words(ranges) => ranges.holds(bytes),
-            _ => self.matches(&decode_scalar(self.predicate.dtype, bytes)),
+    /// Whether one element is a hit.
+    pub fn matches_bytes(&self, bytes: &[u8]) -> bool {
+        match &self.test {
+            Test::Simple(simple) if self.missing.is_none() => simple.matches_bytes(bytes),
+            _ => self.count(bytes) == 1,
         }
     }
 
     pub(crate) fn count(&self, bytes: &[u8]) -> usize {
-        match &self.plan {
-            Plan::Words(ranges) => ranges.count(bytes),
-            Plan::Screened(parts) if parts.count(bytes) == 0 => 0,
-            _ => {
-                let elements = bytes.chunks_exact(self.predicate.dtype.size());
-                elements.filter(|element| self.matches_bytes(element)).count()
+        let present = self.missing.as_ref().map_or(bytes.into(), |missing| missing.others(bytes));
+        match &self.test {
+            Test::Simple(simple) => simple.count(&present),
+            Test::Computed(program) => {
+                program.count_true(&present, self.dtype).unwrap_or_else(|error| {
+                    self.failure.get_or_init(|| error);
+                    0
+                })
             }
         }
+    }
+
+    /// Fails if any count so far could not be computed. A scan calls it before it reports.
+    pub(crate) fn confirm(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 }

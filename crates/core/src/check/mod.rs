@@ -1,27 +1,25 @@
 //! Questions about a single value, and their compiled forms.
 
-mod kernel;
 mod matcher;
-mod number;
-mod parse;
-mod predicate;
-mod spelling;
-mod words;
 
 use std::fmt;
-use std::sync::Arc;
+use std::str::FromStr;
 
 pub use matcher::Matcher;
-use number::Number;
+
+use crate::grammar::{Form, Mistake, Property};
+use crate::simple_check::{Predicate, SimpleCheck};
+use crate::{DType, Error, Expression, Scalar};
 
 /// A question asked of every element.
 ///
-/// Besides the named checks, a check parses from comparisons of `x` or `abs(x)` with a number,
-/// joined by `and`, `or`, `not` and brackets.
+/// Besides the named checks, a check parses from any pointwise [`Expression`] in `x` that gives
+/// true or false, such as `finite and abs(x - 290) > 50`.
 ///
-/// The number is first rounded to a float tensor's dtype, so `x == 0.1` finds float32's 0.1,
-/// unless rounding would turn it into 0 or overflow. Integers compare exactly. A complex value is
-/// NaN or Inf if either part is, and is otherwise ordered by magnitude.
+/// A number that `x` or `abs(x)` is compared with is first rounded to a float tensor's dtype, so
+/// `x == 0.1` finds float32's 0.1, unless rounding would turn it into 0 or overflow. Integers
+/// compare exactly. A complex value is NaN or Inf if either part is, and is otherwise ordered by
+/// magnitude.
 ///
 /// ```
 /// use tensor_tui_core::{Check, Tensor};
@@ -61,53 +59,79 @@ pub enum Check {
     Expression(Expression),
 }
 
-/// A parsed check that is more than a name.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Expression {
-    text: Arc<str>,
-    tree: Arc<Tree<Number>>,
-}
-
-/// `N` is a number as typed, or as converted for one dtype.
-#[derive(Debug, Clone, PartialEq)]
-enum Tree<N> {
-    Named(Check),
-    Compare { absolute: bool, relation: Relation, number: N },
-    Not(Box<Self>),
-    All(Vec<Self>),
-    Any(Vec<Self>),
-}
-
-/// The outcomes of comparing a value with a number that a comparison accepts.
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Relation {
-    less: bool,
-    equal: bool,
-    greater: bool,
-}
-
-const NAMES: [(Check, &str); 11] = [
-    (Check::Negative, "negative"),
-    (Check::Positive, "positive"),
-    (Check::Zero, "zero"),
-    (Check::Nan, "nan"),
-    (Check::Inf, "inf"),
-    (Check::PosInf, "pos-inf"),
-    (Check::NegInf, "neg-inf"),
-    (Check::Finite, "finite"),
-    (Check::Normal, "normal"),
-    (Check::Abnormal, "abnormal"),
-    (Check::Subnormal, "subnormal"),
+const NAMED: [(Check, Property); 11] = [
+    (Check::Negative, Property::Negative),
+    (Check::Positive, Property::Positive),
+    (Check::Zero, Property::Zero),
+    (Check::Nan, Property::Nan),
+    (Check::Inf, Property::Inf),
+    (Check::PosInf, Property::PosInf),
+    (Check::NegInf, Property::NegInf),
+    (Check::Finite, Property::Finite),
+    (Check::Normal, Property::Normal),
+    (Check::Abnormal, Property::Abnormal),
+    (Check::Subnormal, Property::Subnormal),
 ];
 
 impl Check {
+    /// As `from_str`, with the place of a mistake.
+    #[doc(hidden)]
+    pub fn parse(text: &str) -> Result<Self, Mistake> {
+        let expression = Expression::parse_check(text)?;
+        let named = match &expression.root().form {
+            Form::Is(property, inner) if matches!(inner.form, Form::Selected) => {
+                NAMED.into_iter().find(|(_, named)| named == property)
+            }
+            _ => None,
+        };
+        Ok(named.map_or(Self::Expression(expression), |(check, _)| check))
+    }
+
+    fn property(&self) -> Option<Property> {
+        NAMED.into_iter().find(|(check, _)| check == self).map(|(_, property)| property)
+    }
+
+    /// `None` if it computes anything.
+    pub(crate) fn simple(&self) -> Option<SimpleCheck> {
+        match self {
+            Self::Expression(expression) => SimpleCheck::of(expression.root()),
+            named => named.property().map(SimpleCheck::Is),
+        }
+    }
+
+    /// Whether it only compares `x` or `abs(x)` with numbers, as every release of a probe can.
+    #[doc(hidden)]
+    pub fn is_simple(&self) -> bool {
+        self.simple().is_some()
+    }
+
+    /// The definition of a simple check, on one decoded value. Tests hold the fast forms to it.
+    #[doc(hidden)]
+    pub fn holds_for(&self, dtype: DType, value: &Scalar) -> bool {
+        self.simple().is_some_and(|simple| Predicate::new(&simple, dtype).holds(value))
+    }
+
+    /// The one spelling in which a simple check travels.
+    pub(crate) fn canonical(&self) -> String {
+        // It can be longer than the typed text, and so pass a limit that that kept.
+        let spelt = self.simple().map(|simple| simple.canonical());
+        spelt.filter(|text| Self::parse(text).is_ok()).unwrap_or_else(|| self.to_string())
+    }
+
     /// It hits exactly where this one does not.
     pub(crate) fn negated(&self) -> Self {
-        let tree = Tree::Not(Box::new(match self {
-            Self::Expression(expression) => (*expression.tree).clone(),
-            named => Tree::Named(named.clone()),
-        }));
-        Self::Expression(Expression { text: format!("not ({self})").into(), tree: tree.into() })
+        Self::Expression(match self {
+            Self::Expression(expression) => expression.negated(),
+            named => Expression::parse_check(&format!("not ({named})")).expect("a name is a check"),
+        })
+    }
+}
+
+impl FromStr for Check {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text).map_err(|mistake| Error::Syntax(mistake.to_string()))
     }
 }
 
@@ -115,8 +139,8 @@ impl Check {
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Expression(expression) => f.pad(&expression.text),
-            _ => f.pad(NAMES.iter().find(|row| row.0 == *self).ok_or(fmt::Error)?.1),
+            Self::Expression(expression) => expression.fmt(f),
+            named => f.pad(named.property().ok_or(fmt::Error)?.name()),
         }
     }
 }

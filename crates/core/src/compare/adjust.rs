@@ -68,6 +68,27 @@ pub fn blanked<'a>(tensor: &Tensor<'a>, valid: &Tensor<'a>) -> Result<Tensor<'a>
     })
 }
 
+/// The tensor with zeros wherever both it and `other`, which has its shape, have no data.
+pub(super) fn without_shared_gaps<'a>(
+    tensor: &Tensor<'a>,
+    other: &Tensor<'a>,
+) -> Result<Tensor<'a>> {
+    let (Some(ours), Some(theirs)) = (tensor.missing().cloned(), other.missing().cloned()) else {
+        return Ok(tensor.clone());
+    };
+    let other = other.clone();
+    adjusted(tensor, tensor.dtype(), move |tensor, positions| {
+        let mut bytes = tensor.read_bytes(positions.clone())?;
+        let flags = ours.flags(&bytes).into_iter().zip(theirs.flags(&other.read_bytes(positions)?));
+        for (element, flags) in bytes.chunks_exact_mut(tensor.dtype().size()).zip(flags) {
+            if flags == (1, 1) {
+                element.fill(0);
+            }
+        }
+        Ok(bytes)
+    })
+}
+
 /// Cuts a range at each multiple of `len`. It gives each piece's number, and its range within that.
 fn stretches(range: Range<usize>, len: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
     (range.start / len..range.end.div_ceil(len)).map(move |nth| {

@@ -64,7 +64,9 @@ impl<'a> Pair<'a> {
                 want.shape()
             )));
         }
-        Ok(Self { got: got.clone(), want: want.clone(), rules, own_precisions: OnceLock::new() })
+        let [got, want] = [(got, want), (want, got)]
+            .map(|(side, other)| adjust::without_shared_gaps(side, other));
+        Ok(Self { got: got?, want: want?, rules, own_precisions: OnceLock::new() })
     }
 
     pub fn got(&self) -> &Tensor<'a> {

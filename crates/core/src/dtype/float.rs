@@ -25,6 +25,7 @@ impl FloatFormat {
     pub const E4M3FNUZ: Self = Self::new(4, 3, 8, Specials::NegativeZeroIsNan);
     pub const E5M2FNUZ: Self = Self::new(5, 2, 16, Specials::NegativeZeroIsNan);
     pub const E8M0FNU: Self = Self::new(8, 0, 127, Specials::PowerOfTwo);
+    pub const TF32: Self = Self::ieee(8, 10);
     /// The mantissa includes its leading bit.
     pub const X87: Self = Self::ieee(15, 64);
 
@@ -67,6 +68,11 @@ impl FloatFormat {
 
     pub fn max_finite(self) -> f64 {
         self.decode(self.max_finite_word())
+    }
+
+    /// What a value too large for it becomes: Inf, or NaN in a format that has none.
+    pub fn overflow(self) -> f64 {
+        self.decode(self.max_finite_word() + 1)
     }
 
     pub fn decode(self, word: u64) -> f64 {

@@ -20,7 +20,7 @@ impl Ordered<'_> {
     fn on_device(&self, positions: &Range<usize>) -> Option<(&dyn Scanner, Run)> {
         let tensor = &self.tensor;
         let dtype = self.tensor.dtype();
-        let hints = tensor.storage().hints();
+        let hints = tensor.helpers();
         let scanner = hints.scanner?;
         let run = Run {
             start: hints.start + tensor.layout().offset() + positions.start * dtype.size(),

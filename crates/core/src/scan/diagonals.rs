@@ -50,6 +50,10 @@ impl Fold for CountDiagonals {
     const NAME: &'static str = "count_diagonals";
     type Part = usize;
 
+    fn check(&self) -> Option<&Check> {
+        Some(&self.check)
+    }
+
     fn allows(positions: &Range<usize>, count: &usize) -> bool {
         *count <= positions.len()
     }
@@ -61,7 +65,7 @@ impl Fold for CountDiagonals {
         if self.axes.iter().any(|axis| *axis >= shape.len()) {
             return Err(garbled("the axes are out of bounds"));
         }
-        let matcher = Matcher::new(&self.check, tensor.dtype())?;
+        let matcher = Matcher::new(&self.check, tensor)?;
         let run_len = shape[shape.len() - 1];
         let mut count = 0;
         tensor.stream(positions, CHUNK, |mut position, mut bytes| {
@@ -76,7 +80,7 @@ impl Fold for CountDiagonals {
                 bytes = &bytes[len * size..];
             }
         })?;
-        Ok(count)
+        matcher.confirm().map(|()| count)
     }
 
     fn join(&self, _: &Ordered<'_>, count: &mut usize, next: usize) {

@@ -20,7 +20,7 @@ impl Hits<'_> {
         // The earliest hits so far, by rank and position. Only ranks below the cutoff can join.
         let mut earliest = BinaryHeap::new();
         let mut cutoff = usize::MAX;
-        let matcher = Matcher::new(&self.check, self.ordered.tensor.dtype())?;
+        let matcher = Matcher::new(&self.check, &self.ordered.tensor)?;
         let size = self.ordered.tensor.dtype().size();
         for (lowest_rank, chunk) in chunks {
             if lowest_rank >= cutoff {

@@ -60,13 +60,13 @@ impl Fold for Largest {
     }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Kept> {
-        let dtype = ordered.tensor.dtype();
+        let tensor = &ordered.tensor;
         let mut decoder = Decoder::default();
         let mut kept = Vec::new();
-        ordered.tensor.stream(positions, BATCH, |start, bytes| {
-            match decoder.decode(dtype, bytes) {
-                Reals::Singles(values) => self.add(&mut kept, start, values, floor_of(dtype)),
-                Reals::Doubles(values) => self.add(&mut kept, start, values, floor_of(dtype)),
+        tensor.stream(positions, BATCH, |start, bytes| {
+            match decoder.decode_masking(tensor, bytes) {
+                Reals::Singles(values) => self.add(&mut kept, start, values, floor_of(tensor)),
+                Reals::Doubles(values) => self.add(&mut kept, start, values, floor_of(tensor)),
             }
         })?;
         Ok(kept)

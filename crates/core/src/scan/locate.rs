@@ -7,18 +7,22 @@ use crate::check::Matcher;
 use crate::task::Task;
 use crate::wire::arguments::{Count, Find};
 use crate::wire::{garbled, sum_to_at_most};
-use crate::{Result, Tensor};
+use crate::{Check, Result, Tensor};
 
 impl Fold for Count {
     const NAME: &'static str = "count";
     type Part = Vec<u32>;
+
+    fn check(&self) -> Option<&Check> {
+        Some(&self.check)
+    }
 
     fn allows(positions: &Range<usize>, part: &Vec<u32>) -> bool {
         sum_to_at_most(part.iter().map(|count| *count as usize), positions.len())
     }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Vec<u32>> {
-        let matcher = Matcher::new(&self.check, ordered.tensor.dtype())?;
+        let matcher = Matcher::new(&self.check, &ordered.tensor)?;
         let first = positions.start / CHUNK;
         let mut counts = vec![0; positions.end.div_ceil(CHUNK) - first];
         let tensor = &ordered.tensor;
@@ -34,7 +38,7 @@ impl Fold for Count {
         tensor.stream(positions, CHUNK, |start, bytes| {
             counts[start / CHUNK - first] += matcher.count(bytes) as u32;
         })?;
-        Ok(counts)
+        matcher.confirm().map(|()| counts)
     }
 
     fn part_on_device(
@@ -42,7 +46,7 @@ impl Fold for Count {
         ordered: &Ordered<'_>,
         positions: Range<usize>,
     ) -> Result<Option<Vec<u32>>> {
-        ordered.count_on_device(&Matcher::new(&self.check, ordered.tensor.dtype())?, positions)
+        ordered.count_on_device(&Matcher::new(&self.check, &ordered.tensor)?, positions)
     }
 
     fn join(&self, _: &Ordered<'_>, part: &mut Vec<u32>, next: Vec<u32>) {
@@ -58,6 +62,10 @@ impl Task for Find {
     const NAME: &'static str = "find";
     type Reply = Vec<usize>;
 
+    fn check(&self) -> Option<&Check> {
+        Some(&self.check)
+    }
+
     fn allows(&self, tensor: &Tensor<'_>, found: &Vec<usize>) -> bool {
         found.len() <= self.wanted.iter().map(|want| want.1.len()).sum()
             && found.iter().all(|position| *position < tensor.len())
@@ -69,7 +77,7 @@ impl Task for Find {
         if self.wanted.len() > Self::MAX_CHUNKS || self.wanted.iter().any(|want| want.0 >= chunks) {
             return Err(garbled("the chunks are out of bounds"));
         }
-        let matcher = Matcher::new(&self.check, tensor.dtype())?;
+        let matcher = Matcher::new(&self.check, tensor)?;
         let ordered = tensor.in_storage_order().tensor;
         let mut found = Vec::new();
         for (chunk, numbers) in &self.wanted {
@@ -87,6 +95,6 @@ impl Task for Find {
                 seen = here.end;
             })?;
         }
-        Ok(found)
+        matcher.confirm().map(|()| found)
     }
 }

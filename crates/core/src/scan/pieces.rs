@@ -12,10 +12,11 @@ use serde::de::DeserializeOwned;
 use super::CHUNK;
 use super::device::LONGEST_RUN;
 use crate::layout::Walk;
+use crate::oversight::{overseen, overseer};
 use crate::task::Task;
 use crate::wire::arguments::Span;
 use crate::wire::garbled;
-use crate::{Error, Result, Tensor};
+use crate::{Check, Error, Result, Tensor};
 
 const PIECE_BYTES: usize = 8 << 20;
 /// Large enough to hide a round trip, and small enough not to hold up a request for cells.
@@ -43,6 +44,11 @@ pub(crate) trait Fold: Clone + Sync + Serialize + DeserializeOwned {
         Ok(None)
     }
 
+    /// As [`Task::check`].
+    fn check(&self) -> Option<&Check> {
+        None
+    }
+
     /// As [`Task::allows`].
     fn allows(positions: &Range<usize>, part: &Self::Part) -> bool;
 
@@ -53,6 +59,10 @@ pub(crate) trait Fold: Clone + Sync + Serialize + DeserializeOwned {
 impl<F: Fold> Task for Span<F> {
     const NAME: &'static str = F::NAME;
     type Reply = F::Part;
+
+    fn check(&self) -> Option<&Check> {
+        self.fold.check()
+    }
 
     fn allows(&self, _: &Tensor<'_>, part: &F::Part) -> bool {
         F::allows(&self.positions, part)
@@ -97,7 +107,7 @@ impl Ordered<'_> {
         self.source.require_numeric()?;
         let mut done = 0;
         let len = self.source.len();
-        while done < len && self.source.storage().hints().scanner.is_some() {
+        while done < len && self.source.helpers().scanner.is_some() {
             let positions = done..len.min(done + LONGEST_RUN);
             let Some(part) = fold.part_on_device(self, positions.clone())? else { break };
             done = positions.end;
@@ -143,8 +153,10 @@ pub(crate) fn in_parallel<T: Send>(
         let (sender, receiver) = mpsc::channel();
         for _ in 1..if count > 1 && !IS_ALONE.get() { count.min(thread_count()) } else { 1 } {
             let sender = sender.clone();
-            let help =
+            let overseer = overseer();
+            let work =
                 move || while work_on_next().is_some_and(|done| sender.send(done).is_ok()) {};
+            let help = move || overseen(overseer, work);
             // If no thread can be had, this one does all the work.
             let _ = thread::Builder::new().name("tensor-tui-scan".into()).spawn_scoped(scope, help);
         }

@@ -1,8 +1,8 @@
 //! Any numeric dtype as a batch of floats, for work that needs no exact integers.
 
 use super::tally::Float;
-use crate::DType;
 use crate::value::{decode_f32, decode_plain, decode_scalar};
+use crate::{DType, Tensor};
 
 /// Short enough to stay in the first-level cache once decoded.
 pub(super) const BATCH: usize = 4096;
@@ -45,9 +45,36 @@ impl Decoder {
         }
         Reals::Doubles(doubles)
     }
+
+    /// The same for a tensor's own bytes, with each missing value turned into a mask.
+    pub fn decode_masking<'a>(&'a mut self, tensor: &Tensor<'_>, bytes: &'a [u8]) -> Reals<'a> {
+        fn masked<T: Float>(values: &[T], flags: &[u8], floor: T) -> Vec<T> {
+            values
+                .iter()
+                .zip(flags)
+                .map(|(value, flag)| if *flag == 0 { *value } else { floor })
+                .collect()
+        }
+        let Some(missing) = tensor.missing() else { return self.decode(tensor.dtype(), bytes) };
+        let flags = missing.flags(bytes);
+        match self.decode(tensor.dtype(), bytes) {
+            Reals::Singles(values) => {
+                self.singles = masked(values, &flags, floor_of(tensor));
+                Reals::Singles(&self.singles)
+            }
+            Reals::Doubles(values) => {
+                self.doubles = masked(values, &flags, floor_of(tensor));
+                Reals::Doubles(&self.doubles)
+            }
+        }
+    }
 }
 
-/// Values at or below this are -Inf or a mask.
-pub(super) fn floor_of<T: Float>(dtype: DType) -> T {
-    dtype.mask_value().map_or(T::NEG_INF, T::narrow)
+/// Values at or below this are -Inf or a mask. Missing values need one even where the dtype has none.
+pub(super) fn floor_of<T: Float>(tensor: &Tensor<'_>) -> T {
+    match tensor.dtype().mask_value() {
+        Some(mask) => T::narrow(mask),
+        None if tensor.has_missing() => T::LOWEST,
+        None => T::NEG_INF,
+    }
 }

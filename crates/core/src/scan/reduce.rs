@@ -143,6 +143,10 @@ impl Fold for Reduce {
     /// A run of bins, and the place of the first.
     type Part = (usize, Vec<Bin>);
 
+    fn check(&self) -> Option<&Check> {
+        Some(&self.check)
+    }
+
     fn allows(_: &Range<usize>, (start, bins): &Self::Part) -> bool {
         sum_to_at_most([*start, bins.len()], MAX_BINS)
     }
@@ -154,7 +158,7 @@ impl Fold for Reduce {
         let (row_len, block) = axes.0[axes.0.len() - 1];
         let touched = axes.bins_touched(&positions);
         let mut bins = vec![Bin::new(self.measure); touched.len()];
-        let matcher = Matcher::new(&self.check, dtype)?;
+        let matcher = Matcher::new(&self.check, tensor)?;
         let mut decoder = Decoder::default();
         let rows = axes.0.iter().nth_back(1).map_or(1, |axis| axis.1);
         let mut envelope = if self.measure == Measure::Largest {
@@ -164,7 +168,7 @@ impl Fold for Reduce {
         };
 
         tensor.stream(positions, BATCH, |start, bytes| {
-            let reals = decoder.decode(dtype, bytes);
+            let reals = decoder.decode_masking(tensor, bytes);
             // Asked only after the first row has brought the batch into the cache.
             let mut has_hits = None;
             let mut at = 0;
@@ -178,7 +182,7 @@ impl Fold for Reduce {
                     (Some(envelope), Reals::Singles(values)) => {
                         let values = &values[row.clone()];
                         let bins = (touched.start, &mut bins[..]);
-                        envelope.take(values, floor_of(dtype), [column, place], bins)
+                        envelope.take(values, floor_of(tensor), [column, place], bins)
                     }
                     _ => false,
                 };
@@ -186,10 +190,10 @@ impl Fold for Reduce {
                 match reals {
                     _ if is_taken => {}
                     Reals::Singles(values) => {
-                        add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
+                        add_segments(&values[row.clone()], floor_of(tensor), segments, bins)
                     }
                     Reals::Doubles(values) => {
-                        add_segments(&values[row.clone()], floor_of(dtype), segments, bins)
+                        add_segments(&values[row.clone()], floor_of(tensor), segments, bins)
                     }
                 }
                 let has_hits = *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
@@ -208,7 +212,7 @@ impl Fold for Reduce {
         if let Some(envelope) = &mut envelope {
             envelope.flush(touched.start, &mut bins);
         }
-        Ok((touched.start, bins))
+        matcher.confirm().map(|()| (touched.start, bins))
     }
 
     fn join(

@@ -25,6 +25,9 @@ use crate::{DType, Result, Scalar, Tensor};
 pub struct Stats {
     /// How many elements were looked at.
     pub scanned: usize,
+    /// The number of values that were declared to mean "no data". No other figure counts them.
+    #[doc(hidden)]
+    pub missing: usize,
     /// The number of NaN values.
     pub nan: usize,
     /// The number of +Inf values, and of complex values with an infinite part and no NaN.
@@ -93,6 +96,7 @@ pub(super) fn report(summary: &Summary, walk: &Walk, dtype: DType, scanned: usiz
     let has_moments = real.count > 0 && !summary.min.iter().chain(&summary.max).any(is_beyond_f64);
     Stats {
         scanned,
+        missing: scanned.saturating_sub(counts.nan + counts.pos_inf + counts.neg_inf + real.count),
         nan: counts.nan,
         pos_inf: counts.pos_inf,
         neg_inf: counts.neg_inf,

@@ -1,5 +1,6 @@
 //! The statistics of a range of positions, in a form that merges.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ use crate::layout::Walk;
 use crate::value::{decode_plain, decode_scalar};
 use crate::wire::arguments::Summarise;
 use crate::wire::{replies, sum_to_at_most};
-use crate::{DType, Real, Result, Scalar};
+use crate::{DType, Real, Result, Scalar, Tensor};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(from = "replies::Summary", into = "replies::Summary")]
@@ -86,7 +87,9 @@ impl Fold for Summarise {
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
         let mut summariser = Summariser::new(ordered);
-        ordered.tensor.stream(positions, BATCH, |start, bytes| summariser.add(start, bytes))?;
+        ordered
+            .tensor
+            .stream(positions, BATCH, |start, bytes| drop(summariser.add(start, bytes)))?;
         Ok(summariser.summary)
     }
 
@@ -124,9 +127,10 @@ impl Summary {
     }
 
     /// Complex numbers and long doubles, which no vector holds.
-    fn add_scalars(&mut self, batch: &Batch<'_>, spare: &mut Vec<f64>) {
-        let values = batch.bytes.chunks_exact(batch.dtype.size());
-        let values: Vec<_> = values.map(|bytes| decode_scalar(batch.dtype, bytes)).collect();
+    fn add_scalars(&mut self, batch: &Batch<'_>, present: &[u8], spare: &mut Vec<f64>) {
+        let dtype = batch.tensor.dtype();
+        let values = present.chunks_exact(dtype.size());
+        let values: Vec<_> = values.map(|bytes| decode_scalar(dtype, bytes)).collect();
         let keys: Vec<Real> = values.iter().map(Scalar::to_ordered).collect();
         let near: Vec<f64> = keys.iter().map(|key| key.to_f64()).collect();
         let finite = || (0..values.len()).filter(|&i| near[i].is_finite());
@@ -140,7 +144,7 @@ impl Summary {
         self.add(batch, &keys, Tally { counts, extremes, moments }, Scalar::Float);
     }
 
-    /// `keys` are the batch's values in a type that orders them exactly.
+    /// `keys` are the batch's present values in a type that orders them exactly.
     fn add<T: Copy + PartialEq>(
         &mut self,
         batch: &Batch<'_>,
@@ -154,8 +158,9 @@ impl Summary {
         for (record, key, better) in
             [(&mut self.min, min, Ordering::Less), (&mut self.max, max, Ordering::Greater)]
         {
-            let standing =
-                record.as_ref().map(|old| (compare(&to_scalar(key), &old.value(batch.dtype)), old));
+            let standing = record
+                .as_ref()
+                .map(|old| (compare(&to_scalar(key), &old.value(batch.tensor.dtype())), old));
             let rank_limit = match standing {
                 Some((Ordering::Equal, _)) if batch.walk.is_row_major() => continue,
                 Some((Ordering::Equal, old)) => batch.walk.rank_at(old.position),
@@ -177,7 +182,7 @@ fn compare(a: &Scalar, b: &Scalar) -> Ordering {
 }
 
 struct Batch<'a> {
-    dtype: DType,
+    tensor: &'a Tensor<'a>,
     walk: &'a Walk,
     start: usize,
     bytes: &'a [u8],
@@ -185,18 +190,32 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     /// The element with this key whose rank is lowest, if that is below `limit`.
-    fn earliest<T: PartialEq>(&self, keys: &[T], key: T, mut limit: usize) -> Option<Record> {
+    fn earliest<T: PartialEq>(&self, keys: &[T], key: T, limit: usize) -> Option<Record> {
+        let Some(missing) = self.tensor.missing() else {
+            return self.earliest_where(|nth| keys[nth] == key, limit);
+        };
+        let mut keys = keys.iter();
+        let flags = missing.flags(self.bytes).into_iter();
+        let has_key: Vec<_> = flags.map(|flag| flag == 0 && keys.next() == Some(&key)).collect();
+        self.earliest_where(|nth| has_key[nth], limit)
+    }
+
+    fn earliest_where(
+        &self,
+        is_wanted: impl Fn(usize) -> bool,
+        mut limit: usize,
+    ) -> Option<Record> {
+        let size = self.tensor.dtype().size();
         let mut found = None;
-        let positions = self.start..self.start + keys.len();
+        let positions = self.start..self.start + self.bytes.len() / size;
         self.walk.for_each_ranked_below(positions, limit, |position, rank| {
-            if keys[position - self.start] == key {
+            if is_wanted(position - self.start) {
                 found = Some(position);
                 limit = rank;
             }
             limit
         });
         let position = found?;
-        let size = self.dtype.size();
         Some(Record::new(&self.bytes[(position - self.start) * size..][..size], position))
     }
 }
@@ -204,7 +223,7 @@ impl Batch<'_> {
 /// Builds a summary a batch at a time.
 pub(super) struct Summariser<'a> {
     pub summary: Summary,
-    dtype: DType,
+    tensor: &'a Tensor<'a>,
     walk: &'a Walk,
     decoder: Decoder,
     spare: (Vec<f32>, Vec<f64>),
@@ -215,7 +234,7 @@ impl<'a> Summariser<'a> {
     pub fn new(ordered: &'a Ordered<'_>) -> Self {
         Self {
             summary: Summary::default(),
-            dtype: ordered.tensor.dtype(),
+            tensor: &ordered.tensor,
             walk: &ordered.walk,
             decoder: Decoder::default(),
             spare: Default::default(),
@@ -223,10 +242,13 @@ impl<'a> Summariser<'a> {
         }
     }
 
-    pub fn add(&mut self, start: usize, bytes: &[u8]) {
-        let Self { summary, dtype, walk, decoder, spare, integers: (signed, unsigned) } = self;
-        let batch = &Batch { dtype: *dtype, walk, start, bytes };
-        match *dtype {
+    /// Returns the values that it took: all but the missing ones.
+    pub fn add<'b>(&mut self, start: usize, bytes: &'b [u8]) -> Cow<'b, [u8]> {
+        let Self { summary, tensor, walk, decoder, spare, integers: (signed, unsigned) } = self;
+        let batch = &Batch { tensor, walk, start, bytes };
+        let present = tensor.present(bytes);
+        let bytes = &*present;
+        match tensor.dtype() {
             DType::Int64 => {
                 decode_plain(bytes, signed, i64::from_ne_bytes);
                 summary.add(batch, signed, tally_integers(signed), |x| Scalar::Int(x.into()));
@@ -235,7 +257,9 @@ impl<'a> Summariser<'a> {
                 decode_plain(bytes, unsigned, u64::from_ne_bytes);
                 summary.add(batch, unsigned, tally_integers(unsigned), |x| Scalar::Int(x.into()));
             }
-            dtype if !dtype.widens_to(DType::Float64) => summary.add_scalars(batch, &mut spare.1),
+            dtype if !dtype.widens_to(DType::Float64) => {
+                summary.add_scalars(batch, bytes, &mut spare.1)
+            }
             dtype => match decoder.decode(dtype, bytes) {
                 Reals::Singles(values) => {
                     summary.add(batch, values, tally_floats(values, &mut spare.0), |x| {
@@ -247,5 +271,6 @@ impl<'a> Summariser<'a> {
                 }
             },
         }
+        present
     }
 }

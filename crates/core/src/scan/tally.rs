@@ -35,6 +35,7 @@ pub(crate) trait Float: Copy + PartialOrd + Into<f64> {
     const ZERO: Self;
     const INF: Self;
     const NEG_INF: Self;
+    const LOWEST: Self;
     /// An integer that orders as the floats do.
     type Key: Copy + Ord;
 
@@ -49,6 +50,7 @@ macro_rules! float {
             const ZERO: Self = 0.0;
             const INF: Self = Self::INFINITY;
             const NEG_INF: Self = Self::NEG_INFINITY;
+            const LOWEST: Self = Self::MIN;
             type Key = $key;
 
             fn narrow(value: f64) -> Self {

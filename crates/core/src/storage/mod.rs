@@ -1,5 +1,6 @@
 //! Where a tensor's bytes come from.
 
+mod cache;
 mod derived;
 mod gather;
 mod hints;
@@ -8,6 +9,7 @@ pub(crate) mod scanner;
 
 use std::ops::Range;
 
+pub(crate) use cache::BlockCache;
 pub(crate) use derived::{Computed, Packed};
 pub use hints::{Finiteness, Hints};
 pub(crate) use memory::HostMemory;

@@ -29,7 +29,7 @@ impl Tensor<'_> {
         if let ComplexPart::Real | ComplexPart::Imaginary = part {
             let offset = layout.offset() + if part == ComplexPart::Real { 0 } else { half.size() };
             let layout = Layout::new(layout.shape(), layout.strides(), offset, half.size())?;
-            return Ok(Self { dtype: half, ..self.view(layout) });
+            return Ok(Self { dtype: half, missing: None, ..self.view(layout) });
         }
         let number = move |value: Scalar| match part {
             ComplexPart::Phase => value.parts().map(|(re, im)| im.atan2(re)),

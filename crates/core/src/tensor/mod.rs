@@ -4,6 +4,7 @@
 mod array;
 
 mod complex;
+mod missing;
 mod read;
 mod reshape;
 
@@ -11,11 +12,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use complex::ComplexPart;
+pub(crate) use missing::COMPUTED_MISSING;
+pub use missing::Missing;
 pub use reshape::Shape;
 
 use crate::layout::Walk;
 use crate::scan::Ordered;
-use crate::storage::HostMemory;
+use crate::simple_check::SimpleMatcher;
+use crate::storage::{Hints, HostMemory};
 use crate::{ByteOrder, DType, Element, Error, Layout, Result, Slice, Storage};
 
 /// A read-only view of elements in a [`Storage`]. Cloning and slicing copy no element.
@@ -37,6 +41,8 @@ pub struct Tensor<'a> {
     dtype: DType,
     byte_order: ByteOrder,
     layout: Layout,
+    /// Matches the elements that mean "no data". Views keep it, as long as they keep the dtype.
+    missing: Option<Arc<SimpleMatcher>>,
 }
 
 impl<'a> Tensor<'a> {
@@ -59,7 +65,7 @@ impl<'a> Tensor<'a> {
                 "{dtype} {shape:?} needs {needed} bytes, but the storage has {size}"
             )));
         }
-        Ok(Self { storage, dtype, byte_order, layout })
+        Ok(Self { storage, dtype, byte_order, layout, missing: None })
     }
 
     /// Borrows values that are in row-major order.
@@ -141,7 +147,27 @@ impl<'a> Tensor<'a> {
 
     /// `layout` must select among this tensor's own bytes.
     fn view(&self, layout: Layout) -> Self {
-        Self { storage: self.storage.clone(), layout, ..*self }
+        Self { storage: self.storage.clone(), layout, missing: self.missing.clone(), ..*self }
+    }
+
+    /// Repeats the axes of length 1, and adds leading ones. The shape must allow that.
+    pub(crate) fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        let mut strides = vec![0; shape.len() - self.shape().len()];
+        strides.extend(self.layout.strides());
+        Ok(self.view(Layout::new(shape, &strides, self.layout.offset(), self.dtype.size())?))
+    }
+
+    pub(crate) fn is_same_view(&self, other: &Self) -> bool {
+        let missing = |tensor: &Self| tensor.missing.as_ref().map(Arc::as_ptr);
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && (self.dtype, self.byte_order, &self.layout)
+                == (other.dtype, other.byte_order, &other.layout)
+            && missing(self) == missing(other)
+    }
+
+    /// Who can scan it in our place. A device or another process knows nothing of missing values.
+    pub(crate) fn helpers(&self) -> Hints<'_> {
+        if self.missing.is_some() { Hints::default() } else { self.storage.hints() }
     }
 
     pub(crate) fn in_storage_order(&self) -> Ordered<'a> {

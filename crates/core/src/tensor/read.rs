@@ -92,7 +92,7 @@ impl Tensor<'_> {
     }
 
     /// Copies `runs` runs of `run_len` neighbours in storage, spread through the tensor, or all of
-    /// a tensor that has no more than that.
+    /// a tensor that has no more than that. Missing values are left out.
     #[doc(hidden)]
     pub fn sample(&self, runs: usize, run_len: usize) -> Result<Values> {
         let len = self.len();
@@ -102,7 +102,9 @@ impl Tensor<'_> {
             let start = start + scattered(run, slack);
             start..end.min(start + run_len)
         };
-        self.in_storage_order().tensor.read_runs((0..runs).map(run).collect())
+        let runs = (0..runs).map(run).collect();
+        let bytes = self.in_storage_order().tensor.perform(&ReadRuns { runs })?;
+        Ok(Values::new(self.dtype, self.present(&bytes).into()))
     }
 
     /// Every element in row-major order, read a batch at a time. It ends after an error.
@@ -131,6 +133,19 @@ impl Tensor<'_> {
 
     pub(crate) fn confirm(&self) -> Result<()> {
         self.storage.confirm()
+    }
+
+    /// Replaces `out` with the native bytes of these row-major positions. The caller confirms them.
+    pub(crate) fn copy_native(&self, positions: Range<usize>, out: &mut Vec<u8>) -> Result<()> {
+        let size = self.dtype.size();
+        if self.layout.is_row_major() {
+            out.resize(positions.len() * size, 0);
+            self.storage.copy(self.layout.offset() + positions.start * size, out)?;
+        } else {
+            self.gather_raw(positions, out)?;
+        }
+        self.make_native(out);
+        Ok(())
     }
 
     /// Replaces `out` with the bytes of these row-major positions, as they are stored.

@@ -59,7 +59,10 @@ impl Tensor<'_> {
         }
         match self.layout.reshaped(shape) {
             Some(strided) => Ok(self.view(strided)),
-            None => self.over_packed_bytes(self.dtype, layout),
+            None => Ok(Self {
+                missing: self.missing.clone(),
+                ..self.over_packed_bytes(self.dtype, layout)?
+            }),
         }
     }
 
@@ -73,7 +76,7 @@ impl Tensor<'_> {
     /// ```
     pub fn reinterpret(&self, dtype: DType) -> Result<Self> {
         if dtype.size() == self.dtype.size() {
-            return Ok(Self { dtype, ..self.clone() });
+            return Ok(Self { dtype, missing: None, ..self.clone() });
         }
         let mut shape = self.shape().to_vec();
         let row_bytes = shape.pop().unwrap_or(1) * self.dtype.size();

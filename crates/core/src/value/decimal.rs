@@ -3,7 +3,7 @@
 /// There is no trailing zero, and zero has no digits.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Decimal {
-    negative: bool,
+    pub negative: bool,
     digits: String,
     pub exponent: i32,
 }

@@ -1,6 +1,5 @@
 use num_complex::Complex;
 use proptest::prelude::*;
-use tensor_tui_core::internal::Matcher;
 use tensor_tui_core::{Check, DType, Element, Tensor};
 
 use tensor_tui_test_helpers::twin::{any_tensor, config, elements};
@@ -29,9 +28,8 @@ proptest! {
 
     #[test]
     fn hits_are_the_elements_that_match(tensor in any_tensor(), check in any_check(), limit in 0..9_usize) {
-        let matcher = Matcher::new(&check, tensor.dtype()).unwrap();
         let all = elements(&tensor);
-        let expected: Vec<_> = all.iter().filter(|e| matcher.matches(&e.1)).map(|e| e.0.clone()).collect();
+        let expected: Vec<_> = all.iter().filter(|e| check.holds_for(tensor.dtype(), &e.1)).map(|e| e.0.clone()).collect();
         let hits = tensor.check(check).unwrap();
         prop_assert_eq!(hits.count(), expected.len());
         prop_assert_eq!(&hits.first(limit).unwrap()[..], &expected[..limit.min(expected.len())]);
@@ -48,8 +46,8 @@ proptest! {
     fn word_ranges_agree_with_decoding_on_every_byte(check in any_check()) {
         let bytes = Tensor::from_vec((0..=255_u8).collect(), &[256]).unwrap();
         for dtype in tensor_tui_test_helpers::twin::numeric_dtypes().into_iter().filter(|dtype| dtype.size() == 1) {
-            let (tensor, matcher) = (bytes.reinterpret(dtype).unwrap(), Matcher::new(&check, dtype).unwrap());
-            let expected = tensor.values().filter(|value| matcher.matches(value.as_ref().unwrap())).count();
+            let tensor = bytes.reinterpret(dtype).unwrap();
+            let expected = tensor.values().filter(|value| check.holds_for(dtype, value.as_ref().unwrap())).count();
             prop_assert_eq!(tensor.check(check.clone()).unwrap().count(), expected, "{}", dtype);
         }
     }
@@ -144,7 +142,8 @@ fn mistakes_are_named() {
         let error = text.parse::<Check>().unwrap_err().to_string();
         assert!(error.contains(says), "{text}: {error}");
     }
-    assert!(Matcher::new(&Check::Nan, DType::Unicode(3)).is_err());
+    let text = Tensor::from_slice(&[65_u32], &[1]).unwrap().reinterpret(DType::Unicode(1)).unwrap();
+    assert!(text.check(Check::Nan).is_err());
 }
 
 #[test]

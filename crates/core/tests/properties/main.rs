@@ -3,6 +3,7 @@
 mod causes;
 mod checks;
 mod compare;
+mod expressions;
 mod formats;
 mod histograms;
 mod large;

@@ -85,18 +85,20 @@ impl Fold for Frame {
         // Few enough to leave the first-level cache to the tables.
         let mut slots = [0; 512];
         ordered.tensor.stream(positions, BATCH, |start, bytes| {
-            summariser.add(start, bytes);
+            let bytes = &*summariser.add(start, bytes);
             if *self == Self::PLAIN
                 && dtype.widens_to(DType::Float32)
                 && let Reals::Singles(values) = decoder.decode(dtype, bytes)
             {
-                masked += count_unframed(values, floor_of(dtype), &mut tables);
+                masked += count_unframed(values, floor_of(&ordered.tensor), &mut tables);
                 return;
             }
             for bytes in bytes.chunks(slots.len() * dtype.size()) {
                 let slots = &mut slots[..bytes.len() / dtype.size()];
                 masked += match decoder.decode(dtype, bytes) {
-                    Reals::Singles(values) => find_slots(values, floor_of(dtype), *self, slots),
+                    Reals::Singles(values) => {
+                        find_slots(values, floor_of(&ordered.tensor), *self, slots)
+                    }
                     Reals::Doubles(values) if were_rounded(dtype, values) => {
                         let offsets = exact_offsets(dtype, bytes, self.centre);
                         find_slots(
@@ -106,7 +108,9 @@ impl Fold for Frame {
                             slots,
                         )
                     }
-                    Reals::Doubles(values) => find_slots(values, floor_of(dtype), *self, slots),
+                    Reals::Doubles(values) => {
+                        find_slots(values, floor_of(&ordered.tensor), *self, slots)
+                    }
                 };
                 let tables = &mut tables[..BUCKETS];
                 let (rows, rest) = slots.as_chunks::<8>();

@@ -1,4 +1,4 @@
-//! The inner loop of every check.
+//! The inner loops of every check.
 
 /// Counts the words of `word_size` bytes that, after masking, lie in `first..=last`.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
@@ -44,5 +44,55 @@ pub(super) fn count_in_range(
         2 => count!(u16),
         4 => count!(u32),
         _ => count!(u64),
+    }
+}
+
+/// Sets the flags of those words to 1.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+pub(super) fn flag_in_range(
+    bytes: &[u8],
+    word_size: usize,
+    mask: u64,
+    range: (u64, u64),
+    flags: &mut [u8],
+) {
+    macro_rules! flag {
+        ($word:ty) => {{
+            let (mask, first, width) =
+                (mask as $word, range.0 as $word, (range.1 - range.0) as $word);
+            for (flag, word) in flags.iter_mut().zip(bytes.as_chunks().0) {
+                *flag |=
+                    u8::from((<$word>::from_ne_bytes(*word) & mask).wrapping_sub(first) <= width);
+            }
+        }};
+    }
+    match word_size {
+        1 => flag!(u8),
+        2 => flag!(u16),
+        4 => flag!(u32),
+        _ => flag!(u64),
+    }
+}
+
+/// The elements of `size` bytes whose flag is 0.
+pub(super) fn unflagged(bytes: &[u8], size: usize, flags: &[u8]) -> Vec<u8> {
+    // Every element is copied, and a flagged one is written over, so that nothing branches.
+    #[inline(always)]
+    fn keep(bytes: &[u8], size: usize, flags: &[u8]) -> Vec<u8> {
+        let mut kept = vec![0; bytes.len()];
+        let mut len = 0;
+        for (element, flag) in bytes.chunks_exact(size).zip(flags) {
+            kept[len..][..size].copy_from_slice(element);
+            len += size * usize::from(*flag == 0);
+        }
+        kept.truncate(len);
+        kept
+    }
+    match size {
+        1 => keep(bytes, 1, flags),
+        2 => keep(bytes, 2, flags),
+        4 => keep(bytes, 4, flags),
+        8 => keep(bytes, 8, flags),
+        _ => keep(bytes, size, flags),
     }
 }

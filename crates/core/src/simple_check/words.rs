@@ -1,6 +1,6 @@
 //! Any check on a real dtype, as ranges of raw words, so that scanning needs no decoding.
 
-use super::kernel::count_in_range;
+use super::kernel::{count_in_range, flag_in_range};
 use super::predicate::Predicate;
 use crate::dtype::Encoding;
 use crate::value::{decode_scalar, native_word};
@@ -26,6 +26,16 @@ impl WordRanges {
         let (mask, ranges) =
             if symmetric { (sign - 1, low) } else { (u64::MAX, [low, high].concat()) };
         Some(Self { word_size: dtype.size(), mask, ranges })
+    }
+
+    pub fn only(word: u64) -> Self {
+        Self { word_size: size_of_val(&word), mask: u64::MAX, ranges: vec![(word, word)] }
+    }
+
+    pub fn flag(&self, bytes: &[u8], flags: &mut [u8]) {
+        for &range in &self.ranges {
+            flag_in_range(bytes, self.word_size, self.mask, range, flags);
+        }
     }
 
     pub fn holds(&self, bytes: &[u8]) -> bool {
