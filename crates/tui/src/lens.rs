@@ -1,4 +1,4 @@
-use tensor_tui_core::internal::{ComplexPart, Shape};
+use tensor_tui_core::internal::{ComplexPart, Missing, Shape};
 use tensor_tui_core::{DType, Result, Slice, Tensor};
 use tensor_tui_formats::Entry;
 
@@ -9,6 +9,7 @@ pub struct Lens {
     pub shape: Option<Shape>,
     pub slice: Option<Slice>,
     pub part: Option<ComplexPart>,
+    pub missing: Option<Missing>,
 }
 
 impl Lens {
@@ -30,6 +31,14 @@ impl Lens {
         if let Some(slice) = &self.slice {
             tensor = tensor.slice(slice)?;
         }
-        self.part.map_or(Ok(tensor.clone()), |part| tensor.complex_part(part))
+        if let Some(part) = self.part {
+            tensor = tensor.complex_part(part)?;
+        }
+        Ok(self.missing.as_ref().map_or(tensor.clone(), |missing| tensor.with_missing(missing)))
+    }
+
+    /// It shows tensors whole. What means "no data" is a fact about them, and so it stays.
+    pub fn reset(&self) -> Self {
+        Self { missing: self.missing.clone(), ..Self::default() }
     }
 }

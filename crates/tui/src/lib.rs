@@ -15,6 +15,7 @@
 
 mod cli;
 mod colour;
+mod computed;
 mod demo;
 mod diff;
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use tensor_tui_core::internal::compare::Quantisation;
+use tensor_tui_core::internal::compare::{Precision, Quantisation};
 use tensor_tui_core::{DType, Tensor};
 
 use super::fault::Fault;
@@ -18,6 +18,8 @@ pub struct Entry {
     stamp: Option<Stamp>,
     visit: Option<Visit>,
     scaling: Option<Scaling>,
+    /// The coarsest among the tensors that it was computed from, if it was.
+    operand_precision: Precision,
 }
 
 /// An entry's part in a float8 weight that has its scale in another entry.
@@ -86,6 +88,7 @@ impl Entry {
             stamp: None,
             visit: None,
             scaling: None,
+            operand_precision: Precision::Exact,
         }
     }
 
@@ -105,11 +108,17 @@ impl Entry {
             stamp: None,
             visit: None,
             scaling: None,
+            operand_precision: Precision::Exact,
         }
     }
 
     pub(crate) fn set_file(&mut self, file: &Path) {
         self.file = Some(file.into());
+    }
+
+    #[doc(hidden)]
+    pub fn renamed(&self, name: String) -> Self {
+        Self { name, ..self.clone() }
     }
 
     pub(crate) fn prefix_name(&mut self, prefix: &str) {
@@ -153,6 +162,24 @@ impl Entry {
     #[doc(hidden)]
     pub fn quantisation(&self) -> Option<&Quantisation> {
         self.stored.as_ref().map(|stored| &stored.quantisation)
+    }
+
+    /// Notes that it carries the rounding of these entries, whatever its own dtype.
+    #[doc(hidden)]
+    pub fn computed_from<'a>(self, operands: impl IntoIterator<Item = &'a Self>) -> Self {
+        let precision = |operand: &Self| match (operand.quantisation(), operand.tensor()) {
+            (Some(quantisation), _) => Precision::Quantised(quantisation.clone()),
+            (None, tensor) => {
+                tensor.map_or(Precision::Exact, |tensor| Precision::of(tensor.dtype()))
+            }
+        };
+        let coarser = |so_far: Precision, operand| so_far.coarser(&precision(operand)).clone();
+        Self { operand_precision: operands.into_iter().fold(Precision::Exact, coarser), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn operand_precision(&self) -> &Precision {
+        &self.operand_precision
     }
 
     /// For a quantised tensor, the number of the block that holds the element at `index`, and
@@ -248,11 +275,18 @@ impl Entry {
 
     /// The values.
     pub fn tensor(&self) -> Result<&Tensor<'static>, Unreadable> {
+        let tensor = self.bytes_as_tensor()?;
+        match tensor.dtype() {
+            DType::Void(size) => Err(Unreadable::Untyped(size as usize)),
+            _ => Ok(tensor),
+        }
+    }
+
+    /// The same, also where the file gives the values no type.
+    #[doc(hidden)]
+    pub fn bytes_as_tensor(&self) -> Result<&Tensor<'static>, Unreadable> {
         match &self.content {
-            Content::Present(tensor) => match tensor.dtype() {
-                DType::Void(size) => Err(Unreadable::Untyped(size as usize)),
-                _ => Ok(tensor),
-            },
+            Content::Present(tensor) => Ok(tensor),
             Content::Missing { why, .. } => Err(why.clone()),
         }
     }

@@ -95,6 +95,9 @@ pub struct Stop {
     /// From a watch, the operation that made the hit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
+    /// For a judge: a check that the program cannot evaluate, as it was typed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -145,6 +148,9 @@ pub struct Ruling {
     /// To be said if the program ends now.
     pub summary: String,
     pub history: Option<String>,
+    /// The first hit of the stop's `check`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hit: Option<Hit>,
     /// Why no stop can be judged.
     pub failure: Option<String>,
 }

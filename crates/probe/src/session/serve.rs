@@ -98,6 +98,7 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
         against: pause.against.clone(),
         divergence: pause.divergence.clone(),
         diagnosis: None,
+        check: None,
     };
     (stop, exposed)
 }

@@ -79,6 +79,8 @@ class Pause:
     against: dict[str, Any] | None = None
     divergence: str | None = None
     diagnosis: Diagnosis | None = None
+    #: What a judge is to look for, since it cannot be evaluated here.
+    check: str | None = None
 
     def dump(self, number: int, tag: str) -> Path:
         """Under `tag`, or with none as this visit of this stop."""

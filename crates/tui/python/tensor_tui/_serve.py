@@ -122,6 +122,8 @@ def describe(pause: Pause) -> tuple[Message, dict[int, tuple[int, Source]]]:
     }
     if pause.against:
         stop |= {"against": pause.against, "divergence": pause.divergence}
+    if pause.check:
+        stop["check"] = pause.check
     if pause.diagnosis:
         stop["diagnosis"] = asdict(pause.diagnosis)
     return stop, buffers

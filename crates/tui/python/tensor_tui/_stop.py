@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Union
 
-from . import _checks, _hub, _judge, _session
+from . import _checker, _checks, _hub, _judge, _session
 from ._frameworks import source_of
 from ._pause import Diagnosis, Hit, Pause, Place, Shown
 from ._settings import say, settings
@@ -54,8 +54,8 @@ class Rules:
     def resume(self, tag: str, how: dict[str, Any]) -> None:
         if how["type"] == "until_hit":
             try:
-                _checks.parse(how["check"])
-            except ValueError as error:
+                _checker.require(how["check"])
+            except OSError as error:
                 # A check that can never hit would let the program run to its end.
                 say(f"going on only to the next stop, because {error}")
                 how = {"type": "continue"}
@@ -156,6 +156,12 @@ def first_hit(
 ) -> Hit | None:
     """Of the first tensor that has one. A check that fails never raises, and is reported once."""
     check = condition if isinstance(condition, str) else None
+    if check and _checker.is_needed(check):
+        try:
+            return _checker.first_hit(Pause(place, 0, shown, None, check=check))
+        except OSError as error:
+            complain(place, check, "", error)
+            return None
     for number, ((_, tensor), each) in enumerate(zip(tensors, shown)):
         try:
             tested, test = each.require(), _checks.parse(check or "positive")
@@ -167,10 +173,14 @@ def first_hit(
             if count := _checks.count(test, tested, 0, tested.count):
                 return Hit(number, next(_checks.hits(test, tested)), count, check)
         except Exception as error:
-            # Not by the error's text, which may differ at each pass of a loop.
-            complaint = (place, check, each.name, type(error))
-            if complaint not in rules.complained:
-                rules.complained.add(complaint)
-                where = f'"{place.tag}" at {place.file}:{place.line}'
-                say(f"{where} cannot be checked in {each.name}: {error}")
+            complain(place, check, each.name, error)
     return None
+
+
+def complain(place: Place, check: str | None, tensor: str, error: Exception) -> None:
+    # Not by the error's text, which may differ at each pass of a loop.
+    complaint = (place, check, tensor, type(error))
+    if complaint not in rules.complained:
+        rules.complained.add(complaint)
+        where = f'"{place.tag}" at {place.file}:{place.line}'
+        say(f"{where} cannot be checked{tensor and f' in {tensor}'}: {error}")

@@ -2,11 +2,13 @@ use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
-use tensor_tui_core::internal::Shape;
-use tensor_tui_core::{Check, DType, Slice};
+use tensor_tui_core::internal::{Missing, Shape};
+use tensor_tui_core::{Check, DType, Expression, Mistake, Slice};
 
 use super::order::ChosenOrder;
+use crate::computed::marks_under;
 use crate::diff::Judging;
+use crate::text::printable;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -15,6 +17,7 @@ Examples:
   tensor-tui check scores.npy         list NaN and Inf; the status is 1 if there are any
   tensor-tui diff reference/ port/    find where two runs part, and why
   tensor-tui print scores.npy --slice '0, :4, :4'
+  tensor-tui stats scores.npy --expr 'sum(softmax(x, -1), -1)'
 
 Exit status: 0, or 1 when `check` finds hits or `diff` a divergence, or 2 on an error.";
 
@@ -101,6 +104,16 @@ pub struct Choice {
     /// Select by NumPy's rules, as in '0, :, 2:10:2, ..., -1'
     #[arg(long, allow_hyphen_values = true)]
     pub slice: Option<Slice>,
+    /// Work on the result of this expression, as in 'softmax(x, -1)'; x is each chosen tensor
+    ///
+    /// Other tensors go by name, in backticks if the name needs them. With names alone, the result
+    /// is one tensor. --slice selects from the result.
+    #[arg(long = "expr", value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| Expression::parse(text).map_err(|mistake| pointed_out(text, &mistake)))]
+    pub expression: Option<Expression>,
+    /// Values that mean "no data", as in nan,-999: they are no hits, and no measure counts them
+    #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
+    pub missing: Option<Missing>,
     /// Read the same bits as this dtype, such as bf16 or float8_e4m3fn
     #[arg(long)]
     pub dtype: Option<DType>,
@@ -123,6 +136,7 @@ pub struct CheckArg {
     /// The names are negative, positive, zero, nan, inf, pos-inf, neg-inf, finite, normal,
     /// abnormal (NaN or Inf) and subnormal.
     #[arg(long, default_value = "abnormal", allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| Check::parse(text).map_err(|mistake| pointed_out(text, &mistake)))]
     pub check: Check,
 }
 
@@ -259,6 +273,12 @@ pub struct ExportCommand {
     /// Replace OUT if it exists
     #[arg(long)]
     pub force: bool,
+}
+
+/// The message, and then the text with marks under the mistake.
+pub fn pointed_out(text: &str, mistake: &Mistake) -> String {
+    let (indent, marks) = marks_under(text, mistake);
+    format!("{}\n  {}\n  {:indent$}{marks}", printable(&mistake.to_string()), printable(text), "")
 }
 
 pub fn command_names() -> Vec<String> {

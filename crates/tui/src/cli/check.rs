@@ -190,6 +190,9 @@ fn write_text(
         scope +=
             &format!("; {} could not be read", counted(survey.left_out.unreadable.len(), "tensor"));
     }
+    if let Some(missing) = &command.input.choice.missing {
+        scope += &format!("; {missing} taken as no data");
+    }
     scope += &survey.left_out.passed_over.caveat();
     let hits = if report.count == 0 { "no hits".into() } else { counted(report.count, "hit") };
     writeln!(out, "{}: {hits} among {scope}", report.check)
@@ -243,7 +246,16 @@ fn write_origin(
     let mut opened = command.input.choice.opened_in_view(&command.input.paths);
     let check = &command.check.check;
     opened.flags.extend((*check != Default::default()).then(|| ("--check", check.to_string())));
-    let line = opened.command(&[format!("tensor {}", entry.name())], index);
+    let mut commands = Vec::new();
+    match &command.input.choice.expression {
+        None => commands.push(format!("tensor {}", entry.name())),
+        Some(expression) if expression.uses_selected() => {
+            opened.flags.retain(|(flag, _)| *flag != "-t");
+            opened.flags.push(("-t", entry.name().into()));
+        }
+        Some(_) => {}
+    }
+    let line = opened.command(&commands, index);
     writeln!(
         out,
         "  {}",

@@ -2,12 +2,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::CommandFactory;
+use tensor_tui_formats::Entry;
 use tensor_tui_formats::internal::Watch;
 
-use super::args::{Against, Cli, DiffCommand, Input, Opening};
+use super::args::{Against, Choice, Cli, DiffCommand, Input, Opening};
 use super::output::{Output, has_screen};
 use super::passed_over::Unread;
-use super::select::tensor_of;
+use super::select::{matching, tensor_of};
 use super::sides::Sides;
 use super::status::Status;
 use super::{diff, stats};
@@ -15,7 +16,12 @@ use crate::diff::Judging;
 use crate::explorer::{self, Contents, Reference, Reload, Source, Start};
 use crate::text::with_causes;
 
-pub fn files(input: Input, opening: Opening, against: Against, output: &Output) -> Result<Status> {
+pub fn files(
+    mut input: Input,
+    opening: Opening,
+    against: Against,
+    output: &Output,
+) -> Result<Status> {
     suggest_command(&input.paths[0])?;
     match against.against {
         Some(reference) => return compare(input, opening, reference, against.judging, output),
@@ -25,12 +31,14 @@ pub fn files(input: Input, opening: Opening, against: Against, output: &Output) 
         None => {}
     }
     let watch = Watch::new(&input.paths);
-    let catalogue = input.catalogue()?;
     if wants_summary(output) {
-        let unread = Unread::of([&catalogue]);
-        return stats::run(&input.view(catalogue.entries)?, &unread, false, output);
+        let (entries, unread) = input.open()?;
+        return stats::run(&entries, &unread, false, output);
     }
+    let asked = leave_expression_to_explorer(&mut input.choice);
+    let catalogue = input.catalogue()?;
     let entries = &catalogue.entries;
+    let opening = with_expression(&asked, entries, opening);
     let lens = input.choice.lens();
     // A folder may be waiting for a run's first dump.
     let waits = entries.is_empty() && input.paths.iter().all(|path| path.is_dir());
@@ -59,7 +67,7 @@ fn compare(
     judging: Judging,
     output: &Output,
 ) -> Result<Status> {
-    let Input { paths, choice } = input;
+    let Input { paths, mut choice } = input;
     if let ([result], true) = (&paths[..], wants_summary(output)) {
         return diff::run(
             &DiffCommand {
@@ -73,6 +81,7 @@ fn compare(
         );
     }
     let watch = Watch::new(&[&paths[..], std::slice::from_ref(&reference)].concat());
+    let asked = leave_expression_to_explorer(&mut choice);
     let opened = choice.opened(&paths);
     let lens = choice.lens_for_sides();
     let standard = judging.standard()?;
@@ -80,7 +89,9 @@ fn compare(
         reference: Some(Reference::of(sides.reference, reference)),
         ..sides.results.into()
     };
-    let first = contents(Sides::open(&paths, &reference, &choice, &standard)?, &reference);
+    let first = Sides::open(&paths, &reference, &choice, &standard)?;
+    let opening = with_expression(&asked, &first.results.entries, opening);
+    let first = contents(first, &reference);
     let start = Start { opened, lens, standard: standard.clone(), ..start(first, opening, output) };
     let open = Box::new(move || match Sides::open(&paths, &reference, &choice, &standard) {
         Ok(sides) => Ok(contents(sides, &reference)),
@@ -93,6 +104,32 @@ fn compare(
         },
     });
     explorer::run(start, Source::Files(Reload { watch, open })).map(|_| Status::Clean)
+}
+
+/// The explorer computes an expression itself, beside the tensors that it names. Returns the choice as it was.
+fn leave_expression_to_explorer(choice: &mut Choice) -> Choice {
+    let asked = choice.clone();
+    if let Some(expression) = choice.expression.take() {
+        choice.slice = None;
+        if !choice.tensors.is_empty() {
+            choice.tensors.extend(expression.names().into_iter().map(|(name, _)| name));
+        }
+    }
+    asked
+}
+
+/// Starts with the commands that add the expression, for the first tensor that was chosen.
+fn with_expression(asked: &Choice, entries: &[Entry], mut opening: Opening) -> Opening {
+    let Some(expression) = &asked.expression else { return opening };
+    let selected = match asked.tensors.first() {
+        Some(pattern) => matching(entries, pattern).first().map(|place| &entries[*place]),
+        None => entries.iter().find(|entry| entry.name() == "x"),
+    };
+    let mut commands = Vec::from_iter(selected.map(|entry| format!("tensor {}", entry.name())));
+    commands.push(format!("= {expression}"));
+    commands.extend(asked.slice.as_ref().map(|slice| format!("slice {slice}")));
+    opening.commands.splice(..0, commands);
+    opening
 }
 
 /// A mistyped command looks like a path.

@@ -29,19 +29,14 @@ pub fn run(command: &ExportCommand) -> Result<Status> {
     let size =
         |(_, tensor): &(_, &Tensor<'_>)| if is_csv { tensor.len() } else { tensor.size_in_bytes() };
 
-    let mut interruption = Interruption::hold_off()?;
+    let interruption = Interruption::hold_off()?;
     let existing = if command.force { Existing::Replace } else { Existing::Keep };
     let written = write_atomically(path, existing, |out| {
         let progress = Progress::new(tensors.iter().map(size).fold(0, usize::saturating_add));
-        let mut out = Metered {
-            out,
-            is_csv,
-            done: 0,
-            unchecked: 0,
-            progress,
-            interruption: &mut interruption,
-        };
-        format.write(&tensors, &Look::default(), &mut out).and_then(|()| out.flush())
+        let mut out =
+            Metered { out, is_csv, done: 0, unchecked: 0, progress, interruption: &interruption };
+        interruption.cancelling(|| format.write(&tensors, &Look::default(), &mut out))?;
+        out.flush()
     });
     interruption.let_through();
     if written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists) {
@@ -88,7 +83,7 @@ struct Metered<'a> {
     done: usize,
     unchecked: usize,
     progress: Progress,
-    interruption: &'a mut Interruption,
+    interruption: &'a Interruption,
 }
 
 impl Write for Metered<'_> {

@@ -6,27 +6,46 @@ pub use platform::Interruption;
 mod platform {
     use std::ffi::c_int;
     use std::io;
+    use std::ops::ControlFlow;
+    use std::sync::{Arc, OnceLock};
+
+    use tensor_tui_core::internal::task::{overseen, overseer};
 
     use crate::signals::{self, Caught};
 
-    pub struct Interruption {
-        caught: Caught,
-        signal: Option<c_int>,
-    }
+    #[derive(Clone)]
+    pub struct Interruption(Arc<(Caught, OnceLock<c_int>)>);
 
     impl Interruption {
         pub fn hold_off() -> io::Result<Self> {
-            Ok(Self { caught: Caught::new(&signals::FATAL)?, signal: None })
+            Ok(Self(Arc::new((Caught::new(&signals::FATAL)?, OnceLock::new()))))
         }
 
-        pub fn has_come(&mut self) -> bool {
-            self.signal = self.signal.or(self.caught.take().pop());
-            self.signal.is_some()
+        pub fn has_come(&self) -> bool {
+            let (caught, signal) = &*self.0;
+            if let Some(new) = caught.take().pop() {
+                signal.get_or_init(|| new);
+            }
+            signal.get().is_some()
+        }
+
+        /// Runs `work`, in which the signal also ends a long read of an expression.
+        pub fn cancelling<T>(&self, work: impl FnOnce() -> T) -> T {
+            let interruption = self.clone();
+            let outer = overseer();
+            let watch = move |share| match &outer {
+                _ if interruption.has_come() => ControlFlow::Break(()),
+                Some(outer) => outer(share),
+                None => ControlFlow::Continue(()),
+            };
+            overseen(Some(Arc::new(watch)), work)
         }
 
         pub fn let_through(self) {
-            if let Some(signal) = self.signal {
-                self.caught.pass_on(signal);
+            if let Some((caught, signal)) = Arc::into_inner(self.0)
+                && let Some(signal) = signal.into_inner()
+            {
+                caught.pass_on(signal);
             }
         }
     }
@@ -41,8 +60,12 @@ mod platform {
             Ok(Self)
         }
 
-        pub fn has_come(&mut self) -> bool {
+        pub fn has_come(&self) -> bool {
             false
+        }
+
+        pub fn cancelling<T>(&self, work: impl FnOnce() -> T) -> T {
+            work()
         }
 
         pub fn let_through(self) {}

@@ -12,8 +12,10 @@ mod diff;
 #[cfg(unix)]
 mod explore;
 mod export;
+mod expression;
 mod histogram;
 mod info;
+mod input;
 mod interruption;
 mod manual;
 mod order;
@@ -30,6 +32,7 @@ mod stats;
 mod status;
 mod survey;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -47,8 +50,11 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     #[cfg(unix)]
     prepare_process();
-    let status = run(cli).unwrap_or_else(|error| {
-        warn(&with_causes(&error));
+    let status = progress::showing_computations(|| run(cli)).unwrap_or_else(|error| {
+        match error.downcast_ref::<expression::PointedOut>() {
+            Some(lines) => drop(writeln!(io::stderr(), "tensor-tui: {lines}")),
+            None => warn(&with_causes(&error)),
+        }
         Status::Incomplete
     });
     ExitCode::from(status as u8)

@@ -1,4 +1,4 @@
-//! From paths and flags to the tensors that a command works on.
+//! Choosing tensors by their names, and what the flags of that choice mean.
 
 use std::path::{Path, PathBuf};
 
@@ -8,16 +8,23 @@ use tensor_tui_formats::internal::listed_places;
 use tensor_tui_formats::{Catalogue, Entry, Options, Sorting};
 use wildmatch::WildMatch;
 
-use super::args::{Choice, Input, command_names};
+use super::args::{Choice, command_names};
 use super::order::ChosenOrder;
-use super::passed_over::Unread;
 use crate::lens::Lens;
 use crate::opened::Opened;
 use crate::text::warn;
 
 impl Choice {
+    /// What is left to apply to the tensors of the catalogue, which may be an expression's results.
     pub fn lens(&self) -> Lens {
-        Lens { dtype: self.dtype, shape: self.shape.clone(), slice: self.slice.clone(), part: None }
+        let earlier = if self.expression.is_some() { Lens::default() } else { self.lens_for_x() };
+        Lens { slice: self.slice.clone(), ..earlier }
+    }
+
+    /// What applies before an expression.
+    pub fn lens_for_x(&self) -> Lens {
+        let Self { dtype, shape, missing, .. } = self;
+        Lens { dtype: *dtype, shape: shape.clone(), missing: missing.clone(), ..Lens::default() }
     }
 
     /// The flags that the explorer's own commands cannot stand in for.
@@ -31,10 +38,14 @@ impl Choice {
         Opened { paths: paths.into(), flags, command_names: command_names() }
     }
 
-    /// As [`Self::opened`], and with `--shape` and `--slice`.
+    /// As [`Self::opened`], and with the flags that change how a tensor is seen.
     pub fn opened_in_view(&self, paths: &[PathBuf]) -> Opened {
         let mut opened = self.opened(paths);
         opened.flags.extend(self.shape.as_ref().map(|shape| ("--shape", shape.to_string())));
+        opened
+            .flags
+            .extend(self.missing.as_ref().map(|missing| ("--missing", missing.to_string())));
+        opened.flags.extend(self.expression.as_ref().map(|text| ("--expr", text.to_string())));
         opened.flags.extend(self.slice.as_ref().map(|slice| ("--slice", slice.to_string())));
         opened
     }
@@ -76,6 +87,13 @@ impl Choice {
     /// Keeps the tensors named by `-t`. It changes nothing if that fails.
     pub fn select(&self, entries: &mut Vec<Entry>, path: &Path) -> Result<()> {
         let mut chosen = vec![self.tensors.is_empty(); entries.len()];
+        // Of a file that holds `x` and `y`, nobody means `x - y` for each of the two.
+        if self.tensors.is_empty()
+            && self.expression.is_some()
+            && entries.iter().any(|entry| entry.name() == "x")
+        {
+            chosen = entries.iter().map(|entry| entry.name() == "x").collect();
+        }
         for pattern in &self.tensors {
             let found = matching(entries, pattern);
             if found.is_empty() {
@@ -90,29 +108,6 @@ impl Choice {
         let mut chosen = chosen.into_iter();
         entries.retain(|_| chosen.next() == Some(true));
         Ok(())
-    }
-}
-
-impl Input {
-    /// The tensors named by `-t`, as they are stored.
-    pub fn catalogue(&self) -> Result<Catalogue> {
-        let mut catalogue = Catalogue::open(&self.paths, &self.choice.options())?;
-        self.choice.select(&mut catalogue.entries, &self.paths[0]).map(|()| catalogue)
-    }
-
-    /// The tensors named by `-t`, as the other flags show them, and what was passed over.
-    pub fn open(&self) -> Result<(Vec<Entry>, Unread)> {
-        let catalogue = self.catalogue()?;
-        let unread = Unread::of([&catalogue]);
-        Ok((self.view(catalogue.entries)?, unread))
-    }
-
-    pub fn view(&self, entries: Vec<Entry>) -> Result<Vec<Entry>> {
-        let lens = self.choice.lens();
-        if lens == Lens::default() {
-            return Ok(entries);
-        }
-        entries.iter().map(|entry| lens.apply(entry).with_context(|| place_of(entry))).collect()
     }
 }
 

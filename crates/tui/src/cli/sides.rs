@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use tensor_tui_formats::{Catalogue, Entry};
 
 use super::args::Choice;
+use super::expression::compute;
 use super::select::matching;
 use crate::diff::{Links, Side, Standard, align, follow_order, knows_better_order, pair_up};
 use crate::lens::Lens;
@@ -32,6 +33,9 @@ impl Sides {
             reference: open_side(&[reference.into()], choice)?,
             links: None,
         };
+        let named = choice.expression.as_ref().map(|expression| {
+            (expression, [&sides.results, &sides.reference].map(|side| side.entries.clone()))
+        });
         // A name may be known to one side only. If all are, the other keeps what pairs with them.
         let is_in =
             |side: &Catalogue, pattern: &String| !matching(&side.entries, pattern).is_empty();
@@ -48,6 +52,7 @@ impl Sides {
                 } else {
                     own
                 },
+                expression: choice.expression.clone(),
                 ..Choice::default()
             }
         });
@@ -73,6 +78,12 @@ impl Sides {
                     side.entries =
                         kept.into_iter().map(|place| side.entries[place].clone()).collect();
                 }
+            }
+        }
+        if let Some((expression, all)) = named {
+            let lens = Lens { dtype: None, ..choice.lens_for_x() };
+            for (side, all) in [&mut sides.results, &mut sides.reference].into_iter().zip(all) {
+                side.entries = compute(expression, &all, std::mem::take(&mut side.entries), &lens)?;
             }
         }
         if knows_better_order(&sides.reference, &sides.results) {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::builder::styling::Style;
 use serde::Serialize;
 use tensor_tui_core::internal::Histogram;
-use tensor_tui_core::{Extreme, Scalar, Stats};
+use tensor_tui_core::{Extreme, Scalar, Stats, Tensor};
 use tensor_tui_formats::Entry;
 
 use super::histogram;
@@ -30,6 +30,8 @@ struct Measured<'a> {
     pos_inf: usize,
     neg_inf: usize,
     zero: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<usize>,
     min: Option<Exact>,
     max: Option<Exact>,
     argmin: Option<&'a [usize]>,
@@ -86,6 +88,7 @@ fn measured<'a>(entry: &'a Entry, (stats, histogram): &'a Measures) -> Measured<
         pos_inf: stats.pos_inf,
         neg_inf: stats.neg_inf,
         zero: stats.zero,
+        missing: missing(entry, stats),
         min: stats.min.as_ref().map(value),
         max: stats.max.as_ref().map(value),
         argmin: stats.min.as_ref().map(|extreme| &extreme.index[..]),
@@ -94,6 +97,11 @@ fn measured<'a>(entry: &'a Entry, (stats, histogram): &'a Measures) -> Measured<
         std: stats.std.map(|std| Exact(Scalar::from(std))),
         histogram: histogram.as_ref().map(histogram::Report::of),
     }
+}
+
+/// `None` unless some values were declared to mean "no data".
+fn missing(entry: &Entry, stats: &Stats) -> Option<usize> {
+    entry.tensor().is_ok_and(Tensor::has_missing).then_some(stats.missing)
 }
 
 /// Each count's label, value and style.
@@ -111,7 +119,8 @@ fn write_one(entry: &Entry, stats: &Stats, output: &Output, out: &mut dyn Write)
     let mut add = |label: &str, style, value, remark| {
         rows.push(vec![(FAINT, format!("  {label}")), (style, value), (FAINT, remark)]);
     };
-    for (label, count, style) in counts(stats) {
+    let no_data = missing(entry, stats).map(|count| ("no data", count, PLAIN));
+    for (label, count, style) in no_data.into_iter().chain(counts(stats)) {
         let share = if count > 0 { percent(count, stats.scanned) } else { String::new() };
         add(label, style, grouped(count), share);
     }
@@ -141,6 +150,8 @@ fn write_table(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let titles = "tensor dtype shape NaN +Inf -Inf zero min max mean std".split(' ');
+    let has_missing = results.iter().any(|(entry, (stats, _))| missing(entry, stats).is_some());
+    let titles = titles.chain(has_missing.then_some("no data"));
     let mut rows = vec![titles.map(|title| (FAINT, title.into())).collect()];
     for (entry, (stats, _)) in results {
         let shape = format!("{:?}", entry.shape());
@@ -154,6 +165,7 @@ fn write_table(
         row.extend(
             measures.map(|value| (PLAIN, value.map_or("-".into(), |value| brief(&value, 4)))),
         );
+        row.extend(has_missing.then(|| (PLAIN, grouped(stats.missing))));
         rows.push(row);
     }
     output.table(out, 3, &rows)

@@ -210,6 +210,7 @@ pub fn pair(
             Unreadable::NotNumbers(why) => Unfit::NotNumbers(format!("{side}{why}")),
             why => Unfit::Unreadable(format!("{side}{why}")),
         })?;
+        at_least = at_least.coarser(entry.operand_precision()).clone();
         if let Some(quantised) = viewed.quantisation() {
             at_least = at_least.coarser(&Precision::Quantised(quantised.clone())).clone();
         }

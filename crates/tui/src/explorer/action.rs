@@ -254,6 +254,8 @@ bindings! {
         PictureAction::Range             "range"           ""         Needed   "colour range: -1,1";
     }
     Values {
+        DocumentAction::Compute          "="               ""         Needed   "compute: softmax(x, -1)";
+        DocumentAction::Missing          "missing"         ""         Needed   "mean no data: nan,-999";
         OverlayAction::Values            "values"          "o"        None     "histogram, outliers, dead";
         PanelAction::Area                "area"            "A"        None     "measure the slice or all";
         NavigationAction::Select         "select"          "Space"    None     "select a rectangle";
@@ -282,6 +284,15 @@ bindings! {
     }
 }
 
+/// A typed line's first word, and the rest. `=` needs no space after it.
+pub fn split_command(line: &str) -> (&str, &str) {
+    if line.starts_with('=') {
+        line.split_at(1)
+    } else {
+        line.split_once(' ').unwrap_or((line, ""))
+    }
+}
+
 impl Binding {
     pub fn keys(&self) -> impl Iterator<Item = Key> {
         self.keys.split_whitespace().filter_map(|key| key.parse().ok())
@@ -294,6 +305,7 @@ impl Action {
         let name = match name.as_str() {
             "q" => "quit",
             "w" => "write",
+            "expr" => "=",
             "colors" => "colours",
             name => name,
         };

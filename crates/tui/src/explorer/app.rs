@@ -4,7 +4,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
-use super::action::{Action, AppAction, Argument, Group};
+use super::action::{Action, AppAction, Argument, Group, split_command};
 use super::catalogue::Catalogue;
 use super::catalogue::action::CatalogueAction;
 use super::context::Context;
@@ -171,7 +171,7 @@ impl App {
 
     /// Takes an action's name with any argument, or an index or a slice.
     fn run_command(&mut self, line: &str) -> Result<(), String> {
-        let (word, argument) = line.split_once(' ').unwrap_or((line, ""));
+        let (word, argument) = split_command(line);
         let effects = match Action::named(word) {
             None if word.is_empty() => Vec::new(),
             None => go_to::go_to(line, &self.context())?,
@@ -187,7 +187,7 @@ impl App {
     /// Hands an action to its owner. With no argument, it was run by its key.
     fn run(&mut self, action: Action, argument: Option<&str>) -> Result<(), String> {
         if argument.is_none() && action.binding().argument == Argument::Needed {
-            return self.apply(Effect::BeginCommand(action));
+            return self.apply(Effect::BeginCommand(action, ""));
         }
         let cx = &self.scene.context(self.surroundings());
         let effects = match action {
@@ -226,8 +226,13 @@ impl App {
             Effect::Run(action, argument) => self.run(action, Some(&argument))?,
             Effect::Command(line) => self.run_command(&line)?,
             Effect::Prompt(purpose) => self.overlay.open_prompt(purpose, ""),
-            Effect::BeginCommand(action) => {
-                self.overlay.open_prompt(Purpose::Command, &format!("{} ", action.name()));
+            Effect::BeginCommand(action, argument) => {
+                self.overlay
+                    .open_prompt(Purpose::Command, &format!("{} {argument}", action.name()));
+            }
+            Effect::Refuse(text, mistake) => {
+                self.overlay.point_at(&text, &mistake);
+                return Err(mistake.to_string());
             }
             Effect::Find(step) => {
                 let effects =
@@ -237,6 +242,13 @@ impl App {
 
             Effect::SelectTensor(position) => scene.select_tensor(position),
             Effect::SetLens(lens) => scene.set_lens(lens)?,
+            Effect::AddExpression(expression) => {
+                scene.edit_list(|document| document.add_expression(expression))
+            }
+            Effect::RemoveExpression(expression) => {
+                scene.edit_list(|document| document.remove_expression(&expression));
+                scene.notice = Some(format!("removed {expression}"));
+            }
             Effect::ShowSide(side) => scene.show_side(side),
             Effect::ChooseReference(choice) => scene.choose_reference(choice),
             Effect::SetStandard(standard) => scene.set_standard(*standard),
@@ -320,6 +332,10 @@ fn close(is_list_filtered: bool, cx: &Context<'_>) -> Vec<Effect> {
         let mut view = cx.view.clone();
         view.clear_selection();
         vec![Effect::Await(None), Effect::SetView(view), Effect::Focus(Focus::Cells)]
+    } else if let Some(expression) = cx.document.selected_expression()
+        && cx.answers.share_computed().is_some()
+    {
+        vec![Effect::RemoveExpression(expression.clone())]
     } else if cx.document.lens().slice.is_some() {
         vec![Effect::SetLens(Lens { slice: None, ..cx.document.lens().clone() })]
     } else if is_list_filtered {

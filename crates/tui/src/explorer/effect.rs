@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tensor_tui_core::Tensor;
+use tensor_tui_core::{Expression, Mistake, Tensor};
 use tensor_tui_formats::{Entry, Existing};
 use tensor_tui_probe::protocol::Resume;
 
@@ -34,12 +34,16 @@ pub enum Effect {
     /// As if this line were typed after `:`.
     Command(String),
     Prompt(Purpose),
-    /// Opens the command line with the action's name in it.
-    BeginCommand(Action),
+    /// Opens the command line with the action's name in it, and the start of an argument.
+    BeginCommand(Action, &'static str),
+    /// Refuses the line that is being run, for a mistake in this end of it.
+    Refuse(String, Mistake),
     Find(FindStep),
 
     SelectTensor(usize),
     SetLens(Lens),
+    AddExpression(Expression),
+    RemoveExpression(Expression),
     ShowSide(Side),
     ChooseReference(Choice),
     SetStandard(Box<Standard>),

@@ -1,4 +1,4 @@
-//! Comparing a program's stops with a reference, one by one.
+//! Judging a program's stops for it: against a reference, or by a check that it cannot evaluate.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow::Continue;
@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, bail};
+use tensor_tui_core::Check;
 use tensor_tui_core::internal::compare::{Effort, Judge, Setting, explain, rearrangement};
 use tensor_tui_formats::{Catalogue, Entry, Options};
-use tensor_tui_probe::protocol::{Against, Ruling, Stop};
+use tensor_tui_probe::protocol::{Against, Hit, Ruling, Stop};
 
 use super::connection::{Connection, Link, News};
 use super::remote::tensors_of;
@@ -28,13 +29,38 @@ pub fn judge_every_stop(link: Link) -> Result<()> {
         match told {
             News::Stopped(stop) => {
                 let against = stop.against.clone().unwrap_or_default();
-                connection.rule(stop.id, referee.rule(&stop, &against, &connection));
+                let ruling = match &stop.check {
+                    Some(check) => rule_by_check(check, &stop, &connection),
+                    None => referee.rule(&stop, &against, &connection),
+                };
+                connection.rule(stop.id, ruling);
             }
             News::Waiting(_) => {}
             News::Ended => break,
         }
     }
     Ok(())
+}
+
+/// A tensor that cannot be checked is the failure, unless another has a hit.
+fn rule_by_check(check: &str, stop: &Stop, connection: &Arc<Connection>) -> Ruling {
+    let first_hit = |tensor: usize, entry: &Entry| -> Result<Option<Hit>> {
+        let check: Check = check.parse()?;
+        let hits = entry.tensor()?.check(check.clone())?;
+        let index = hits.first(1)?.pop();
+        Ok(index.map(|index| Hit { tensor, index, count: hits.count(), check: Some(check) }))
+    };
+    let mut failure = None;
+    for (position, (entry, _)) in tensors_of(stop, connection).iter().enumerate() {
+        match first_hit(position, entry) {
+            Ok(None) => {}
+            Ok(hit) => return Ruling { hit, ..Ruling::default() },
+            Err(error) => {
+                failure = failure.or(Some(printable(&format!("{}: {error}", entry.name()))))
+            }
+        }
+    }
+    Ruling { failure, ..Ruling::default() }
 }
 
 pub fn path_of(against: &Against) -> PathBuf {

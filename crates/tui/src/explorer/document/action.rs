@@ -5,4 +5,6 @@ pub enum DocumentAction {
     Dtype,
     Part,
     SelectByName,
+    Compute,
+    Missing,
 }

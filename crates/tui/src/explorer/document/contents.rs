@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tensor_tui_core::Tensor;
+use tensor_tui_core::{Expression, Tensor};
 use tensor_tui_formats::{Catalogue, Entry, OpenError, Options, Order, PassedOver};
 
 use super::health::HealthRecord;
@@ -93,11 +93,13 @@ pub struct Item {
     pub counterpart: Option<Arc<Counterpart>>,
     /// It outlives a reload, so a growing run is not scanned from its start.
     pub health: HealthRecord,
+    /// What it is computed by, if the user added it. Such items come after all the others.
+    pub expression: Option<Expression>,
 }
 
 impl Item {
     pub fn flagged(entry: Entry, flags: Option<Tensor<'static>>) -> Self {
-        Self { entry, flags, counterpart: None, health: HealthRecord::default() }
+        Self { entry, flags, counterpart: None, health: HealthRecord::default(), expression: None }
     }
 
     pub fn through(&self, lens: &Lens) -> tensor_tui_core::Result<Self> {
@@ -105,9 +107,10 @@ impl Item {
         let flags = if lens.dtype.is_none() { self.flags.clone() } else { None };
         Ok(Self {
             entry: lens.apply(&self.entry)?,
-            flags: flags.map(|flags| lens.view(flags)).transpose()?,
-            health: self.health.clone(),
-            counterpart: self.counterpart.clone(),
+            flags: flags
+                .map(|flags| Lens { missing: None, ..lens.clone() }.view(flags))
+                .transpose()?,
+            ..self.clone()
         })
     }
 }

@@ -2,17 +2,18 @@
 
 pub mod action;
 pub mod contents;
+mod expressions;
 pub mod header;
 pub mod health;
 pub mod perform;
 pub mod sides;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tensor_tui_core::Tolerance;
-use tensor_tui_core::internal::ComplexPart;
+use tensor_tui_core::internal::{ComplexPart, Missing};
+use tensor_tui_core::{Expression, Tolerance};
 use tensor_tui_formats::{Entry, Order, PassedOver, Unreadable};
 
 use super::choice::name_of;
@@ -43,8 +44,10 @@ pub struct Revision {
 
 /// A tensor's *position* is its number among the items, in the order of the run.
 pub struct Document {
-    /// As stored.
+    /// Without the lens. The stored ones come first, and then one for each expression.
     items: Shared<Vec<Item>>,
+    /// They outlive the items, and are computed anew from the next ones.
+    expressions: Vec<Expression>,
     selected: usize,
     lens: Lens,
     side: Side,
@@ -72,6 +75,7 @@ impl Document {
         let selected = contents.items.iter().position(readable).unwrap_or(0);
         let mut document = Self {
             items: Shared::new(contents.items),
+            expressions: Vec::new(),
             selected,
             lens,
             side: Side::default(),
@@ -115,10 +119,42 @@ impl Document {
     pub fn set_lens(&mut self, lens: Lens) -> Result<(), String> {
         let item = self.selected_item().ok_or("there is no tensor")?;
         lens.apply(&item.entry).map_err(|error| error.to_string())?;
+        let needs_computing = lens.missing != self.lens.missing && !self.expressions.is_empty();
         self.lens = lens;
         self.visited.clear();
+        if needs_computing {
+            let stored = self.stored().to_vec();
+            self.items = Shared::new(stored.clone());
+            self.replace(stored, None);
+        }
         self.select(self.selected);
         Ok(())
+    }
+
+    /// Selects the expression's tensor and shows it whole. It is added unless the list has it.
+    pub fn add_expression(&mut self, expression: Expression) {
+        let name = expression.to_string();
+        if self.items.iter().all(|item| item.entry.name() != name) {
+            self.expressions.push(expression);
+        }
+        if self.lens != self.lens.reset() {
+            self.lens = self.lens.reset();
+            self.visited.clear();
+        }
+        self.replace(self.stored().to_vec(), Some(&name));
+    }
+
+    /// Goes back to the first tensor that it named.
+    pub fn remove_expression(&mut self, expression: &Expression) {
+        self.expressions.retain(|kept| kept != expression);
+        let names = expression.names();
+        self.replace(self.stored().to_vec(), names.first().map(|(name, _)| name.as_str()));
+    }
+
+    /// Takes up what an earlier stop had. It applies from the next tensors on.
+    pub fn restore(&mut self, expressions: Vec<Expression>, missing: Option<Missing>) {
+        self.expressions = expressions;
+        self.lens.missing = missing;
     }
 
     pub fn show_side(&mut self, side: Side) {
@@ -136,20 +172,33 @@ impl Document {
 
     /// Takes a stop's tensors, and shows them whole.
     pub fn show_stop(&mut self, items: Vec<Item>, preferred: Option<&str>) {
-        self.lens = Lens::default();
+        self.lens = self.lens.reset();
         self.replace(items, preferred);
     }
 
-    /// Selects the tensor named `preferred`, or else the one at the same position. Whatever is
-    /// known of a tensor that has not changed is kept.
+    /// Takes the stored items. Selects the tensor named `preferred`, or else the one at the same
+    /// position. Whatever is known of a tensor that has not changed is kept.
     fn replace(&mut self, mut items: Vec<Item>, preferred: Option<&str>) {
+        if !items.is_empty() {
+            let computed = |expression| expressions::item_of(expression, &items, &self.lens);
+            items.extend(self.expressions.iter().map(computed).collect::<Vec<_>>());
+        }
         let old_positions: HashMap<_, _> =
             self.items.iter().map(|item| item.entry.name()).zip(0_usize..).collect();
+        let mut unchanged = HashSet::new();
         let mut visited = HashMap::new();
         for (position, item) in items.iter_mut().enumerate() {
-            if let Some(old) = old_positions.get(item.entry.name())
-                && self.items[*old].entry.is_same_as(&item.entry)
-            {
+            let Some((name, old)) = old_positions.get_key_value(item.entry.name()) else {
+                continue;
+            };
+            let is_unchanged = match &item.expression {
+                Some(expression) => {
+                    expression.names().iter().all(|(name, _)| unchanged.contains(&name.as_str()))
+                }
+                None => self.items[*old].entry.is_same_as(&item.entry),
+            };
+            if is_unchanged {
+                unchanged.insert(*name);
                 *item = self.items[*old].clone();
                 visited.extend(self.visited.remove(old).map(|sides| (position, sides)));
             }
@@ -189,6 +238,20 @@ impl Document {
 
     pub fn items(&self) -> &Shared<Vec<Item>> {
         &self.items
+    }
+
+    /// The items that come from a file or a program.
+    pub fn stored(&self) -> &[Item] {
+        &self.items[..self.items.partition_point(|item| item.expression.is_none())]
+    }
+
+    pub fn expressions(&self) -> &[Expression] {
+        &self.expressions
+    }
+
+    /// What the selected tensor is computed by, if it is.
+    pub fn selected_expression(&self) -> Option<&Expression> {
+        self.selected_item()?.expression.as_ref()
     }
 
     pub fn count(&self) -> usize {
@@ -264,12 +327,29 @@ impl Document {
         files.into_iter().map(PathBuf::from).collect()
     }
 
+    /// The selected tensor's name, in brackets if an index after it would apply only to its end.
+    pub fn indexable_name(&self) -> String {
+        match self.selected_expression() {
+            Some(expression) => printable(&expression.as_operand()),
+            None => printable(self.current().map_or("", Entry::name)),
+        }
+    }
+
+    /// What is shown, ready to take an index.
+    pub fn indexable_label(&self) -> String {
+        if self.lens.slice.is_none() && self.selected_expression().is_some() {
+            self.indexable_name()
+        } else {
+            self.label()
+        }
+    }
+
     /// An expression for what is shown, safe to print.
     pub fn label(&self) -> String {
-        let mut label = printable(self.current().map_or("", Entry::name));
-        if let Some(slice) = &self.lens.slice {
-            label += &slice.to_string();
-        }
+        let mut label = match &self.lens.slice {
+            Some(slice) => format!("{}{slice}", self.indexable_name()),
+            None => printable(self.current().map_or("", Entry::name)),
+        };
         let may_be_complex = self.lens.dtype.is_some()
             || self.selected_item().is_some_and(|item| item.entry.dtype_name().contains("complex"));
         if may_be_complex && self.lens.part.is_some() {

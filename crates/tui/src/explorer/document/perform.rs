@@ -1,5 +1,6 @@
 use super::PARTS;
 use super::action::DocumentAction;
+use super::expressions::spell_out;
 use crate::explorer::choice::{optional, pick};
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
@@ -14,6 +15,18 @@ pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>)
             Effect::SetLens(Lens { shape: optional(typed)?, slice: None, ..lens })
         }
         DocumentAction::Slice => Effect::SetLens(Lens { slice: optional(typed)?, ..lens }),
+        DocumentAction::Missing => Effect::SetLens(Lens { missing: optional(typed)?, ..lens }),
+        DocumentAction::Compute if typed.is_empty() => {
+            let expression = cx.document.selected_expression();
+            Effect::RemoveExpression(
+                expression.ok_or("type an expression, such as softmax(x, -1)")?.clone(),
+            )
+        }
+        DocumentAction::Compute => {
+            let selected = cx.document.selected_item().ok_or("there is no tensor")?;
+            spell_out(typed, cx.document.stored(), selected, &lens)
+                .map_or_else(|mistake| Effect::Refuse(typed.into(), mistake), Effect::AddExpression)
+        }
         DocumentAction::Part => {
             let part_dtype = cx.document.numbers().and_then(|values| values.dtype().complex_part());
             if lens.part.is_none() && part_dtype.is_none() {
@@ -23,7 +36,7 @@ pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>)
         }
         DocumentAction::SelectByName => match argument {
             Some(name) => Effect::SelectTensor(position_of(name, cx)?),
-            None => Effect::BeginCommand(action.into()),
+            None => Effect::BeginCommand(action.into(), ""),
         },
     };
     Ok(vec![effect])

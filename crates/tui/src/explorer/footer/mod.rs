@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 use ratatui::widgets::Widget;
 
+use super::action::AppAction;
 use super::catalogue::Catalogue;
 use super::context::Context;
 use super::navigation::jump::waits_for_scan;
@@ -31,6 +32,10 @@ pub fn draw(
     let prompt = overlay.prompt();
     match (prompt, prompt.and_then(Prompt::error)) {
         (Some(prompt), _) if lower.is_empty() => return prompt.draw_line(cx.theme, upper, screen),
+        (Some(prompt), _) if prompt.has_placed_mistake() => {
+            prompt.draw_line(cx.theme, upper, screen);
+            return prompt.draw_mistake(cx.theme, lower, screen);
+        }
         (_, Some(error)) => warning(error, upper).render(upper, screen),
         (_, None) => status::draw(cx, cells, upper, screen),
     }
@@ -40,7 +45,18 @@ pub fn draw(
         (None, None) if waits_for_scan(cx) => {
             warning("waiting for the scan to reach the next hit; Esc cancels", lower)
         }
+        (None, None) if is_computing(cx, cells) => {
+            let cancel = cx.keys.hint(AppAction::Close.into());
+            warning(&format!("this needs a pass over the data first; {cancel} cancels"), lower)
+        }
         (None, None) => hints::line(cx, catalogue, overlay.hints(), lower.width.into()),
     };
     line.render(lower, screen);
+}
+
+/// Whether even the cursor's value waits for an expression's long work.
+fn is_computing(cx: &Context<'_>, cells: &Cells<'_>) -> bool {
+    cx.document.selected_expression().is_some()
+        && cx.answers.share_computed().is_some()
+        && cells.tiles.value(cx.view.cell()).is_none()
 }

@@ -33,13 +33,17 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     // The value comes first, then the index, then the name.
     let is_number = subject.dtype().is_numeric();
     let text = if is_number && text.width() > room { "…".into() } else { text };
-    let place = format!("{}{:?} = ", cx.document.label(), cx.view.cursor());
+    let place = format!("{}{:?} = ", cx.document.indexable_label(), cx.view.cursor());
     let place = clip_start(
         &place,
         room.saturating_sub(text.width()).max(if is_number { 0 } else { room / 2 }),
     );
     let text = clip_end(&text, room - place.width());
     let mut left = Line::from(vec![Span::raw(place), Span::styled(text, style)]);
+
+    if cells.is_missing(cell) {
+        left.push_span(Span::styled(", no data", theme.faint()));
+    }
 
     let summary = cx.hits.summary();
     if cx.document.compared().is_some() {

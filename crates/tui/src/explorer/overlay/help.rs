@@ -15,7 +15,7 @@ const KEY_WIDTH: usize = 9;
 const COLUMN_WIDTH: usize = 38;
 
 /// What is typed, which the table of actions does not hold.
-const TYPED: [(&str, &[(&str, &str)]); 2] = [
+const TYPED: [(&str, &[(&str, &str)]); 3] = [
     (
         "Checks, after /",
         &[
@@ -24,7 +24,18 @@ const TYPED: [(&str, &[(&str, &str)]); 2] = [
             ("", "zero positive negative"),
             ("", "subnormal"),
             ("compare", "x > 1e4, 0 < abs(x) <= 1"),
+            ("compute", "abs(x - 290) > 50"),
             ("combine", "and  or  not  ( )"),
+        ],
+    ),
+    (
+        "Expressions, after :=",
+        &[
+            ("x", "this tensor; others by name"),
+            ("examples", "softmax(x, -1), a - b"),
+            ("", "sum(x > 0, -1), x[:, 1:]"),
+            ("Tab", "complete a name"),
+            ("nothing", "remove this expression"),
         ],
     ),
     (

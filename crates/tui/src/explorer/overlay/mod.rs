@@ -1,6 +1,7 @@
 //! What takes the keys for a while: a page over the screen, or the prompt under it.
 
 pub mod action;
+mod completion;
 mod help;
 mod metadata;
 mod page;
@@ -10,6 +11,7 @@ mod prompt;
 mod values;
 
 use ratatui::buffer::Buffer;
+use tensor_tui_core::Mistake;
 
 use super::action::{Action, AppAction, Group};
 use super::context::Context;
@@ -102,6 +104,13 @@ impl Overlay {
                 self.close();
                 effects
             }
+        }
+    }
+
+    /// The line that is being run is about to be refused, for a mistake in `text`, with which it ends.
+    pub fn point_at(&mut self, text: &str, mistake: &Mistake) {
+        if let Some(prompt) = &mut self.submitted {
+            prompt.point_at(text, mistake);
         }
     }
 

@@ -1,4 +1,4 @@
-//! The search through the actions.
+//! The search through the actions, and the functions of expressions.
 
 use std::cmp::Reverse;
 
@@ -8,16 +8,45 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+use tensor_tui_core::internal::{FUNCTIONS, Function};
+
 use super::action::OverlayAction;
 use crate::explorer::action::{BINDINGS, Binding};
 use crate::explorer::context::Context;
+use crate::explorer::document::action::DocumentAction;
+use crate::explorer::effect::Effect;
 use crate::explorer::widgets::{popup, put};
 
 const ROWS: usize = 10;
 const WIDTH: usize = 60;
 
-/// The actions that apply and match `typed`, best first.
-pub fn matching(typed: &str, cx: &Context<'_>) -> Vec<&'static Binding> {
+#[derive(Clone, Copy)]
+pub enum Row {
+    Action(&'static Binding),
+    Function(&'static Function),
+}
+
+impl Row {
+    /// A function's example is left in the command line, to be edited.
+    pub fn effect(self) -> Effect {
+        match self {
+            Self::Action(binding) => Effect::Press(binding.action),
+            Self::Function(function) => {
+                Effect::BeginCommand(DocumentAction::Compute.into(), function.example)
+            }
+        }
+    }
+
+    fn name_and_description(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Action(binding) => (binding.name, binding.description),
+            Self::Function(function) => (function.name(), function.description),
+        }
+    }
+}
+
+/// The rows that apply and match `typed`, best first.
+pub fn matching(typed: &str, cx: &Context<'_>) -> Vec<Row> {
     let applies = |binding: &&Binding| {
         binding.group.is_listed(cx.session.is_attached())
             && binding.action != OverlayAction::Palette.into()
@@ -25,13 +54,16 @@ pub fn matching(typed: &str, cx: &Context<'_>) -> Vec<&'static Binding> {
     let mut matcher = Matcher::default();
     let pattern = Pattern::parse(typed, CaseMatching::Ignore, Normalization::Never);
     let mut score = |text: &str| pattern.score(Utf32Str::new(text, &mut Vec::new()), &mut matcher);
-    let ranked = |binding: &'static Binding| {
-        let anywhere = score(&format!("{} {}", binding.name, binding.description))?;
-        Some((Reverse((score(binding.name), anywhere)), binding))
+    let ranked = |row: Row| {
+        let (name, description) = row.name_and_description();
+        let anywhere = score(&format!("{name} {description}"))?;
+        Some((Reverse((score(name), anywhere)), row))
     };
-    let mut matches: Vec<_> = BINDINGS.iter().filter(applies).filter_map(ranked).collect();
+    let rows =
+        BINDINGS.iter().filter(applies).map(Row::Action).chain(FUNCTIONS.iter().map(Row::Function));
+    let mut matches: Vec<_> = rows.filter_map(ranked).collect();
     matches.sort_by_key(|(rank, _)| *rank);
-    matches.into_iter().map(|(_, binding)| binding).collect()
+    matches.into_iter().map(|(_, row)| row).collect()
 }
 
 /// Lists the matches just above the line in which the search is typed.
@@ -43,9 +75,13 @@ pub fn draw(typed: &str, chosen: usize, cx: &Context<'_>, screen: &mut Buffer) {
     let bounds = Rect::new(0, bottom - height, cx.size.width.min(WIDTH as u16 + 4), height);
     let inside = popup(screen, cx.theme, bounds, "commands", [rows, WIDTH]);
     let first = (chosen + 1).saturating_sub(usize::from(inside.height).max(1));
-    for (y, (nth, binding)) in matches.iter().enumerate().skip(first).enumerate() {
-        let keys = cx.keys.all(binding.action);
-        let text = format!("{:17}{:33}{keys:>10}", binding.name, binding.description);
+    for (y, (nth, row)) in matches.iter().enumerate().skip(first).enumerate() {
+        let keys = match row {
+            Row::Action(binding) => cx.keys.all(binding.action),
+            Row::Function(_) => cx.keys.trigger(DocumentAction::Compute.into()),
+        };
+        let (name, description) = row.name_and_description();
+        let text = format!("{name:17}{description:33}{keys:>10}");
         let style = if nth == chosen { cx.theme.accent().reversed() } else { Style::new() };
         put(screen, inside, [y, 0], &text, style);
     }

@@ -20,6 +20,7 @@ pub struct Cells<'a> {
     pub scale: Option<Scale>,
     pub reduction: Option<Reduction>,
     pub painted: Status<'a, Painted>,
+    subject: Option<Subject>,
     matcher: Option<Matcher>,
     flags: Option<Tiles<'a>>,
     plane: Plane,
@@ -41,6 +42,7 @@ impl<'a> Cells<'a> {
             strays.into_iter().flatten().filter_map(|index| reduction.as_ref()?.bin_of(index));
         Self {
             tiles: cx.body.tiles(),
+            subject: cx.document.numbers().cloned(),
             dtype: cx.document.numbers().map(|subject| subject.dtype()),
             scale: cx.body.scale(),
             plane: cx.view.plane(),
@@ -51,7 +53,7 @@ impl<'a> Cells<'a> {
             matcher: cx
                 .document
                 .numbers()
-                .and_then(|subject| Matcher::new(cx.search.check(), subject.dtype()).ok()),
+                .and_then(|subject| Matcher::new(cx.search.check(), subject).ok()),
             flags: cx.body.flag_tiles(),
             rgb_axis: cx.body.rgb_axis(),
             hit_class: hit_class(cx, cx.document.side()),
@@ -65,6 +67,7 @@ impl<'a> Cells<'a> {
         let reduction = cx.body.reduction_of(subject);
         Self {
             tiles: cx.body.tiles_of(subject),
+            subject: Some(subject.clone()),
             dtype: Some(subject.dtype()),
             scale: if matches!(cx.document.side(), Side::Result | Side::Reference) {
                 own.scale
@@ -73,7 +76,7 @@ impl<'a> Cells<'a> {
             },
             painted: cx.answers.get_if(reduction.clone()),
             reduction,
-            matcher: Matcher::new(cx.search.check(), subject.dtype()).ok(),
+            matcher: Matcher::new(cx.search.check(), subject).ok(),
             hit_class: hit_class(cx, side),
             ..own
         }
@@ -85,12 +88,33 @@ impl<'a> Cells<'a> {
 
     /// The class of one element of the plane.
     pub fn class_at(&self, cell: Pair<usize>) -> Class {
-        let Some(value) = self.tiles.value(cell) else { return Class::Plain };
+        let Some((value, bytes)) = self.tiles.value(cell).zip(self.tiles.bytes(cell)) else {
+            return Class::Plain;
+        };
         let is_hit = match &self.flags {
             Some(flags) => flags.value(cell) == Some(Scalar::Bool(true)),
-            None => self.matcher.as_ref().is_some_and(|matcher| matcher.matches(&value)),
+            None => self.matcher.as_ref().is_some_and(|matcher| matcher.matches_bytes(bytes)),
         };
+        if !is_hit && self.is_missing(cell) {
+            return self.note(Class::Mask);
+        }
         self.note(self.class(&value, is_hit, || self.plane.index_at(cell)))
+    }
+
+    pub fn is_missing(&self, cell: Pair<usize>) -> bool {
+        self.subject
+            .as_ref()
+            .zip(self.tiles.bytes(cell))
+            .is_some_and(|(subject, bytes)| subject.is_missing(bytes))
+    }
+
+    /// What the grey cells are. A pixel does not tell a mask from a missing value.
+    pub fn name_of_grey(&self) -> &'static str {
+        if self.subject.as_ref().is_some_and(|subject| subject.has_missing()) {
+            "no data"
+        } else {
+            "mask"
+        }
     }
 
     pub fn class(&self, value: &Scalar, is_hit: bool, index: impl Fn() -> Vec<usize>) -> Class {
@@ -136,7 +160,7 @@ impl<'a> Cells<'a> {
             _ if bin.has_pos_inf() => f64::INFINITY.into(),
             Some(value) if !bin.has_neg_inf() || self.is_masked(bin, index) => value.into(),
             _ if bin.has_neg_inf() => f64::NEG_INFINITY.into(),
-            _ => Scalar::Label(if bin.has_mask() { "mask" } else { "…" }.into()),
+            _ => Scalar::Label(if bin.has_mask() { self.name_of_grey() } else { "…" }.into()),
         })
     }
 

@@ -3,9 +3,10 @@
 use std::any::Any;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
+use tensor_tui_core::internal::task::Overseer;
 use tensor_tui_core::{Error, Result};
 
 use super::{Lane, Query, Status, proceed};
@@ -48,6 +49,8 @@ impl Wanted {
 
 enum Progress {
     Pending,
+    /// One read takes long, as that of a mean does. This share of the work behind it is done.
+    Computing(f64),
     Partial(Erased),
     Finished(Result<Erased>),
 }
@@ -67,7 +70,7 @@ impl Answers {
     pub fn get<Q: Query>(&self, query: &Q) -> Status<'_, Q::Answer> {
         let slot = self.0.iter().find(|slot| slot.query.equals(query));
         let status = slot.and_then(|slot| match &slot.progress {
-            Progress::Pending => None,
+            Progress::Pending | Progress::Computing(_) => None,
             Progress::Partial(answer) => answer.downcast_ref().map(Status::Partial),
             Progress::Finished(Ok(answer)) => answer.downcast_ref().map(Status::Done),
             Progress::Finished(Err(error)) => Some(Status::Failed(error)),
@@ -101,9 +104,18 @@ impl Answers {
 
     pub fn accept(&mut self, reply: Reply) {
         let is_for = |slot: &&mut Slot| Arc::as_ptr(&slot.ticket) == reply.ticket.as_ptr();
-        if let Some(slot) = self.0.iter_mut().find(is_for) {
+        let Some(slot) = self.0.iter_mut().find(is_for) else { return };
+        let has_answer = matches!(slot.progress, Progress::Partial(_) | Progress::Finished(_));
+        if !has_answer || !matches!(reply.progress, Progress::Computing(_)) {
             slot.progress = reply.progress;
         }
+    }
+
+    /// How far a long computation has got, if some answer waits for one.
+    pub fn share_computed(&self) -> Option<f64> {
+        self.0.iter().find_map(|slot| {
+            if let Progress::Computing(share) = slot.progress { Some(share) } else { None }
+        })
     }
 
     #[cfg(test)]
@@ -113,7 +125,8 @@ impl Answers {
 
     /// Whether an answer that should take only a moment is still to come.
     pub fn awaits_quick_answer(&self) -> bool {
-        let unfinished = |slot: &&Slot| !matches!(slot.progress, Progress::Finished(_));
+        let unfinished =
+            |slot: &&Slot| matches!(slot.progress, Progress::Pending | Progress::Partial(_));
         self.0.iter().filter(unfinished).any(|slot| slot.query.any_lane() != Lane::Scan)
     }
 }
@@ -131,6 +144,20 @@ pub struct Reply {
 impl Job {
     pub fn lane(&self) -> Lane {
         self.query.any_lane()
+    }
+
+    /// It reports on long computations, from any thread, and ends them once the job is cancelled.
+    pub fn overseer(&self, send: impl Fn(Reply) + Send + Sync + 'static) -> Overseer {
+        let ticket = self.ticket.clone();
+        let last_report = Mutex::new(Instant::now());
+        Arc::new(move |share| {
+            let mut last_report = last_report.lock().unwrap_or_else(PoisonError::into_inner);
+            if share < 1.0 && last_report.elapsed() >= PARTIAL_EVERY {
+                send(Reply { ticket: ticket.clone(), progress: Progress::Computing(share) });
+                *last_report = Instant::now();
+            }
+            proceed(ticket.strong_count() > 0)
+        })
     }
 
     pub fn run(&self, send: &mut dyn FnMut(Reply)) {

@@ -3,9 +3,10 @@
 use tensor_tui_formats::Entry;
 
 use super::queries::Align;
+use crate::computed::Computation;
 use crate::diff::{self, Counterpart, Links, Side, Standard, pair_up};
 use crate::explorer::document::Document;
-use crate::explorer::document::contents::Reference;
+use crate::explorer::document::contents::{Item, Reference};
 use crate::explorer::query::{Answers, Shared, Status};
 use crate::explorer::session::Session;
 
@@ -52,7 +53,7 @@ pub fn counterparts(
     session: &Session,
     alignment: &mut Alignment,
 ) -> Vec<Option<Counterpart>> {
-    let entries: Vec<_> = document.items().iter().map(|item| item.entry.clone()).collect();
+    let entries: Vec<_> = document.stored().iter().map(|item| item.entry.clone()).collect();
     let results = Side {
         dump_names: session
             .last_stop()
@@ -73,16 +74,19 @@ pub fn counterparts(
         links = found;
     }
     let mut counterparts = diff::counterparts(&results, &wanted, links, rules.standard);
+    let is_any_paired = counterparts.iter().any(Option::is_some);
+    for item in &document.items()[counterparts.len()..] {
+        counterparts.push(computed_counterpart(item, document, &counterparts));
+    }
+    let all_entries = || document.items().iter().map(|item| &item.entry);
 
     let if_same_shape = |position: usize, result: &Entry| {
         let paired = Counterpart::chosen(position, &reference.entries[position], result);
         (paired.entry.shape() == result.shape()).then_some(paired)
     };
     // A lone reference stands for every tensor of its shape, unless one has its name.
-    if reference.entries.len() == 1
-        && (reference.is_marked || counterparts.iter().all(Option::is_none))
-    {
-        counterparts = results.entries.iter().map(|result| if_same_shape(0, result)).collect();
+    if reference.entries.len() == 1 && (reference.is_marked || !is_any_paired) {
+        counterparts = all_entries().map(|result| if_same_shape(0, result)).collect();
     }
     // At its own stop every tensor's namesake is itself, which says nothing.
     if rules.is_at_marked_stop {
@@ -90,13 +94,33 @@ pub fn counterparts(
     }
     let marked = reference.entries.iter().position(|entry| Some(entry.name()) == rules.marked);
     if let Some(marked) = marked {
-        for (counterpart, result) in counterparts.iter_mut().zip(results.entries.iter()) {
+        for (counterpart, result) in counterparts.iter_mut().zip(all_entries()) {
             if counterpart.is_none() {
                 *counterpart = if_same_shape(marked, result);
             }
         }
     }
     counterparts
+}
+
+/// The same expression of the counterparts of the tensors that it names, if all have one.
+fn computed_counterpart(
+    item: &Item,
+    document: &Document,
+    stored: &[Option<Counterpart>],
+) -> Option<Counterpart> {
+    let expression = item.expression.as_ref()?;
+    let counterpart_of = |(name, _): (String, _)| {
+        let position = document.stored().iter().position(|item| item.entry.name() == name)?;
+        let counterpart = stored[position].as_ref()?;
+        Some((counterpart.link.place, counterpart.entry.renamed(name)))
+    };
+    let operands =
+        expression.names().into_iter().map(counterpart_of).collect::<Option<Vec<_>>>()?;
+    let entries = operands.iter().map(|(_, entry)| entry);
+    let computation =
+        Computation::new(expression, entries, document.lens().missing.as_ref()).ok()?;
+    Some(Counterpart::chosen(operands.first()?.0, &computation.result(None).ok()?, &item.entry))
 }
 
 /// The names of the reference's tensors that are nobody's counterpart.

@@ -122,7 +122,11 @@ fn mark_stop(program: &Program, stop: &Stop, cx: &Context<'_>) -> Performed {
     }
     let path = snapshot_path(program.pid).map_err(|error| error.to_string())?;
     let label = format!("{} visit {}", stop.tag, stop.visit);
-    let entries = cx.document.items().iter().map(|item| item.entry.clone()).collect();
+    // A later stop's expressions are compared with their values for these tensors.
+    let mut entries: Vec<_> = cx.document.stored().iter().map(|item| item.entry.clone()).collect();
+    if cx.document.selected_expression().is_some() {
+        entries.push(entry.clone());
+    }
     Ok(vec![
         Effect::ChooseReference(Choice::Snapshot { path: path.clone(), label, mark }),
         Effect::Request(Request::Snapshot(entries, path)),

@@ -1,6 +1,8 @@
 use std::sync::mpsc::{self, Sender};
 use std::{io, thread};
 
+use tensor_tui_core::internal::task::overseen;
+
 use super::mailbox::{Mailbox, Message};
 use crate::explorer::query::{Job, Lane};
 
@@ -48,7 +50,9 @@ fn spawn(
     let work = move || {
         prepare();
         for job in jobs {
-            job.run(&mut |reply| mailbox.send(Message::Reply(reply)));
+            let mailbox = mailbox.clone();
+            let mut send = move |reply| mailbox.send(Message::Reply(reply));
+            overseen(Some(job.overseer(send.clone())), || job.run(&mut send));
         }
     };
     thread::Builder::new().name(name.into()).spawn(work).map(drop)

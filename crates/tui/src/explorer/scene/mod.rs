@@ -157,9 +157,21 @@ impl Scene {
     }
 
     pub fn set_lens(&mut self, lens: Lens) -> Result<(), String> {
+        let changes_missing = lens.missing != self.document.lens().missing;
         self.document.set_lens(lens)?;
         self.fit_to_tensor();
+        // The expressions have been computed anew.
+        if changes_missing {
+            self.pair_with_reference();
+        }
         Ok(())
+    }
+
+    /// Adds or removes an expression.
+    pub fn edit_list(&mut self, edit: impl FnOnce(&mut Document)) {
+        edit(&mut self.document);
+        self.fit_to_tensor();
+        self.pair_with_reference();
     }
 
     pub fn show_side(&mut self, side: Side) {

@@ -90,7 +90,7 @@ impl Scene {
         // A hit may lie outside the slice.
         if slice.is_some() && stop.hit.is_none() && stop.divergence.is_none() {
             // A slice that does not fit this stop's tensor leaves it whole.
-            let _ = self.document.set_lens(Lens { slice, ..Lens::default() });
+            let _ = self.document.set_lens(Lens { slice, ..self.document.lens().reset() });
         }
         self.fit_to_tensor();
 
@@ -130,6 +130,8 @@ impl Scene {
             check: self.search.check().clone(),
             digits: self.picture.digits(),
             slice: self.document.lens().slice.as_ref().map(ToString::to_string),
+            expressions: self.document.expressions().iter().map(ToString::to_string).collect(),
+            missing: self.document.lens().missing.as_ref().map(ToString::to_string),
             reference: self.comparing.path(),
             mark: self.comparing.mark().cloned(),
             tolerance: self.comparing.tolerance(),
@@ -146,6 +148,8 @@ impl Scene {
         self.picture.restore(saved.mode, saved.digits, saved.wants_twin);
         self.search.set_check(saved.check);
         self.document.show_side(saved.side);
+        let expressions = saved.expressions.iter().filter_map(|text| text.parse().ok()).collect();
+        self.document.restore(expressions, saved.missing.and_then(|text| text.parse().ok()));
         let tolerance = self.comparing.tolerance().or(saved.tolerance);
         if let Some(source) = saved.reference {
             self.take_up(source, saved.mark, &saved.flags, Path::new(""));

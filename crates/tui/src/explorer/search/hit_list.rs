@@ -178,8 +178,11 @@ impl<'a> HitList<'a> {
             _ => counted(count, "hit"),
         };
         match self.counts() {
-            Status::Pending => "scanning…".into(),
-            Status::Failed(_) => "the scan failed".into(),
+            Status::Pending => match self.answers.share_computed() {
+                Some(share) => format!("computing {:.0}%", (100.0 * share).floor()),
+                None => "scanning…".into(),
+            },
+            Status::Failed(error) => format!("the scan failed: {error}"),
             Status::Done(hits) if hits.count() == 0 => "no hits".into(),
             Status::Done(hits) => total(hits.count()),
             Status::Partial(hits) => {

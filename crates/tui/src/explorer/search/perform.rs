@@ -1,5 +1,6 @@
+use tensor_tui_core::Check;
+
 use super::action::SearchAction;
-use crate::explorer::choice::optional;
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed, Purpose};
 
@@ -16,8 +17,11 @@ pub fn perform(action: SearchAction, argument: Option<&str>, cx: &Context<'_>) -
             // An empty line goes back to the default: the mismatches, if there is a reference.
             let wants_mismatches =
                 cx.comparing.has_reference() && (line.is_empty() || line.starts_with("mismatch"));
-            let typed = if wants_mismatches { None } else { optional(line)? };
-            search.check = typed.unwrap_or_default();
+            search.check = match Check::parse(line) {
+                _ if wants_mismatches || line.trim().is_empty() => Check::default(),
+                Ok(check) => check,
+                Err(mistake) => return Ok(vec![Effect::Refuse(line.into(), mistake)]),
+            };
             search.uses_check = !wants_mismatches;
             Ok(vec![Effect::SetSearch(search)])
         }

@@ -67,8 +67,11 @@ fn later_visit(typed: &str, stop: &Stop) -> Result<u64, String> {
 
 /// An empty tag stands for the stop's own.
 fn dump(tag: &str, stop: &Stop, position: usize) -> Result<Effect, String> {
-    let values = stop.tensors.get(position).and_then(|named| named.values.as_ref());
-    let buffer = values.ok_or("this tensor cannot be read")?.number;
+    let named = stop
+        .tensors
+        .get(position)
+        .ok_or("the program does not hold an expression; write it instead")?;
+    let buffer = named.values.as_ref().ok_or("this tensor cannot be read")?.number;
     Ok(Effect::Request(Request::Dump { buffer, tag: tag.into() }))
 }
 

@@ -20,6 +20,10 @@ pub struct SavedView {
     pub check: Check,
     pub digits: usize,
     pub slice: Option<String>,
+    #[serde(default)]
+    pub expressions: Vec<String>,
+    #[serde(default)]
+    pub missing: Option<String>,
     /// Its path, and its label if that is not the file's name.
     pub reference: Option<(PathBuf, Option<String>)>,
     pub mark: Option<Mark>,

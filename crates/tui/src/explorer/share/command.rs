@@ -35,10 +35,17 @@ pub fn reopening(cx: &Context<'_>) -> Result<String, String> {
 }
 
 fn choose_tensor(name: &str, cx: &Context<'_>, commands: &mut Vec<String>) {
+    let lens = cx.document.lens();
+    commands.extend(lens.missing.as_ref().map(|missing| format!("missing {missing}")));
+    commands.extend(cx.document.expressions().iter().map(|expression| format!("= {expression}")));
     if let Some(marked) = cx.comparing.reference().filter(|reference| reference.is_marked) {
         commands.extend([format!("tensor {}", marked.label), "reference".into()]);
     }
-    if cx.document.count() > 1 {
+    let is_last_added = cx
+        .document
+        .selected_expression()
+        .is_some_and(|_| commands.last() == Some(&format!("= {name}")));
+    if cx.document.count() > 1 && !is_last_added {
         commands.push(format!("tensor {name}"));
     }
 }

@@ -13,7 +13,7 @@ use super::effect::{Effect, Performed, Purpose, Request, WriteRequest};
 use super::plane::{COLUMNS, ROWS};
 use crate::export::Look;
 use crate::folders::expand_home;
-use crate::text::{exact, printable};
+use crate::text::exact;
 use action::ShareAction;
 
 /// Terminals refuse long clipboard contents.
@@ -73,8 +73,8 @@ fn copy_values(cx: &Context<'_>) -> Result<Request, String> {
 
 /// The chosen slice as NumPy would take it from the stored tensor.
 fn slice_expression(cx: &Context<'_>) -> String {
-    let name = printable(cx.document.current().map_or("", Entry::name));
-    let label = cx.document.label();
+    let name = cx.document.indexable_name();
+    let label = cx.document.indexable_label();
     let slice_and_part = &label[name.len()..];
     let shape = cx.document.lens().shape.as_ref();
     let reshape = shape.map(|shape| format!(".reshape({shape})")).unwrap_or_default();

@@ -76,7 +76,7 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
         (Class::Nan, "NaN"),
         (Class::PosInf, "+Inf"),
         (Class::NegInf, "-Inf"),
-        (Class::Mask, "mask"),
+        (Class::Mask, cells.name_of_grey()),
     ];
     let is_keyed = |class: Class| {
         cells.has_drawn(class)
