@@ -4,6 +4,7 @@
 mod commands;
 mod diff;
 mod explorer;
+mod expressions;
 mod folders;
 mod limits;
 mod live;

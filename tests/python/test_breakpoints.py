@@ -21,6 +21,20 @@ def test_the_explorer_opens_on_the_programs_terminal_and_steers_it(scene):
     assert np.isnan(np.load(scene.folder / "loop.x_4.npy")[1, 2])
 
 
+def test_a_check_that_computes_is_left_to_the_viewer(scene):
+    terminal = scene.terminal(
+        scene.script("""
+        import numpy as np
+        for step in range(1, 9):
+            x = np.array([290.0, 290.0 - 20 * step])
+            tt.breakpoint(x, tag="loop", when="abs(x - 290) > 50" if step <= 3 else True)
+    """)
+    )
+    terminal.shows("loop  visit 3").shows("x[1] = 230.0").shows("hit 1 of 1")
+    terminal.press("/\x15sqrt(x) < 13.5\ru").shows("loop  visit 6").shows("x[1] = 170.0")
+    terminal.press("s").shows("the program finished").ends_restored()
+
+
 def test_a_function_marks_its_hits_in_a_torch_tensor_from_pdb(scene):
     terminal = scene.terminal(
         scene.script("""

@@ -38,6 +38,8 @@ pub use tensor_tui_probe::{
     Result, Scalar, Slice, Stats, Storage, Style, Tensor, Tolerance, assert_close,
 };
 
+pub use tensor_tui_core::{Expression, Mistake};
+
 #[cfg(feature = "cuda")]
 pub use tensor_tui_probe::cuda;
 
@@ -73,5 +75,5 @@ macro_rules! break_if {
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/breakpoints.md")]
 #[doc = include_str!("../../../docs/comparing.md")]
-
+#[doc = include_str!("../../../docs/expressions.md")]
 struct Manual;

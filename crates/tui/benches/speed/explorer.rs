@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::data::create;
@@ -6,15 +6,20 @@ use crate::process::busy_millis;
 use crate::{BINARY, median};
 use tensor_tui_test_helpers::pty::{self, Pty};
 
-const STARTS: usize = 41;
+pub const STARTS: usize = 41;
 const KEYS: usize = 500;
 
-pub fn run(folder: &Path) {
-    let [tiny, huge] = [("tiny", [32, 32]), ("huge", [163_840, 163_840])].map(|(name, shape)| {
+/// Two sparse files of float32 zeros.
+pub fn tiny_and_huge(folder: &Path, tiny: [usize; 2], huge: [usize; 2]) -> [PathBuf; 2] {
+    [("tiny", tiny), ("huge", huge)].map(|(name, shape)| {
         let path = folder.join(name).with_extension("npy");
         create(&path, "<f4", shape, false).set_len(128 + 4 * (shape[0] * shape[1]) as u64).unwrap();
         path
-    });
+    })
+}
+
+pub fn run(folder: &Path) {
+    let [tiny, huge] = tiny_and_huge(folder, [32, 32], [163_840, 163_840]);
     let (small, large): (Vec<_>, Vec<_>) =
         (0..STARTS).map(|_| (open(&tiny).1, open(&huge).1)).unzip();
     let (small, large) = (median(small), median(large));

@@ -7,6 +7,7 @@ mod diff;
 #[cfg(target_os = "linux")]
 mod disk;
 mod explorer;
+mod expressions;
 mod live;
 mod matrix;
 mod models;
@@ -33,6 +34,7 @@ fn main() {
         ("models", models::run),
         ("diff", diff::run),
         ("overview", overview::run),
+        ("expressions", expressions::run),
         ("explorer", explorer::run),
         ("probe", probe::run),
         #[cfg(target_os = "linux")]

@@ -65,12 +65,39 @@ def diff(xp: Any, want: Any, got: Any) -> object:
     return mismatches, xp.abs(gap).max(), gap @ gap, want @ want
 
 
+def row_sums(xp: Any, x: Any) -> object:
+    return stats(xp, xp.sum(x, -1, dtype=xp.float64))
+
+
+def softmax(xp: Any, x: Any) -> object:
+    wide = xp.asarray(x, dtype=xp.float64)
+    wide -= xp.amax(wide, -1)[:, None]
+    xp.exp(wide, out=wide)
+    wide /= xp.sum(wide, -1)[:, None]
+    return stats(xp, wide)
+
+
 OPERATIONS: dict[str, Callable[..., object]] = {
     "check": check,
     "stats": stats,
     "overview": overview,
     "diff": diff,
+    "sum(x, -1)": row_sums,
+    "softmax(x, -1)": softmax,
 }
+
+
+def work(job: dict[str, Any], xp: Any, convert: Callable[[Any], Any]) -> None:
+    if job["operation"] == "x - mean(x)":
+        means = [float(xp.mean(convert(x), dtype=xp.float64)) for (x,) in slabs(job)]
+        mean = statistics.fmean(means)
+        for (x,) in slabs(job):
+            wide = xp.asarray(convert(x), dtype=xp.float64)
+            wide -= mean
+            stats(xp, wide)
+    else:
+        for parts in slabs(job):
+            OPERATIONS[job["operation"]](xp, *map(convert, parts))
 
 
 def for_numpy(x: Any) -> Any:
@@ -91,8 +118,7 @@ def seconds(job: dict[str, Any], xp: Any, convert: Callable[[Any], Any]) -> floa
     times: list[float] = []
     while len(times) < 3 and sum(times) < PATIENCE_SECONDS:
         started = time.perf_counter()
-        for parts in slabs(job):
-            OPERATIONS[job["operation"]](xp, *map(convert, parts))
+        work(job, xp, convert)
         times.append(time.perf_counter() - started)
     return statistics.median_low(times)
 

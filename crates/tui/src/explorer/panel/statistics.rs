@@ -53,7 +53,10 @@ pub fn draw(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
         zeros => format!("zero {}", percent(zeros, stats.scanned)),
     };
     let lines = [
-        ("NaN", count(stats.nan, Class::Nan)),
+        match stats.missing {
+            missing @ 1.. if stats.nan == 0 => ("no data", count(missing, Class::Plain)),
+            _ => ("NaN", count(stats.nan, Class::Nan)),
+        },
         ("+Inf", count(stats.pos_inf, Class::PosInf)),
         ("-Inf", count(stats.neg_inf, Class::NegInf)),
         (&zeros, count(stats.zero, Class::Plain)),

@@ -4,6 +4,7 @@ mod behaviour;
 mod catalogue;
 mod compare;
 mod diagnosis;
+mod expressions;
 mod garbled;
 mod pictures;
 mod random;
@@ -92,6 +93,18 @@ impl Explorer {
             }
         }
         self
+    }
+
+    /// Types a line after `:`, without Enter.
+    fn types(&mut self, line: &str) -> &mut Self {
+        for key in [':'].into_iter().chain(line.chars()) {
+            self.send(Input::Key(Key::Char(key)));
+        }
+        self
+    }
+
+    fn runs(&mut self, line: &str) -> &mut Self {
+        self.types(line).keys("Enter")
     }
 
     fn mouse_on(&mut self, mouse: Mouse, text: &str) -> &mut Self {
