@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::floats;
+use crate::grammar::Property;
 use crate::layout::unravel;
 use crate::scan::{Decoder, Reals};
+use crate::simple_check::{SimpleCheck, SimpleMatcher};
 use crate::{ByteOrder, DType, Error, Layout, Result, Storage, Tensor};
 
 /// The tensor plus a constant, as float32.
@@ -68,21 +70,29 @@ pub fn blanked<'a>(tensor: &Tensor<'a>, valid: &Tensor<'a>) -> Result<Tensor<'a>
     })
 }
 
-/// The tensor with zeros wherever both it and `other`, which has its shape, have no data.
-pub(super) fn without_shared_gaps<'a>(
-    tensor: &Tensor<'a>,
-    other: &Tensor<'a>,
-) -> Result<Tensor<'a>> {
+/// The tensor with zeros wherever both it and `other`, which has its shape, have no data. Where it
+/// alone has none it holds NaN, so that the cell is a mismatch which adds to no error.
+pub(super) fn without_missing<'a>(tensor: &Tensor<'a>, other: &Tensor<'a>) -> Result<Tensor<'a>> {
     let (Some(ours), Some(theirs)) = (tensor.missing().cloned(), other.missing().cloned()) else {
         return Ok(tensor.clone());
     };
+    let nan_of =
+        |side: &Tensor<'_>| SimpleMatcher::new(&SimpleCheck::Is(Property::Nan), side.dtype());
+    // All ones is a NaN in the usual floats. Integers have none, and are compared exactly.
+    let has_nan = nan_of(tensor)?.matches_bytes(&vec![u8::MAX; tensor.dtype().size()]);
+    let their_nan = nan_of(other)?;
     let other = other.clone();
     adjusted(tensor, tensor.dtype(), move |tensor, positions| {
         let mut bytes = tensor.read_bytes(positions.clone())?;
-        let flags = ours.flags(&bytes).into_iter().zip(theirs.flags(&other.read_bytes(positions)?));
-        for (element, flags) in bytes.chunks_exact_mut(tensor.dtype().size()).zip(flags) {
-            if flags == (1, 1) {
+        let their_bytes = other.read_bytes(positions)?;
+        let flags = ours.flags(&bytes);
+        let elements = bytes.chunks_exact_mut(tensor.dtype().size());
+        let pairs = elements.zip(their_bytes.chunks_exact(other.dtype().size()));
+        for ((element, their_element), _) in pairs.zip(flags).filter(|(_, flag)| *flag == 1) {
+            if theirs.matches_bytes(their_element) {
                 element.fill(0);
+            } else if has_nan && !their_nan.matches_bytes(their_element) {
+                element.fill(u8::MAX);
             }
         }
         Ok(bytes)

@@ -64,8 +64,8 @@ impl<'a> Pair<'a> {
                 want.shape()
             )));
         }
-        let [got, want] = [(got, want), (want, got)]
-            .map(|(side, other)| adjust::without_shared_gaps(side, other));
+        let [got, want] =
+            [(got, want), (want, got)].map(|(side, other)| adjust::without_missing(side, other));
         Ok(Self { got: got?, want: want?, rules, own_precisions: OnceLock::new() })
     }
 

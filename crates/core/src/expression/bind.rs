@@ -43,6 +43,12 @@ impl<'a> Scope<'_, 'a> {
             Form::Is(property, inner) => at(inner, self.bind(inner)?.has(*property)),
             Form::Negate(inner) => at(inner, self.bind(inner)?.map(Unary::Negate)),
             Form::Not(inner) => at(inner, self.bind(inner)?.not()),
+            Form::Truth(inner) => match self.bind(inner)? {
+                truths if truths.dtype() == DType::Bool => Ok(truths),
+                _ => Err(node.mistake(
+                    "&, | and ~ take truth values such as x != 0, and never work on bits",
+                )),
+            },
             Form::All(parts) => self.logic(Binary::Minimum, parts, node),
             Form::Any(parts) => self.logic(Binary::Maximum, parts, node),
             Form::Arithmetic(first, rest) => {
@@ -91,6 +97,7 @@ impl<'a> Scope<'_, 'a> {
             Kind::Unary(operation) => first.map(operation),
             Kind::Binary(operation) => first.zip(operation, other(0)?),
             Kind::Test => unreachable!("the parser has turned a test with one argument into `Is`"),
+            Kind::IsMissing => first.is_missing(),
             Kind::Clip => {
                 at(&rest[0], first.zip(Binary::Maximum, other(0)?))?.zip(Binary::Minimum, other(1)?)
             }

@@ -9,6 +9,10 @@ use crate::grammar::{Call, Mistake, Property};
 use crate::layout::MAX_RANK;
 use crate::tensor::ComplexPart;
 
+/// These are no slips, although each is a letter or two from a function that is here.
+const ONLY_IN_NUMPY: [&str; 9] =
+    ["median", "sin", "tan", "log2", "log1p", "exp2", "expm1", "sort", "sinh"];
+
 /// A function of the expressions.
 #[derive(Debug)]
 pub struct Function {
@@ -25,6 +29,7 @@ pub(super) enum Kind {
     Binary(Binary),
     /// The parser has turned every proper call into a test.
     Test,
+    IsMissing,
     Clip,
     Where,
     RoundTo,
@@ -40,7 +45,7 @@ const fn function(example: &'static str, description: &'static str, kind: Kind) 
 }
 
 /// Every function.
-pub static FUNCTIONS: [Function; 33] = [
+pub static FUNCTIONS: [Function; 34] = [
     function("softmax(x, -1)", "probabilities along an axis", Kind::Along(Along::Softmax)),
     function("log_softmax(x, -1)", "log-probabilities", Kind::Along(Along::LogSoftmax)),
     function("sum(x, -1)", "total along an axis", Kind::Along(Along::Sum)),
@@ -62,6 +67,7 @@ pub static FUNCTIONS: [Function; 33] = [
     function("isnan(x)", "true where NaN", Kind::Test),
     function("isinf(x)", "true where infinite", Kind::Test),
     function("isfinite(x)", "true where neither", Kind::Test),
+    function("ismissing(x)", "true where there is no data", Kind::IsMissing),
     function("minimum(x, 0)", "the smaller of two", Kind::Binary(Binary::Minimum)),
     function("maximum(x, 0)", "the larger of two", Kind::Binary(Binary::Maximum)),
     function("clip(x, -1, 1)", "keep within a range", Kind::Clip),
@@ -84,7 +90,7 @@ impl Function {
 
     fn argument_counts(&self) -> RangeInclusive<usize> {
         match self.kind {
-            Kind::Unary(_) | Kind::Test | Kind::Part(_) => 1..=1,
+            Kind::Unary(_) | Kind::Test | Kind::IsMissing | Kind::Part(_) => 1..=1,
             Kind::Binary(_) | Kind::RoundTo | Kind::Reinterpret => 2..=2,
             Kind::Clip | Kind::Where => 3..=3,
             Kind::Along(Along::ArgMin | Along::ArgMax | Along::CumSum) => 1..=2,
@@ -119,7 +125,11 @@ fn unknown_function(name: &str) -> String {
     {
         return format!("{method} is a function here, called as in {}", function.example);
     }
-    match nearest(name, names()) {
+    if let Some(plain) = name.strip_prefix("nan").filter(|plain| names().any(|name| name == *plain))
+    {
+        return format!("use {plain}, and leave NaN out with `--missing nan` or `:missing nan`");
+    }
+    match nearest(name, names()).filter(|_| !ONLY_IN_NUMPY.contains(&name)) {
         Some(meant) => format!("no function is named {name}; did you mean {meant}?"),
         None => format!(
             "no function is named {name}; there are {}",
@@ -137,6 +147,10 @@ pub(super) fn require_pointwise(call: &Call) -> Result<(), Mistake> {
             );
             Err(Mistake::new(call.name_place.clone(), message))
         }
+        Kind::IsMissing => Err(Mistake::new(
+            call.name_place.clone(),
+            "a missing value is never a hit; an expression can ask this",
+        )),
         Kind::Unary(_)
         | Kind::Binary(_)
         | Kind::Test

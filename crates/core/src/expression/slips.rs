@@ -25,9 +25,10 @@ pub(super) fn nearest<'a>(
 /// What to say of a name that none of the tensors has.
 pub fn no_such_tensor<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> String {
     match nearest(name, names) {
+        _ if name == "None" => "leave the axis out to work on everything".into(),
         Some(meant) => format!("no tensor is named {name}; did you mean {}?", quoted_name(meant)),
         None if name.starts_with("x.") => {
-            "x has no attributes; use a function, as in permute(x)".into()
+            "x has no attributes; for x.T write permute(x), and write lengths as numbers".into()
         }
         None => format!("no tensor is named {name}; x is the selected one"),
     }

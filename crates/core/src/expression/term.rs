@@ -186,6 +186,18 @@ impl<'a> Term<'a> {
         Ok(self.floats()?.then(Step::TestFloats(matcher), DType::Bool))
     }
 
+    /// The answer is known for every element, so it has no missing values itself.
+    pub fn is_missing(self) -> Result<Self> {
+        let sources = self.sources();
+        let tensor = self.into_tensor()?;
+        let matcher = match tensor.missing() {
+            Some(missing) => SimpleMatcher::clone(missing),
+            None => SimpleMatcher::new(&SimpleCheck::Any(Vec::new()), tensor.dtype())?,
+        };
+        let steps = vec![Step::Test { input: 0, matcher }];
+        Ok(Self { steps, dtype: DType::Bool, ..Self::reading(tensor.without_missing(), sources) })
+    }
+
     fn test_input(self, check: &SimpleCheck) -> Result<Self> {
         let dtype = self.inputs[0].dtype();
         let step = Step::Test { input: 0, matcher: SimpleMatcher::new(check, dtype)? };

@@ -38,6 +38,8 @@ pub(crate) enum Form {
     Is(Property, Box<Node>),
     Negate(Box<Node>),
     Not(Box<Node>),
+    /// An operand of `&`, `|` or `~` that may turn out to be no truth value.
+    Truth(Box<Node>),
     Arithmetic(Box<Node>, Vec<(Operator, Node)>),
     /// A chain such as `0 <= x < 1`.
     Comparison(Box<Node>, Vec<(Relation, Node)>),
@@ -99,7 +101,11 @@ impl Node {
         visit(self);
         match &self.form {
             Form::Number(_) | Form::Nan | Form::Selected | Form::Name(_) => {}
-            Form::Index(inner, _) | Form::Is(_, inner) | Form::Negate(inner) | Form::Not(inner) => {
+            Form::Index(inner, _)
+            | Form::Is(_, inner)
+            | Form::Negate(inner)
+            | Form::Not(inner)
+            | Form::Truth(inner) => {
                 inner.walk(visit);
             }
             Form::Call(Call { arguments: parts, .. })

@@ -8,7 +8,8 @@ use super::{Call, Form, Mistake, Node, Number, Operator, Property, Relation};
 const MAX_BYTES: usize = 2000;
 const MAX_DEPTH: usize = 32;
 /// A function may be written as these libraries name it.
-const LIBRARIES: [&str; 6] = ["np.", "numpy.", "jnp.", "torch.", "f.", "math."];
+const LIBRARIES: [&str; 8] =
+    ["np.linalg.", "torch.linalg.", "np.", "numpy.", "jnp.", "torch.", "f.", "math."];
 
 type Parsed<T = Node> = Result<T, Mistake>;
 
@@ -79,6 +80,7 @@ impl<'a> Parser<'a> {
         let message = match self.peek() {
             "" => format!("expected {what} at the end"),
             "^" => "a power is written **".into(),
+            "@" | "%" => format!("there is no {} operator", self.peek()),
             token => format!("expected {what} at {token:?}"),
         };
         Mistake::new(self.next_place(), message)
@@ -131,22 +133,42 @@ impl<'a> Parser<'a> {
     ) -> Parsed {
         let start = self.start();
         let mut parts = vec![part(self)?];
-        while self.take(separators) {
+        let mut looks_bitwise = false;
+        while let Some(separator) =
+            self.take_if(|token| separators.iter().find(|known| **known == token))
+        {
+            looks_bitwise |= separator.len() == 1;
             parts.push(part(self)?);
         }
         if parts.len() == 1 {
             return Ok(parts.remove(0));
         }
-        Ok(self.node(start, join(parts.into_iter().map(|part| self.as_test(part)).collect())))
+        let operands = parts.into_iter().map(|part| self.logical_operand(part, looks_bitwise));
+        Ok(self.node(start, join(operands.collect())))
+    }
+
+    /// NumPy's `&`, `|` and `~` work on the bits of integers, so here they take only truth values.
+    fn logical_operand(&self, node: Node, looks_bitwise: bool) -> Node {
+        let node = self.as_test(node);
+        match node.form {
+            Form::Is(..) | Form::Not(_) | Form::Comparison(..) | Form::All(_) | Form::Any(_) => {
+                node
+            }
+            _ if looks_bitwise => {
+                Node { place: node.place.clone(), form: Form::Truth(node.into()) }
+            }
+            _ => node,
+        }
     }
 
     fn negation(&mut self) -> Parsed {
         let start = self.start();
+        let looks_bitwise = self.peek() == "~";
         if !self.take(&["not", "!", "~"]) {
             return self.comparison();
         }
         let inner = self.deeper(Self::negation)?;
-        Ok(self.node(start, Form::Not(Box::new(self.as_test(inner)))))
+        Ok(self.node(start, Form::Not(Box::new(self.logical_operand(inner, looks_bitwise)))))
     }
 
     /// Such as `x > 1`, `0 <= abs(x) < 1`, or `> 1` with `x` left unsaid.
@@ -243,7 +265,14 @@ impl<'a> Parser<'a> {
         };
         self.end = opening + len + 1;
         let slice = self.text[opening..self.end].parse();
-        let slice = slice.map_err(|error| Mistake::new(opening..self.end, error))?;
+        let slice = slice.map_err(|error| {
+            let place = opening..self.end;
+            if self.text[opening + 1..self.end].contains(['[', '<', '>', '=']) {
+                Mistake::new(place, "an index cannot be a list or a mask; try where(x > 1, x, 0)")
+            } else {
+                Mistake::new(place, error)
+            }
+        })?;
         let node = self.node(start, Form::Index(Box::new(base), slice));
         self.deeper(|parser| parser.indexed(start, node))
     }
@@ -264,6 +293,10 @@ impl<'a> Parser<'a> {
             return Ok(self.node(start, Form::Call(call)));
         }
         let word = token.to_lowercase().replace('−', "-");
+        let word = match without_library(&word) {
+            constant @ ("nan" | "inf") => constant.to_owned(),
+            _ => word,
+        };
         let is_word = token.starts_with(starts_word) && !["and", "or", "not"].contains(&&*word);
         if !is_word && !starts_number(token) && !token.starts_with('`') {
             return Err(self.expected("a name or a number"));
@@ -301,8 +334,7 @@ impl<'a> Parser<'a> {
 
     /// After the opening bracket.
     fn call(&mut self, word: &str, name_place: Range<usize>) -> Parsed<Form> {
-        let bare = LIBRARIES.iter().find_map(|library| word.strip_prefix(library));
-        let name = bare.unwrap_or(word).to_owned();
+        let name = without_library(word).to_owned();
         let mut call = Call { name, name_place, arguments: Vec::new(), keeps_axes: false };
         while !self.take(&[")"]) {
             self.argument(&mut call)?;
@@ -326,6 +358,10 @@ impl<'a> Parser<'a> {
             }
             return Ok(());
         }
+        let keyword = self.next_place();
+        if self.take_all(&[&["ddof", "unbiased", "correction", "ord", "p", "dtype"], &["="]]) {
+            return Err(Mistake::new(keyword, "the only keywords are axis, dim and keepdims"));
+        }
         self.take_all(&[&["axis", "dim"], &["="]]);
         match self.any()? {
             Node { form: Form::Tuple(items), .. } => call.arguments.extend(items),
@@ -336,6 +372,10 @@ impl<'a> Parser<'a> {
         }
         Ok(())
     }
+}
+
+fn without_library(word: &str) -> &str {
+    LIBRARIES.iter().find_map(|library| word.strip_prefix(library)).unwrap_or(word)
 }
 
 fn relation(token: &str) -> Option<Relation> {

@@ -78,6 +78,7 @@ pub fn quoted_name(name: &str) -> String {
     let is_plain = name.starts_with(starts_word)
         && name.chars().all(continues_word)
         && !RESERVED.contains(&name.to_lowercase().as_str())
+        && ![".nan", ".inf"].iter().any(|constant| name.to_lowercase().ends_with(constant))
         && Property::named(name).is_none();
     if is_plain { name.into() } else { format!("`{}`", name.replace('`', "``")) }
 }

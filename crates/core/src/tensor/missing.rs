@@ -76,6 +76,10 @@ impl Tensor<'_> {
         Self { missing: Some(Arc::new(SimpleMatcher::of_nan(COMPUTED_MISSING.to_bits()))), ..self }
     }
 
+    pub(crate) fn without_missing(self) -> Self {
+        Self { missing: None, ..self }
+    }
+
     /// Whether any values were declared to mean "no data".
     #[doc(hidden)]
     pub fn has_missing(&self) -> bool {

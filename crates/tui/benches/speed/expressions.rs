@@ -21,7 +21,8 @@ pub fn run(folder: &Path) {
     println!("|---|--:|--:|--:|--:|--:|");
     for expression in ["x - mean(x)", "sum(x, -1)", "softmax(x, -1)"] {
         let mut ours = Command::new(BINARY);
-        let race = Race::cached(ours.arg("stats").arg(&path).args(["--expr", expression]), &[&path]);
+        let race =
+            Race::cached(ours.arg("stats").arg(&path).args(["--expr", expression]), &[&path]);
         let job = json!({"operation": expression, "paths": [path], "dtype": null, "step": 1});
         let [numpy, torch] = match rivals.seconds(&job) {
             Some(theirs) => theirs.map(|theirs| format!("{:.2}", race.seconds / theirs)),

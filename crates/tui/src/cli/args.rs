@@ -277,6 +277,11 @@ pub struct ExportCommand {
 
 /// The message, and then the text with marks under the mistake.
 pub fn pointed_out(text: &str, mistake: &Mistake) -> String {
+    // Marks under a text that wraps over many lines would point at nothing.
+    const LONGEST_ECHO: usize = 400;
+    if text.len() > LONGEST_ECHO {
+        return printable(&mistake.to_string());
+    }
     let (indent, marks) = marks_under(text, mistake);
     format!("{}\n  {}\n  {:indent$}{marks}", printable(&mistake.to_string()), printable(text), "")
 }

@@ -2,9 +2,9 @@ use std::io::{self, Write};
 use std::ops::ControlFlow::Continue;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Serialize;
-use tensor_tui_core::{Pattern, Scalar};
+use tensor_tui_core::{Check, DType, Pattern, Scalar};
 use tensor_tui_formats::{Catalogue, Entry, Order};
 use wildmatch::WildMatch;
 
@@ -81,6 +81,8 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
     }
     let entries = command.input.view(entries)?;
 
+    require_answerable(command, &entries)?;
+
     let earliest_origin = AtomicUsize::new(usize::MAX);
     let survey = Survey::run(&entries, &unread, |place, tensor, progress| {
         let hits =
@@ -112,6 +114,23 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
         return Ok(Status::Incomplete);
     }
     Ok(survey.status(if report.count > 0 { Status::Found } else { Status::Clean }))
+}
+
+/// `--expr 'x > 5'` may ask for the true values or for the false ones, and neither is NaN or Inf.
+fn require_answerable(command: &CheckCommand, entries: &[Entry]) -> Result<()> {
+    let is_truths =
+        |entry: &Entry| entry.tensor().is_ok_and(|tensor| tensor.dtype() == DType::Bool);
+    let is_default = command.check.check == Check::default();
+    if command.input.choice.expression.is_some()
+        && is_default
+        && !entries.is_empty()
+        && entries.iter().all(is_truths)
+    {
+        bail!(
+            "--expr gives true or false, and never NaN or Inf; to find what is true, add --check 'x == 1'"
+        );
+    }
+    Ok(())
 }
 
 /// A checkpoint's lone numbers, such as its loss, are no tensors, and no check covers them.

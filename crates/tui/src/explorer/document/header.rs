@@ -51,7 +51,8 @@ fn position_text(cx: &Context<'_>, room: usize) -> String {
         return String::new();
     }
     let position = format!("tensor {} of {}", grouped(cx.document.selected() + 1), grouped(count));
-    let with_order = cx.document.order().map(|order| format!("{position}, {}", order_name(order)));
+    let order = cx.document.order().filter(|_| cx.document.selected_expression().is_none());
+    let with_order = order.map(|order| format!("{position}, {}", order_name(order)));
     with_order.filter(|text| text.len() <= room).unwrap_or(position)
 }
 

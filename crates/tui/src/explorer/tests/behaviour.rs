@@ -47,7 +47,7 @@ fn a_typed_check_replaces_the_default_and_a_mistake_can_be_mended() {
         .keys("/x>10 Enter n")
         .shows("x[0, 0, 22] = 11.0")
         .keys("/x< Enter")
-        .shows("expected a number")
+        .shows("expected a name or a number")
         .keys("-99 Enter n")
         .shows("x[2, 39, 49] = -Inf")
         .keys("/subnormal Enter n")
