@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::kernels::{Binary, Total, Unary};
 use super::lazy::{Formula, Lazy};
 use super::reduction::Reduction;
+use super::row_softmax::RowSoftmax;
 use super::running_sum::RunningSum;
 use super::term::Term;
 use crate::grammar::{Property, Relation};
@@ -105,6 +106,10 @@ impl Axes<'_> {
     fn softmax<'a>(&self, x: Term<'a>, function: Along) -> Result<Term<'a>> {
         if self.len_in(&x) == 0 {
             return Ok(x);
+        }
+        let stored = x.clone().into_narrow_tensor()?;
+        if function == Along::Softmax && RowSoftmax::suits(&stored, self.0) {
+            return Ok(Term::reading(RowSoftmax::tensor(&stored, x.sources())?, x.sources()));
         }
         let shifted = x.clone().zip(Binary::Subtract, self.total(Total::Max, x)?)?;
         let powers = shifted.clone().map(Unary::Exp)?;

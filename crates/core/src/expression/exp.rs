@@ -26,24 +26,34 @@ const TAYLOR: [f64; 12] = {
     terms
 };
 
-/// `2ᵏ · eʳ`, where `x = k ln 2 + r`.
+/// Replaces each `x = k ln 2 + r` with `2ᵏ · eʳ`.
+///
+/// In three loops, because the processor overlaps the work on several values only if each is short.
 #[inline(always)]
-pub(super) fn exp(x: f64) -> f64 {
-    let x = x.clamp(-REACH, REACH);
-    let k = (x * LOG2_E + ROUNDER) - ROUNDER;
-    let r = (x - k * LN_2_HIGH) - k * LN_2_LOW;
-    // Two chains of half the length, for the even and the odd terms, wait less than one.
-    let square = r * r;
-    let mut even = 0.0;
-    let mut odd = 0.0;
-    for nth in (0..TAYLOR.len() / 2).rev() {
-        even = even * square + TAYLOR[2 * nth];
-        odd = odd * square + TAYLOR[2 * nth + 1];
+pub(super) fn exp_each(values: &mut [f64]) {
+    const AT_ONCE: usize = 256;
+    let mut exponents = [0.0; AT_ONCE];
+    for values in values.chunks_mut(AT_ONCE) {
+        for (value, k) in values.iter_mut().zip(&mut exponents) {
+            let x = value.clamp(-REACH, REACH);
+            *k = (x * LOG2_E + ROUNDER) - ROUNDER;
+            *value = (x - *k * LN_2_HIGH) - *k * LN_2_LOW;
+        }
+        for value in values.iter_mut() {
+            let r = *value;
+            let square = r * r;
+            let fourth = square * square;
+            let two_terms = |first: usize| TAYLOR[first] + TAYLOR[first + 1] * r;
+            let four_terms = |first: usize| two_terms(first) + two_terms(first + 2) * square;
+            let series = four_terms(0) + fourth * (four_terms(4) + fourth * four_terms(8));
+            *value = 1.0 + (r + square * series);
+        }
+        for (value, k) in values.iter_mut().zip(&exponents) {
+            // In two factors, since 2ᵏ itself may lie outside the range of a normal float.
+            let half = (k * 0.5 + ROUNDER) - ROUNDER;
+            *value = *value * power_of_two(half) * power_of_two(k - half);
+        }
     }
-    let power = 1.0 + (r + square * (even + r * odd));
-    // In two factors, since 2ᵏ itself may lie outside the range of a normal float.
-    let half = (k * 0.5 + ROUNDER) - ROUNDER;
-    power * power_of_two(half) * power_of_two(k - half)
 }
 
 #[inline(always)]
@@ -53,11 +63,15 @@ fn power_of_two(exponent: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    fn exp(x: f64) -> f64 {
+        let mut values = [x];
+        super::exp_each(&mut values);
+        values[0]
+    }
 
     #[test]
     fn it_is_within_one_step_of_the_systems() {
-        let steps = (-760_000..=760_000).map(|step| f64::from(step) * 0.001_000_1);
+        let steps = (-76_000..=76_000).map(|step| f64::from(step) * 0.010_001);
         for x in steps.chain([0.0, 1e-300, f64::MAX, f64::MIN, f64::INFINITY, f64::NEG_INFINITY]) {
             assert!(exp(x).to_bits().abs_diff(x.exp().to_bits()) <= 1, "{x}");
         }

@@ -1,6 +1,6 @@
 //! The inner loops of the expressions.
 
-use super::exp::exp;
+use super::exp::exp_each;
 use crate::dtype::FloatFormat;
 use crate::grammar::Relation;
 use crate::{Error, Result};
@@ -90,7 +90,7 @@ pub(super) fn map_floats(operation: Unary, values: &mut [f64]) {
         Unary::Sign => each(values, |x| if x == 0.0 { 0.0 } else { x.signum() }),
         Unary::Square => each(values, |x| x * x),
         Unary::Sqrt => each(values, f64::sqrt),
-        Unary::Exp => each(values, exp),
+        Unary::Exp => exp_each(values),
         Unary::Log => each(values, f64::ln),
         Unary::Log10 => each(values, f64::log10),
         Unary::Tanh => each(values, f64::tanh),
@@ -135,24 +135,29 @@ pub(super) fn choose<T: Copy>(truths: &[f64], if_true: &mut [T], if_false: &[T])
 }
 
 #[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-pub(super) fn fold_floats(total: Total, so_far: f64, values: &[f64]) -> f64 {
+pub(super) fn fold_floats<T: Copy + Into<f64>>(total: Total, so_far: f64, values: &[T]) -> f64 {
     /// Independent totals, which the compiler keeps in vector registers.
     const LANES: usize = 16;
 
     #[inline(always)]
-    fn fold(mut so_far: f64, identity: f64, values: &[f64], join: impl Fn(f64, f64) -> f64) -> f64 {
+    fn fold<T: Copy + Into<f64>>(
+        mut so_far: f64,
+        identity: f64,
+        values: &[T],
+        join: impl Fn(f64, f64) -> f64,
+    ) -> f64 {
         let (rows, rest) = values.as_chunks::<LANES>();
         if !rows.is_empty() {
             let mut lanes = [identity; LANES];
             for row in rows {
                 for lane in 0..LANES {
-                    lanes[lane] = join(lanes[lane], row[lane]);
+                    lanes[lane] = join(lanes[lane], row[lane].into());
                 }
             }
             // Without this barrier the compiler fits the loop to the fold and drops the vectors.
             so_far = join(so_far, std::hint::black_box(lanes).into_iter().fold(identity, &join));
         }
-        rest.iter().copied().fold(so_far, join)
+        rest.iter().copied().map(Into::into).fold(so_far, join)
     }
     match total {
         Total::Sum => fold(so_far, total.identity(), values, |a, b| a + b),

@@ -32,6 +32,18 @@ pub(super) trait Lane: Copy + Send + bytemuck::Pod + std::ops::Add<Output = Self
     /// The total of `so_far` and all the values.
     fn fold(total: Total, so_far: Self, values: &[Self]) -> Self;
 
+    /// The same for some native bytes. `spare` is room to decode them in.
+    fn fold_bytes(
+        total: Total,
+        so_far: Self,
+        dtype: DType,
+        bytes: &[u8],
+        spare: &mut Vec<Self>,
+    ) -> Self {
+        Self::decode(dtype, bytes, spare);
+        Self::fold(total, so_far, spare)
+    }
+
     /// Takes each value into the total at its place.
     fn fold_each(total: Total, so_far: &mut [Self], values: &[Self]);
 }
@@ -56,6 +68,20 @@ impl Lane for f64 {
 
     fn fold(total: Total, so_far: Self, values: &[Self]) -> Self {
         fold_floats(total, so_far, values)
+    }
+
+    fn fold_bytes(
+        total: Total,
+        so_far: Self,
+        dtype: DType,
+        bytes: &[u8],
+        spare: &mut Vec<Self>,
+    ) -> Self {
+        if let (DType::Float32, Ok(singles)) = (dtype, bytemuck::try_cast_slice::<_, f32>(bytes)) {
+            return fold_floats(total, so_far, singles);
+        }
+        Self::decode(dtype, bytes, spare);
+        Self::fold(total, so_far, spare)
     }
 
     fn fold_each(total: Total, so_far: &mut [Self], values: &[Self]) {

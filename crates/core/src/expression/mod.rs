@@ -1,7 +1,7 @@
 //! Tensors that are computed from others, as they are read.
 //!
 //! `bind` turns the parsed text into a `Term`: steps of arithmetic over some tensors. A term, a
-//! reduction and a running sum are the only three storages. `along` builds all else from them.
+//! reduction, a running sum and a row's softmax are the only storages. `along` builds all else from them.
 
 mod along;
 mod bind;
@@ -13,6 +13,7 @@ mod lazy;
 mod pointwise;
 mod program;
 mod reduction;
+mod row_softmax;
 mod running_sum;
 mod slips;
 mod term;

@@ -117,8 +117,13 @@ impl<'a> Reduction<'a> {
         let mut totals = vec![T::identity(self.total); rows * width];
         let mut values = Vec::new();
         window.stream(0..window.len(), DECODED_AT_ONCE, |start, bytes| {
-            T::decode(window.dtype(), bytes, &mut values);
             let mut row = start / (len * width);
+            if width == 1 && start % len + bytes.len() / window.dtype().size() <= len {
+                totals[row] =
+                    T::fold_bytes(self.total, totals[row], window.dtype(), bytes, &mut values);
+                return;
+            }
+            T::decode(window.dtype(), bytes, &mut values);
             let mut along = start / width % len;
             let mut column = start % width;
             let mut rest = &values[..];

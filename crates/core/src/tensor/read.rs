@@ -11,6 +11,8 @@ use crate::{ByteOrder, Element, Error, Result, Scalar};
 const COPY_BYTES: usize = 1 << 20;
 /// A copy of this size is still in the second-level cache when it is scanned.
 const CACHED_BYTES: usize = 256 << 10;
+/// A short stream would spend an eighth of its time on clearing room that it fills only once.
+const SHORT_STREAM_COPY_BYTES: usize = CACHED_BYTES / 4;
 
 impl Task for ReadRuns {
     const NAME: &'static str = "read_runs";
@@ -182,6 +184,7 @@ impl Tensor<'_> {
         let lends = is_one_run && !copies && !self.needs_swap();
         let step_bytes = match (lends, copies) {
             (true, _) => self.storage.preferred_loan(),
+            (_, true) if positions.len() <= CACHED_BYTES / size => SHORT_STREAM_COPY_BYTES,
             (_, true) => CACHED_BYTES,
             _ => COPY_BYTES,
         };

@@ -96,3 +96,22 @@ fn nesting_does_not_multiply_the_work() {
     let nested = "softmax(".repeat(30) + "x" + &")".repeat(30);
     assert_eq!(evaluate(&nested, &x).unwrap().to_vec::<f64>().unwrap(), [0.5; 2]);
 }
+
+#[test]
+fn a_long_rows_softmax_has_the_same_bits_however_it_is_read() {
+    let [rows, len] = [5, 3001];
+    let value =
+        |position: usize| if position == 7 { f32::NEG_INFINITY } else { value_at(position) / 50.0 };
+    let x = Tensor::from_vec((0..rows * len).map(value).collect(), &[rows, len]).unwrap();
+    let whole = evaluate("softmax(x, -1)", &x).unwrap().to_vec::<f64>().unwrap();
+    let by_cells = evaluate("softmax(permute(x), 0)", &x).unwrap();
+    for row in 0..rows {
+        let power = |column: usize| f64::from(value(row * len + column)).exp();
+        let sum: f64 = (0..len).map(power).sum();
+        for column in [0, 7, 1500, len - 1] {
+            let found = whole[row * len + column];
+            assert!((found - power(column) / sum).abs() <= 1e-12 * found);
+            assert_eq!(by_cells.get(&[column, row]).unwrap().to_f64(), Some(found));
+        }
+    }
+}
