@@ -73,7 +73,7 @@ pub mod internal {
         pub use crate::compare::{
             Agreement, Breach, Cause, Clues, Comparison, Derived, Effort, Explanation, Judge, Pair,
             Precision, Quantisation, Role, Rule, Rules, Setting, Unranged, Worst, adjust, describe,
-            explain, figure, floats, judge_alone, rearrangement,
+            explain, figure, float_steps, floats, judge_alone, rearrangement,
         };
     }
 

@@ -37,6 +37,8 @@ pub use write::write_npz;
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "read")]
-    pub use crate::read::{Visit, Watch, listed_places, map_files, natural_key, read_text};
+    pub use crate::read::{
+        Visit, Watch, listed_places, map_files, natural_key, read_labels, read_text,
+    };
     pub use crate::write::remove_stale_parts;
 }

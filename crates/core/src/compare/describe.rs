@@ -8,6 +8,11 @@ pub fn figure(value: f64) -> String {
     digits(value, 3)
 }
 
+/// A gap in units of the last place. Beside a reference of 0, any gap is countless such steps.
+pub fn float_steps(steps: f64) -> String {
+    if steps > 1e9 { "over 1e9".into() } else { figure(steps) }
+}
+
 pub(super) fn digits(value: f64, count: usize) -> String {
     let text = format!("{value:.*e}", count - 1);
     match (value.abs(), text.parse::<f64>()) {
@@ -52,10 +57,10 @@ pub fn describe(
             pair.want.get(index)?
         ))
     };
-    let worst = |worst: &Option<Worst>| {
+    let worst = |worst: &Option<Worst>, text: fn(f64) -> String| {
         worst
             .as_ref()
-            .map(|worst| at(&worst.index).map(|at| format!("{} {at}", figure(worst.error))))
+            .map(|worst| at(&worst.index).map(|at| format!("{} {at}", text(worst.error))))
             .transpose()
     };
     let non_finite = comparison
@@ -73,9 +78,9 @@ pub fn describe(
             "relative L2",
             Some(format!("{}, median row {}{cosine}", figure(*rel_l2), figure(*row_rel_l2))),
         ),
-        ("max absolute", worst(&comparison.max_abs)?),
-        ("max relative", worst(&comparison.max_rel)?),
-        ("max ULP", worst(&comparison.max_ulp)?),
+        ("max absolute", worst(&comparison.max_abs, figure)?),
+        ("max relative", worst(&comparison.max_rel, figure)?),
+        ("float steps", worst(&comparison.max_ulp, float_steps)?),
     ];
     Ok(lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect())
 }

@@ -25,7 +25,7 @@ mod wide;
 use std::sync::OnceLock;
 
 pub use cause::{Cause, Clues, Effort, Explanation, explain, rearrangement};
-pub use describe::{describe, figure};
+pub use describe::{describe, figure, float_steps};
 pub use floats::floats;
 pub use lazy::Derived;
 pub use logits::Agreement;

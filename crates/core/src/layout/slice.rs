@@ -67,7 +67,8 @@ impl Slice {
 }
 
 impl Layout {
-    pub(crate) fn sliced(&self, slice: &Slice) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn sliced(&self, slice: &Slice) -> Result<Self> {
         let count = |wanted: fn(&&SliceItem) -> bool| slice.0.iter().filter(wanted).count();
         if count(|item| **item == SliceItem::Ellipsis) > 1 {
             return Err(Error::Index(format!("{slice} has more than one `...`")));

@@ -175,7 +175,14 @@ impl Pattern {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_whole = |slice: &Slice| slice.items().iter().all(|item| *item == (..).into());
+        if self.fill() < 1.0 {
+            write!(f, "{}% of ", (self.fill() * 100.0).floor())?;
+        }
         match self {
+            Self::Slices { slices, .. } if self.fill() < 1.0 && slices.iter().all(is_whole) => {
+                f.write_str("all values")?
+            }
             Self::Slices { .. } => f.write_str(&self.slices().unwrap_or_default())?,
             Self::Triangle { axes: [rows, columns], diagonals, within, .. } => {
                 let shape = match diagonals {
@@ -183,18 +190,15 @@ impl fmt::Display for Pattern {
                     [None, Some(_)] => "lower triangle",
                     _ => "diagonal",
                 };
-                write!(f, "{shape} of axes {rows} and {columns}")?;
-                let is_everywhere = within.items().iter().all(|item| *item == (..).into());
-                if !is_everywhere {
+                let article = if self.fill() < 1.0 { "the " } else { "" };
+                write!(f, "{article}{shape} of axes {rows} and {columns}")?;
+                if !is_whole(within) {
                     write!(f, " in {within}")?;
                 }
             }
             Self::Lines { kind, count, first, .. } => lines::write(f, *kind, *count, first)?,
             Self::Mask { .. } => f.write_str("a mask of triangles and columns")?,
             Self::Scattered => f.write_str("scattered")?,
-        }
-        if self.fill() < 1.0 {
-            write!(f, ", {}% full", (self.fill() * 100.0).floor())?;
         }
         if self.outside() > 0 {
             write!(f, ", and {} elsewhere", self.outside())?;

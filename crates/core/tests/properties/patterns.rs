@@ -29,7 +29,7 @@ fn kernel_bugs_are_named_both_from_a_list_and_from_a_sample() {
         let tails = format!("[{}:{rows}, :] | [:, 384:400]", rows - 4);
         assert_eq!(pattern(&shape, |i| i[0] >= rows - 4 || i[1] >= 384), tails);
         let holed = pattern(&shape, |i| (100..200).contains(&i[1]) && noise(i) > 75);
-        assert!(holed.starts_with("[:, 100:200], 9") && holed.ends_with("% full"), "{holed}");
+        assert!(holed.starts_with('9') && holed.ends_with("% of [:, 100:200]"), "{holed}");
         for density in [5, 400] {
             assert_eq!(pattern(&shape, |i| noise(i) < density), "scattered");
         }
@@ -76,7 +76,8 @@ fn the_holes_of_a_triangle_do_not_cancel_the_hits_outside_it() {
         let is_hit = |i: &[usize]| if i[2] > i[1] { noise(i) >= 12 } else { noise(i) < 5 };
         let shape = [2, side, side];
         let outside = indices(&shape).iter().filter(|i| i[2] <= i[1] && is_hit(i)).count();
-        let expected = format!("upper triangle of axes 1 and 2, 98% full, and {outside} elsewhere");
+        let expected =
+            format!("98% of the upper triangle of axes 1 and 2, and {outside} elsewhere");
         assert_eq!(pattern(&shape, is_hit), expected);
         // The same, with each axis in turn as the fastest in storage.
         for order in [[0, 2, 1], [2, 1, 0]] {
@@ -87,7 +88,7 @@ fn the_holes_of_a_triangle_do_not_cancel_the_hits_outside_it() {
         }
     }
     let moved = pattern(&[64, 64], |i| (i[1] > i[0] && i != [3, 9]) || i == [40, 3]);
-    assert_eq!(moved, "upper triangle of axes 0 and 1, 99% full, and 1 elsewhere");
+    assert_eq!(moved, "99% of the upper triangle of axes 0 and 1, and 1 elsewhere");
 }
 
 #[test]
@@ -132,7 +133,10 @@ fn a_blob_gets_its_bounding_box() {
         for is_hit in [&is_in_disc as &dyn Fn(&[usize]) -> bool, &is_in_diamond, &is_in_cloud] {
             let found = pattern(&[300, 500], |i| is_hit(i) || i == [299, 0]);
             assert!(
-                found.starts_with(&bounds) && found.ends_with("% full, and 1 elsewhere"),
+                found.ends_with(&format!(
+                    "% of {}, and 1 elsewhere",
+                    bounds.trim_end_matches([',', ' '])
+                )),
                 "{radius}: {found}"
             );
         }

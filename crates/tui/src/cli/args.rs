@@ -8,6 +8,7 @@ use tensor_tui_core::{Check, DType, Expression, Mistake, Slice};
 use super::order::ChosenOrder;
 use crate::computed::marks_under;
 use crate::diff::Judging;
+use crate::export::Format;
 use crate::text::printable;
 
 const EXAMPLES: &str = "\
@@ -216,6 +217,12 @@ pub struct Opening {
     /// Put the cursor at this index, as in 1,3,6
     #[arg(long, value_name = "INDEX", allow_hyphen_values = true)]
     pub at: Option<String>,
+    /// Name the indices of the axis whose length fits; may be repeated
+    ///
+    /// FILE is a tokenizer.json, a GGUF model, or a text with one label on each line. It may also
+    /// be a tensor of token ids, by its name or as an .npy file. FILE:AXIS chooses the axis.
+    #[arg(long, value_name = "FILE[:AXIS]")]
+    pub labels: Vec<String>,
     /// Run an explorer command first, as if typed after `:`; may be repeated
     #[arg(long = "do", value_name = "COMMAND", allow_hyphen_values = true)]
     pub commands: Vec<String>,
@@ -228,8 +235,11 @@ pub struct CheckCommand {
     #[command(flatten)]
     pub check: CheckArg,
     /// List at most this many hits of each tensor; all are counted
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = crate::text::whole_number)]
-    pub limit: usize,
+    ///
+    /// Without it, the text lists 10 hits of the origin and gives each other tensor one line, and
+    /// the JSON lists 10 of each.
+    #[arg(long, value_name = "N", value_parser = crate::text::whole_number)]
+    pub limit: Option<usize>,
     /// Leave out the tensors, and the paths that are passed over, that match this glob; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub ignore: Vec<String>,
@@ -267,9 +277,12 @@ pub enum PrintStyle {
 pub struct ExportCommand {
     #[command(flatten)]
     pub input: Input,
-    /// The file to write; its extension chooses the format
+    /// The file to write, whose extension chooses the format; - is standard output
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
+    /// The format, whatever the name; for standard output it is npy unless this says otherwise
+    #[arg(long, value_enum, ignore_case = true)]
+    pub format: Option<Format>,
     /// Replace OUT if it exists
     #[arg(long)]
     pub force: bool,

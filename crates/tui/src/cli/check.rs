@@ -16,6 +16,8 @@ use super::survey::{LeftOut, Survey};
 use crate::origin::first_unmasked;
 use crate::text::{counted, grouped, warn};
 
+const USUAL_LIMIT: usize = 10;
+
 struct TensorHits {
     count: usize,
     /// The first hits in row-major order: at least one if there is any, whatever the limit.
@@ -65,6 +67,10 @@ struct Checked<'a> {
     outside: Option<usize>,
 }
 
+fn limit_of(command: &CheckCommand) -> usize {
+    command.limit.unwrap_or(USUAL_LIMIT)
+}
+
 pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
     let catalogue = command.input.catalogue()?;
     command.input.choice.warn_of_order(&[&catalogue])?;
@@ -87,8 +93,8 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
     let survey = Survey::run(&entries, &unread, |place, tensor, progress| {
         let hits =
             tensor.check_in_steps(&command.check.check, |so_far| progress(so_far.scanned()))?;
-        let first = hits.first(command.limit.max(1))?;
-        let listed = first.iter().take(if output.json { 0 } else { command.limit });
+        let first = hits.first(limit_of(command).max(1))?;
+        let listed = first.iter().take(if output.json { 0 } else { limit_of(command) });
         let values = listed.map(|index| tensor.get(index)).collect::<Result<_, _>>()?;
         let origin = if earliest_origin.load(Relaxed) < place {
             None
@@ -146,8 +152,8 @@ fn report<'a>(command: &CheckCommand, survey: &'a Survey<'a, TensorHits>) -> Rep
     let checked = |(entry, found): &'a (&Entry, TensorHits)| Checked {
         name: entry.name(),
         count: found.count,
-        hits: &found.first[..found.first.len().min(command.limit)],
-        truncated: found.count > command.limit,
+        hits: &found.first[..found.first.len().min(limit_of(command))],
+        truncated: found.count > limit_of(command),
         r#where: found.pattern.as_ref().and_then(Pattern::slices),
         pattern: found.pattern.as_ref().map(Pattern::to_string),
         fill: found.coverage().map(|coverage| coverage.0),
@@ -176,11 +182,17 @@ fn write_text(
 ) -> io::Result<()> {
     let slice = command.input.choice.slice.as_ref().map(ToString::to_string).unwrap_or_default();
     let with_hits: Vec<_> = survey.results.iter().filter(|(_, found)| found.count > 0).collect();
-    for (entry, found) in &with_hits {
+    // Where all hits are masks there is no origin, and the first tensor stands in for it.
+    let detailed = with_hits.iter().position(|(_, found)| found.origin.is_some()).unwrap_or(0);
+    let (before, rest) = with_hits.split_at(if command.limit.is_some() { 0 } else { detailed });
+    let (in_detail, after) =
+        rest.split_at(if command.limit.is_some() { rest.len() } else { rest.len().min(1) });
+    write_lines(before, &slice, output, out)?;
+    for (entry, found) in in_detail {
         let name = output.paint(STRONG, &format!("{}{slice}", entry.name()));
         let hits = output.paint(ALARM, &counted(found.count, "hit"));
         writeln!(out, "{name}  {} {:?}  {hits}", entry.dtype_name(), entry.shape())?;
-        let is_plain_from_list = found.count <= command.limit.min(2);
+        let is_plain_from_list = found.count <= limit_of(command).min(2);
         if !is_plain_from_list && let Some(pattern) = &found.pattern {
             writeln!(out, "  where: {}", output.paint(STRONG, &pattern.to_string()))?;
         }
@@ -192,12 +204,15 @@ fn write_text(
             1,
             &found.first.iter().zip(&found.values).map(row).collect::<Vec<_>>(),
         )?;
-        if found.count > command.limit && command.limit > 0 {
-            let more =
-                format!("and {} more; --limit lists them", grouped(found.count - command.limit));
+        if found.count > limit_of(command) && limit_of(command) > 0 {
+            let more = format!(
+                "and {} more; --limit lists them",
+                grouped(found.count - limit_of(command))
+            );
             writeln!(out, "  {}", output.paint(FAINT, &more))?;
         }
     }
+    write_lines(after, &slice, output, out)?;
     let values = survey.results.iter().map(|(entry, _)| entry.shape().iter().product::<usize>());
     let mut scope = counted(values.sum(), "value");
     match (with_hits.len(), survey.results.len()) {
@@ -215,6 +230,29 @@ fn write_text(
     scope += &survey.left_out.passed_over.caveat();
     let hits = if report.count == 0 { "no hits".into() } else { counted(report.count, "hit") };
     writeln!(out, "{}: {hits} among {scope}", report.check)
+}
+
+/// One line for each tensor.
+fn write_lines(
+    tensors: &[&(&Entry, TensorHits)],
+    slice: &str,
+    output: &Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let line = |(entry, found): &&(&Entry, TensorHits)| {
+        let place = match (&found.pattern, found.first.first(), found.values.first()) {
+            (_, Some(index), Some(value)) if found.count == 1 => format!("{index:?} = {value}"),
+            (Some(pattern), ..) => pattern.to_string(),
+            _ => String::new(),
+        };
+        vec![
+            (STRONG, format!("{}{slice}", entry.name())),
+            (PLAIN, format!("{} {:?}", entry.dtype_name(), entry.shape())),
+            (ALARM, counted(found.count, "hit")),
+            (PLAIN, place),
+        ]
+    };
+    output.table(out, 4, &tensors.iter().map(line).collect::<Vec<_>>())
 }
 
 /// Where the trouble starts, unless the list of hits has said it, and how to open it.

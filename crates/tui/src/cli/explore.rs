@@ -160,8 +160,10 @@ fn wants_summary(output: &Output) -> bool {
 }
 
 fn start(contents: Contents, opening: Opening, output: &Output) -> Start {
-    let commands: Vec<_> = opening.commands.into_iter().chain(opening.at).collect();
+    let mut commands: Vec<_> = opening.commands.into_iter().chain(opening.at).collect();
     let check = opening.check.check;
     let goes_to_origin = commands.is_empty();
+    // Last, since a label's axis is one of the tensor that the commands choose.
+    commands.extend(opening.labels.iter().map(|source| format!("labels {source}")));
     Start { contents, check, goes_to_origin, commands, ..Start::live(output.colour) }
 }

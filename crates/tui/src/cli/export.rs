@@ -1,4 +1,4 @@
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -7,23 +7,30 @@ use tensor_tui_formats::{Entry, Existing, Unreadable, write_atomically};
 
 use super::args::ExportCommand;
 use super::interruption::Interruption;
+use super::output::Output;
 use super::progress::Progress;
 use super::select::{only, place_of, tensor_of};
 use super::status::Status;
 use super::survey::warn_of_note;
-use crate::export::{Format, Look};
+use crate::export::{Format, Look, refuse_input};
 use crate::text::warn;
 
 const MOST_WARNINGS: usize = 8;
 
-pub fn run(command: &ExportCommand) -> Result<Status> {
+pub fn run(command: &ExportCommand, output: &Output) -> Result<Status> {
     let path = &command.output;
     let (entries, unread) = command.input.open()?;
     unread.warn();
     let files = entries.iter().filter_map(|entry| entry.file().map(PathBuf::from));
     let mut inputs: Vec<_> = command.input.paths.iter().cloned().chain(files).collect();
     inputs.dedup();
-    let format = Format::for_output(path, &inputs)?;
+    if path.as_os_str() == "-" {
+        return write_to_stdout(&entries, command.format.unwrap_or(Format::Npy), output);
+    }
+    let format = match command.format {
+        Some(format) => refuse_input(path, inputs.iter().map(PathBuf::as_path)).map(|()| format)?,
+        None => Format::for_output(path, &inputs)?,
+    };
     let is_csv = format == Format::Csv;
     let tensors = chosen(&entries, format)?;
     let size =
@@ -43,14 +50,30 @@ pub fn run(command: &ExportCommand) -> Result<Status> {
         bail!("{}: the file exists; add --force to replace it", path.display());
     }
     written.with_context(|| format!("{}: could not be written", path.display()))?;
+    warn_of_lost_dtypes(&tensors, format, &path.display().to_string());
+    Ok(Status::Clean)
+}
+
+fn write_to_stdout(entries: &[Entry], format: Format, output: &Output) -> Result<Status> {
+    if format != Format::Csv && io::stdout().is_terminal() {
+        bail!(
+            "binary data would garble the terminal; send it to a pipe or a file, or add --format csv"
+        );
+    }
+    let tensors = chosen(entries, format)?;
+    output.write(|out| format.write(&tensors, &Look::default(), out))?;
+    warn_of_lost_dtypes(&tensors, format, "it");
+    Ok(Status::Clean)
+}
+
+fn warn_of_lost_dtypes(tensors: &[(&str, &Tensor<'_>)], format: Format, file: &str) {
     let is_for_numpy = matches!(format, Format::Npy | Format::Npz);
     let unnamed = tensors.iter().filter(|(_, tensor)| is_for_numpy && loses_its_name(tensor));
     for (name, tensor) in unnamed.take(MOST_WARNINGS) {
         let dtype = tensor.dtype();
         let which = if tensors.len() > 1 { format!("-t {name} ") } else { String::new() };
-        warn(&format!("NumPy has no {dtype}: open {} with {which}--dtype {dtype}", path.display()));
+        warn(&format!("NumPy has no {dtype}: open {file} with {which}--dtype {dtype}"));
     }
-    Ok(Status::Clean)
 }
 
 /// An archive leaves out what holds no values, but never numbers that could not be read.

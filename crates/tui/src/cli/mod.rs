@@ -113,7 +113,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Completions { shell } => manual::completions(shell, &output),
         Command::Man => manual::man_page(&output),
         Command::Print(command) => print::run(&command, &output),
-        Command::Export(command) => export::run(&command),
+        Command::Export(command) => export::run(&command, &output),
         #[cfg(not(unix))]
         _ => bail!("this command needs Unix"),
     }

@@ -7,10 +7,11 @@ const DARK_NEGATIVE: [Rgb; 4] = [[27, 29, 35], [28, 66, 122], [44, 114, 200], [1
 const LIGHT_POSITIVE: [Rgb; 4] = [[247, 247, 245], [250, 200, 160], [232, 136, 68], [188, 82, 22]];
 const LIGHT_NEGATIVE: [Rgb; 4] = [[247, 247, 245], [176, 208, 242], [92, 152, 222], [36, 96, 184]];
 
-/// The same ramps in the 256 colours, whose nearest matches to dark tints would be greys.
+/// Ramps in the 256 colours, whose nearest matches to dark tints would be greys and olives. Each
+/// grows steadily brighter or darker, and has no grey past zero, since grey is a mask.
 const INDEXED: [[&[u8]; 2]; 2] = [
-    [&[234, 236, 52, 94, 130, 166, 172, 208], &[234, 236, 17, 24, 25, 26, 33, 75]],
-    [&[231, 255, 224, 223, 216, 215, 208, 166], &[231, 255, 195, 153, 117, 75, 33, 26]],
+    [&[233, 52, 88, 124, 166, 202, 208, 214], &[233, 17, 18, 19, 26, 33, 39, 75]],
+    [&[231, 224, 223, 216, 215, 209, 208, 166], &[231, 195, 153, 117, 111, 75, 33, 26]],
 ];
 
 /// All are safe for the common kinds of colour blindness.

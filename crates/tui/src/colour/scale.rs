@@ -64,6 +64,8 @@ pub enum Scaling {
     Linear,
     Log,
     MinMax,
+    /// Each row has a scale of its own, which holds all its values.
+    Rows,
     Range(f64, f64),
     Locked(Scale),
 }
@@ -99,6 +101,13 @@ impl Scale {
             _ => None,
         };
         Self { low, high, knee, mask_value }
+    }
+
+    /// A linear one for values from `min` to `max`, with the same mask.
+    pub fn for_range(&self, min: f64, max: f64) -> Self {
+        let end = max.max(-min);
+        let (low, high) = if min < 0.0 && max > 0.0 { (-end, end) } else { (min, max) };
+        Self { low, high, knee: None, ..*self }
     }
 
     pub fn is_log(&self) -> bool {

@@ -38,6 +38,19 @@ impl Spread {
         Self { min, max, low, high, magnitude, typical, mask_value, has_neg_inf }
     }
 
+    /// For one scale that suits other values too. What counts as a mask stays as it is here.
+    pub fn join(&self, other: &Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            magnitude: self.magnitude.max(other.magnitude),
+            typical: self.typical.max(other.typical),
+            ..*self
+        }
+    }
+
     pub fn of_bins(reduced: &Reduced, dtype: DType) -> Self {
         let spread = Self::of(reduced.bins().filter_map(Bin::value).collect(), dtype);
         Self { has_neg_inf: reduced.bins().any(Bin::has_neg_inf), ..spread }

@@ -75,6 +75,11 @@ impl Theme {
         if let Color::Rgb(r, g, b) = self.pixel(class) { [r, g, b] } else { [0; 3] }
     }
 
+    /// The colour in an image of a mark on a pixel of this class.
+    pub fn rgb_of_mark_on(&self, class: Class) -> Rgb {
+        if let Some(Color::Rgb(r, g, b)) = self.on_pixel(class).fg { [r, g, b] } else { [255; 3] }
+    }
+
     fn class_paint(&self, class: Class) -> Paint {
         match class {
             Class::Level(level) => self.level_paint(level, 1.0),
@@ -95,7 +100,7 @@ impl Theme {
                 )
             }
             Class::Mask => self.paint(
-                self.pick([58, 60, 64], [214, 214, 214]),
+                self.pick([78, 78, 80], [198, 198, 198]),
                 self.pick(Color::DarkGray, Color::Gray),
             ),
             Class::Nan => self.paint([255, 72, 208], Color::LightMagenta),

@@ -216,6 +216,9 @@ bindings! {
         NavigationAction::PreviousAxis   "previous-axis"   "{"        None     "choose the previous one";
         OverlayAction::PickAxes          "axes"            "d"        Optional "pick rows and columns";
         NavigationAction::Transpose      "transpose"       "t"        None     "swap rows and columns";
+        NavigationAction::FlipRows       "flip-rows"       "_"        None     "flip up and down";
+        NavigationAction::FlipColumns    "flip-columns"    "|"        None     "flip left and right";
+        DocumentAction::Labels           "labels"          ""         Needed   "name indices: tokenizer.json";
         NavigationAction::NameAxes       "names"           ""         Needed   "name the axes: b,h,q,k";
         DocumentAction::Slice            "slice"           ""         Needed   "narrow to a slice";
         DocumentAction::Shape            "shape"           ""         Needed   "reshape: 2,-1,4";
@@ -244,11 +247,12 @@ bindings! {
         PictureAction::Mosaic            "mosaic"          "a"        Optional "all of the chosen axis";
         PictureAction::Reduce            "reduce"          "f"        Optional "fold the chosen axis up";
         PictureAction::Plot              "plot"            "P"        None     "plot the cursor's row";
-        PictureAction::Rgb               "rgb"             "R"        None     "an axis of 3 or 4 as RGB";
+        PictureAction::Rgb               "rgb"             "R"        Optional "as colour images";
         PictureAction::Tiles             "tiles"           ""         Needed   "tile borders: 32 or 16x64";
     }
     Colour {
-        PictureAction::Scale             "scale"           "e"        Optional "auto, log, linear, min-max";
+        PictureAction::Scale             "scale"           "e"        Optional "log, min-max, by rows…";
+        PictureAction::Marks             "marks"           "*"        Optional "hide or show marks on hits";
         PictureAction::Colours           "colours"         "C"        Optional "next colour map";
         PictureAction::Lock              "lock"            "K"        None     "keep this colour scale";
         PictureAction::Range             "range"           ""         Needed   "colour range: -1,1";
@@ -257,6 +261,7 @@ bindings! {
         DocumentAction::Compute          "="               ""         Needed   "compute: softmax(x, -1)";
         DocumentAction::Missing          "missing"         ""         Needed   "mean no data: nan,-999";
         OverlayAction::Values            "values"          "o"        None     "histogram, outliers, dead";
+        OverlayAction::TopK              "top-k"           "#"        Optional "the largest of this row";
         PanelAction::Area                "area"            "A"        None     "measure the slice or all";
         NavigationAction::Select         "select"          "Space"    None     "select a rectangle";
         PanelAction::Inspect             "inspect"         "i"        None     "the bits of this cell";
@@ -306,6 +311,8 @@ impl Action {
             "q" => "quit",
             "w" => "write",
             "expr" => "=",
+            "flip" => "flip-rows",
+            "topk" => "top-k",
             "colors" => "colours",
             name => name,
         };
@@ -341,12 +348,13 @@ mod tests {
     #[test]
     fn the_key_reference_is_current() {
         let mut page = String::from(
-            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list, and\n`Ctrl-p` searches it. [Settings](settings.md) change the keys.\n",
+            "# Keys\n\nEvery action also runs by name: type `:` and the name. `?` shows this list, and\n`/` searches it there. `Ctrl-p` finds an action and runs it. [Settings](settings.md) change the keys.\n",
         );
         for group in Group::ALL {
             page += &format!("\n## {}\n\n| keys | name | action |\n|---|---|---|\n", group.title());
             for binding in BINDINGS.iter().filter(|binding| binding.group == group) {
-                let keys: Vec<_> = binding.keys().map(|key| format!("`{key}`")).collect();
+                let keys: Vec<_> =
+                    binding.keys().map(|key| format!("`{key}`").replace('|', "\\|")).collect();
                 let Binding { name, description, .. } = binding;
                 page += &format!("| {} | `{name}` | {description} |\n", keys.join(" "));
             }

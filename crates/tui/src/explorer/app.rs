@@ -1,7 +1,6 @@
 //! Routes input to the components, and applies their effects. Nothing here reads a tensor or
 //! a terminal.
 
-use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 
 use super::action::{Action, AppAction, Argument, Group, split_command};
@@ -9,10 +8,12 @@ use super::catalogue::Catalogue;
 use super::catalogue::action::CatalogueAction;
 use super::context::Context;
 use super::effect::{Effect, Performed, Purpose, Request};
+use super::graphics::Frame;
 use super::input::{Input, Key, Mouse};
 use super::layout::Focus;
 use super::navigation::{axis_bar, go_to, landing};
 use super::overlay::Overlay;
+use super::overlay::action::OverlayAction;
 use super::panel::Panel;
 use super::query::{Job, Wanted};
 use super::scene::{Scene, Screen, Start, Surroundings};
@@ -44,7 +45,10 @@ impl App {
             app.run_command(command.trim()).map_err(|error| format!("{command}: {error}"))?;
         }
         app.request = None;
-        app.scene.notice = app.scene.document.passed_over_notice();
+        app.scene.notice = app
+            .scene
+            .document
+            .passed_over_notice(&app.scene.screen.keys.hint(OverlayAction::Metadata));
         app.tidy();
         Ok(app)
     }
@@ -101,7 +105,7 @@ impl App {
         self.scene.context(self.surroundings())
     }
 
-    pub fn draw(&self) -> Buffer {
+    pub fn draw(&self) -> Frame {
         frame::draw(&self.context(), &self.catalogue, &self.panel, &self.overlay)
     }
 
@@ -119,6 +123,8 @@ impl App {
         self.overlay.want(&cx, &mut wanted);
         wanted.add(axis_bar::profile_query(&cx));
         wanted.add(cx.body.profile_query());
+        cx.labels.want(&mut wanted);
+        picture::fine::want(&cx, &mut wanted);
         self.scene.answers.reconcile(wanted)
     }
 
@@ -249,6 +255,7 @@ impl App {
                 scene.edit_list(|document| document.remove_expression(&expression));
                 scene.notice = Some(format!("removed {expression}"));
             }
+            Effect::SetLabels(labelling) => scene.labelling = labelling,
             Effect::ShowSide(side) => scene.show_side(side),
             Effect::ChooseReference(choice) => scene.choose_reference(choice),
             Effect::SetStandard(standard) => scene.set_standard(*standard),
@@ -280,6 +287,7 @@ impl App {
     fn tidy(&mut self) {
         self.scene.finish_opening_reference();
         self.scene.finish_aligning();
+        self.scene.finish_reading_labels();
         // A jump into another tensor starts a second one, to that tensor's first hit.
         while let Some(effects) = landing::land(&self.context()) {
             if let Err(refusal) = self.apply_all(effects) {

@@ -4,6 +4,7 @@ use ratatui::layout::Size;
 
 use super::document::Document;
 use super::keymap::Keymap;
+use super::labels::Labels;
 use super::layout::{Focus, Regions};
 use super::navigation::Navigation;
 use super::navigation::view::View;
@@ -33,6 +34,7 @@ pub struct Context<'a> {
     pub answers: &'a Answers,
     pub findings: Findings<'a>,
     pub hits: HitList<'a>,
+    pub labels: Labels<'a>,
     pub body: Body<'a>,
     pub measures: Measures<'a>,
 

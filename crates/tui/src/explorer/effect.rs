@@ -8,6 +8,7 @@ use tensor_tui_probe::protocol::Resume;
 
 use super::action::Action;
 use super::document::sides::Side;
+use super::labels::Labelling;
 use super::layout::Focus;
 use super::navigation::PendingMove;
 use super::navigation::view::View;
@@ -44,6 +45,7 @@ pub enum Effect {
     SetLens(Lens),
     AddExpression(Expression),
     RemoveExpression(Expression),
+    SetLabels(Labelling),
     ShowSide(Side),
     ChooseReference(Choice),
     SetStandard(Box<Standard>),

@@ -72,7 +72,8 @@ impl Keymap {
     }
 
     /// The one way to run it that a hint shows.
-    pub fn hint(&self, action: Action) -> String {
+    pub fn hint(&self, action: impl Into<Action>) -> String {
+        let action = action.into();
         self.0[row_of(action)].first().map_or_else(|| self.trigger(action), Key::to_string)
     }
 }

@@ -17,6 +17,7 @@ mod scene;
 mod catalogue;
 mod document;
 mod footer;
+mod labels;
 mod navigation;
 mod overlay;
 mod panel;
@@ -29,6 +30,7 @@ mod share;
 // What they are built from.
 mod bits;
 mod choice;
+mod graphics;
 mod input;
 mod keymap;
 mod layout;

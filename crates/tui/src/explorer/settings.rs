@@ -11,18 +11,27 @@ use toml::Spanned;
 
 use super::action::Action;
 use super::choice::pick;
+use super::graphics::{PixelChoice, Protocol};
 use super::keymap::Keymap;
 use crate::colour::Map;
 
 const MOST_BYTES: u64 = 1 << 20;
 const THEMES: [(Option<bool>, &str); 3] =
     [(None, "auto"), (Some(false), "dark"), (Some(true), "light")];
+const PIXELS: [(PixelChoice, &str); 5] = [
+    (PixelChoice::Auto, "auto"),
+    (PixelChoice::Off, "off"),
+    (PixelChoice::Forced(Protocol::Kitty), "kitty"),
+    (PixelChoice::Forced(Protocol::Sixel), "sixel"),
+    (PixelChoice::Forced(Protocol::Iterm2), "iterm2"),
+];
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Settings {
     /// `None` leaves it to the terminal.
     pub is_light: Option<bool>,
     pub map: Map,
+    pub pixels: PixelChoice,
     pub keys: Keymap,
 }
 
@@ -33,6 +42,8 @@ struct Written {
     theme: Option<Spanned<String>>,
     #[serde(alias = "colors", alias = "Colors", alias = "Colours")]
     colours: Option<Spanned<String>>,
+    #[serde(alias = "Pixels")]
+    pixels: Option<Spanned<String>>,
     #[serde(default, alias = "Keys")]
     keys: BTreeMap<String, Spanned<String>>,
 }
@@ -70,6 +81,7 @@ impl Settings {
         Ok(Self {
             is_light: chosen(&THEMES, written.theme)?,
             map: chosen(&Map::ALL, written.colours)?,
+            pixels: chosen(&PIXELS, written.pixels)?,
             keys: keymap(written.keys)?,
         })
     }

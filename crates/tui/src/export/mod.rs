@@ -11,7 +11,7 @@ use tensor_tui_formats::{write_csv, write_npy, write_npz};
 
 pub use picture::Look;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
     Npy,
     Npz,

@@ -4,6 +4,7 @@ use tensor_tui_core::internal::MAX_RANK;
 use crate::read::budget::Budget;
 use crate::read::bytes::{Bytes, Cursor};
 use crate::read::fault::Fault;
+use crate::read::labels::{MAX_LABELS, too_many};
 
 const MAX_HEADER_BYTES: usize = 256 << 20;
 
@@ -26,19 +27,7 @@ pub(super) struct Described {
 
 impl Header {
     pub fn read(bytes: &Bytes) -> Result<Self, Fault> {
-        let mut cursor = Cursor::new(bytes);
-        cursor.skip(4)?;
-        // The version is small, so it alone shows the byte order.
-        let order = match cursor.number(4)? {
-            2 | 3 => ByteOrder::Little,
-            0x0200_0000 | 0x0300_0000 => ByteOrder::Big,
-            other => {
-                return Err(Fault::Unsupported(format!(
-                    "the header has GGUF version {other}; only 2 and 3 are read"
-                )));
-            }
-        };
-        let mut reader = Reader { cursor, order, budget: Budget::default() };
+        let mut reader = Reader::start(bytes)?;
         let tensor_count = reader.number(8)?;
         let key_count = reader.number(8)?;
         let pair = |_| {
@@ -57,12 +46,35 @@ impl Header {
         let data_start =
             alignment.and_then(|alignment| reader.cursor.at.checked_next_multiple_of(alignment));
         Ok(Self {
-            order,
+            order: reader.order,
             metadata,
             tensors,
             data_start: data_start.ok_or("the header's alignment is not valid")?,
         })
     }
+}
+
+/// The tokens, as the header spells them.
+pub(in crate::read) fn vocabulary(bytes: &Bytes) -> Result<Vec<String>, Fault> {
+    const STRING: u64 = 8;
+    const ARRAY: u64 = 9;
+    let mut reader = Reader::start(bytes)?;
+    let _tensor_count = reader.number(8)?;
+    for _ in 0..reader.number(8)? {
+        let key = reader.string()?;
+        let kind = reader.number(4)?;
+        reader.budget.pair(&key, 0)?;
+        if key != "tokenizer.ggml.tokens" || kind != ARRAY {
+            reader.skip(kind, 1, 0)?;
+            continue;
+        }
+        return match reader.array_start(0)? {
+            (_, len) if len > MAX_LABELS as u64 => Err(too_many()),
+            (STRING, len @ 1..) => (0..len).map(|_| reader.string()).collect(),
+            _ => break,
+        };
+    }
+    Err("it has no vocabulary".into())
 }
 
 struct Reader<'a> {
@@ -71,7 +83,24 @@ struct Reader<'a> {
     budget: Budget,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// Reads up to the counts of tensors and keys.
+    fn start(bytes: &'a Bytes) -> Result<Self, Fault> {
+        let mut cursor = Cursor::new(bytes);
+        cursor.skip(4)?;
+        // The version is small, so it alone shows the byte order.
+        let order = match cursor.number(4)? {
+            2 | 3 => ByteOrder::Little,
+            0x0200_0000 | 0x0300_0000 => ByteOrder::Big,
+            other => {
+                return Err(Fault::Unsupported(format!(
+                    "the header has GGUF version {other}; only 2 and 3 are read"
+                )));
+            }
+        };
+        Ok(Self { cursor, order, budget: Budget::default() })
+    }
+
     fn require_room(&self, len: u64) -> Result<usize, Fault> {
         if len.saturating_add(self.cursor.at as u64) <= MAX_HEADER_BYTES as u64 {
             Ok(len as usize)

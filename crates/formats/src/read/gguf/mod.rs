@@ -13,6 +13,7 @@ use super::bytes::{Blocks, Bytes};
 use super::{Contents, Entry};
 use crate::read::fault::Fault;
 use block::{block_type, block_type_and_bits, has_doubtful_byte_order, scales_of, swap_fields};
+pub(super) use header::vocabulary;
 use header::{Described, Header};
 
 pub(super) fn read(bytes: &Bytes) -> Result<Contents, Fault> {

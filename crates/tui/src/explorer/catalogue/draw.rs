@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::census::healths;
 use super::outline::Node;
 use super::sort::{SORTS, Sort};
-use super::{Catalogue, columns, run_strip};
+use super::{Catalogue, run_strip};
 use crate::colour::{Class, Theme};
 use crate::diff::{Unfit, rank};
 use crate::explorer::choice::name_of;
@@ -16,9 +16,11 @@ use crate::explorer::context::Context;
 use crate::explorer::document::health::{Health, NEAR_OVERFLOW};
 use crate::explorer::layout::Focus;
 use crate::explorer::widgets::{frame, padded, put, row};
-use crate::text::{brief, clip_end, clip_start, counted, grouped, nearness, printable};
+use crate::text::{brief, clip_end, counted, grouped, nearness, printable};
 
 const BADGE_WIDTH: usize = 10;
+/// Names leave this much, so that they are shortened alike beside most badges.
+const USUAL_BADGE: usize = 6;
 
 pub fn draw(list: &Catalogue, cx: &Context<'_>, screen: &mut Buffer) {
     let theme = cx.theme;
@@ -28,10 +30,17 @@ pub fn draw(list: &Catalogue, cx: &Context<'_>, screen: &mut Buffer) {
     }
     let style = if cx.focus == Focus::Tensors { theme.accent() } else { theme.faint() };
     let title = clip_end(&title(list, cx), usize::from(area.width) - 2);
+    let heading = if cx.comparing.has_reference() && list.sort != Sort::Magnitude {
+        " error "
+    } else {
+        " max |x| "
+    };
+    let has_room = title.width() + 3 + heading.len() <= area.width.into();
     frame(theme)
         .title(Span::styled(format!(" {title} "), style))
+        .title(Line::styled(if has_room { heading } else { "" }, theme.faint()).right_aligned())
         .render(cx.regions.catalogue, screen);
-    run_strip::draw(cx, screen);
+    run_strip::draw(&list.in_run_order, cx, screen);
     if list.outline.len() == 0 && !list.filter.is_empty() {
         put(screen, padded(area), [0, 0], "no name matches", theme.faint());
     }
@@ -87,34 +96,33 @@ fn draw_row(list: &Catalogue, cx: &Context<'_>, node: &Node, area: Rect, screen:
         _ => badge(healths(cx), members, theme),
     };
     let name_room = usize::from(area.width)
-        .checked_sub(list.details_width() + BADGE_WIDTH)
+        .checked_sub(list.details.width() + BADGE_WIDTH.max(badge.width() + 1))
         .filter(|room| *room >= list.name_width);
     if let Some(x) = name_room {
-        let [dtype, shape, size] = list.column_widths;
         let text = match node.is_open {
-            None => {
-                let [a, b, c] = columns(&items[members[0]].entry);
-                format!(
-                    "  {:dtype$}  {:shape$}  {c:>size$}",
-                    clip_end(&a, dtype),
-                    clip_end(&b, shape)
-                )
+            None => list.details.text(&items[members[0]].entry),
+            Some(false) => {
+                clip_end(&format!("  {}", counted(members.len(), "tensor")), list.details.width())
             }
-            Some(false) => format!("  {}", counted(members.len(), "tensor")),
             Some(true) => String::new(),
         };
         put(screen, area, [0, x], &text, theme.faint());
     }
-    let room = name_room.unwrap_or(usize::from(area.width).saturating_sub(badge.width() + 1));
+    let room = name_room
+        .unwrap_or(usize::from(area.width).saturating_sub(badge.width().max(USUAL_BADGE) + 1));
     let indent = " ".repeat((2 * node.depth).min(room / 2))
         + node.is_open.map_or("", |is_open| if is_open { "− " } else { "+ " });
     let label = printable(&list.outline.name(node, items)[node.label.clone()]);
-    let label = Span::styled(
-        clip_start(&label, room.saturating_sub(indent.width())),
-        if is_selected { theme.accent() } else { Style::new() },
-    );
-    Line::from(vec![Span::styled(indent, theme.faint()), label])
-        .render(Rect { width: room as u16, ..area }, screen);
+    let parts = list.abbreviations.fit(&label, room.saturating_sub(indent.width()));
+    let mut line = Line::from(Span::styled(indent, theme.faint()));
+    line.extend(parts.into_iter().map(|(text, is_abbreviated)| {
+        match (is_selected, is_abbreviated) {
+            (true, _) => Span::styled(text, theme.accent()),
+            (false, true) => Span::styled(text, theme.faint()),
+            (false, false) => Span::raw(text),
+        }
+    }));
+    line.render(Rect { width: room as u16, ..area }, screen);
     put(
         screen,
         area,
@@ -139,14 +147,22 @@ fn badge(healths: &[Health], members: &[usize], theme: &Theme) -> Span<'static> 
             (format!("{} Inf", abridged(inf)), theme.ink(Class::PosInf))
         }
         Some(Health::Measured { nearness: share @ NEAR_OVERFLOW.., .. }) => {
-            (format!("▲ {}", nearness(share)), theme.warning())
+            (format!("{} of max", nearness(share)), theme.warning())
         }
         _ if members.iter().any(|position| *position >= healths.len()) => {
             ("…".into(), theme.faint())
         }
-        Some(Health::Measured { is_masked: true, .. }) => ("mask".into(), theme.faint()),
-        Some(Health::Measured { nearness: share @ 0.01.., .. }) => (nearness(share), theme.faint()),
-        _ => (String::new(), theme.faint()),
+        Some(Health::Measured { only_value: Some(value), .. }) if members.len() == 1 => {
+            (format!("= {}", brief(&value.into(), 4)), Style::new())
+        }
+        Some(Health::Measured { is_masked: true, largest, .. }) if members.len() == 1 => {
+            (format!("mask, {}", brief(&largest.into(), 3)), theme.faint())
+        }
+        _ => {
+            let largest =
+                members.iter().filter_map(|position| healths[*position].largest()).reduce(f64::max);
+            (largest.map(|largest| brief(&largest.into(), 3)).unwrap_or_default(), theme.faint())
+        }
     };
     Span::styled(text, style)
 }

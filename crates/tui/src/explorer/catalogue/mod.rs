@@ -1,7 +1,9 @@
 //! The list of tensors at the left. It follows the document, and can be sorted, searched and folded.
 
+mod abbreviations;
 pub mod action;
 mod census;
+mod details;
 pub mod draw;
 mod outline;
 mod perform;
@@ -11,16 +13,16 @@ mod sort;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use tensor_tui_formats::{Entry, Order};
-use unicode_width::UnicodeWidthStr;
+use tensor_tui_formats::Order;
 
 use super::context::Context;
 use super::document::contents::Item;
 use super::document::{Document, Revision};
 use super::layout::Focus;
 use super::query::{Shared, Wanted};
-use crate::text::{byte_size, printable};
+use abbreviations::Abbreviations;
 use census::{Census, healths};
+use details::Details;
 use outline::{Outline, matching};
 use sort::Sort;
 
@@ -38,8 +40,9 @@ const BESIDE_FULL_LIST: usize = 100;
 const BESIDE_FOCUSED_LIST: usize = 24;
 /// Widths are measured on about this many rows, so that it takes no longer for more tensors.
 const MEASURED_ROWS: usize = 500;
+/// Abbreviations are learnt from about this many names, which is all of any one model.
+const STUDIED_NAMES: usize = 2000;
 const WIDEST_NAME: usize = 60;
-const WIDEST_COLUMN: usize = 20;
 
 #[derive(Default)]
 pub struct Catalogue {
@@ -61,8 +64,10 @@ pub struct Catalogue {
     /// The groups that were open when the list was last a tree.
     open_groups: HashSet<String>,
     name_width: usize,
-    /// Of the dtypes, the shapes and the sizes.
-    column_widths: [usize; 3],
+    /// The positions of the tensors that match the filter, in the order of the run.
+    in_run_order: Vec<usize>,
+    details: Details,
+    abbreviations: Abbreviations,
 }
 
 impl Catalogue {
@@ -71,7 +76,7 @@ impl Catalogue {
         let screen = usize::from(screen_width);
         let is_worth_it = tensors >= FEWEST_TENSORS && screen_width >= NARROWEST_SCREEN;
         let brief = (self.name_width + BESIDE_NAMES).max(NARROWEST_LIST);
-        let full = brief + self.details_width();
+        let full = brief + self.details.width();
         let width = match focus {
             Focus::Tensors if full + BESIDE_FOCUSED_LIST <= screen => full,
             Focus::Tensors => screen,
@@ -80,11 +85,6 @@ impl Catalogue {
             _ => brief.min((screen / 4).max(NARROWEST_LIST)).min(screen / 2),
         };
         width as u16
-    }
-
-    /// Of the dtypes, shapes and sizes together, each with its gap.
-    fn details_width(&self) -> usize {
-        self.column_widths.iter().map(|width| width + 2).sum()
     }
 
     pub fn is_tree(&self, document: &Document) -> bool {
@@ -113,7 +113,7 @@ impl Catalogue {
         if before.is_none_or(|before| before.of_items != now.of_items) {
             // While there are no tensors, as between two stops, the list keeps its width.
             if cx.document.count() > 0 {
-                self.column_widths = [0; 3];
+                self.study_tensors(cx.document);
             }
             self.arrange(cx);
         } else if self.sort.follows_scan() && self.sorted_with != measured_count(cx) {
@@ -123,6 +123,13 @@ impl Catalogue {
         }
     }
 
+    fn study_tensors(&mut self, document: &Document) {
+        let items = document.items();
+        self.details = Details::of(items, self.sort == Sort::Size);
+        let sample = items.iter().step_by(items.len() / STUDIED_NAMES + 1);
+        self.abbreviations = Abbreviations::of(sample.map(|item| item.entry.name()));
+    }
+
     fn arrange(&mut self, cx: &Context<'_>) {
         if self.outline.is_tree() {
             self.open_groups = self.outline.open_groups(&self.items);
@@ -130,6 +137,8 @@ impl Catalogue {
         self.items = cx.document.items().clone();
         let items = &self.items;
         let positions = matching(items, self.sort.positions(cx), &self.filter);
+        self.in_run_order.clone_from(&positions);
+        self.in_run_order.sort_unstable();
         self.outline = if self.is_tree(cx.document) && !self.is_filtered() {
             let is_open =
                 |group: &str| items.len() < MANY_TENSORS || self.open_groups.contains(group);
@@ -159,13 +168,6 @@ impl Catalogue {
             let indent = 2 * node.depth + if node.is_open.is_some() { 2 } else { 0 };
             self.name_width = self.name_width.max(indent + node.label.len()).min(WIDEST_NAME);
         }
-        if self.column_widths == [0; 3] {
-            for item in self.items.iter().step_by(self.items.len() / MEASURED_ROWS + 1) {
-                for (width, text) in self.column_widths.iter_mut().zip(columns(&item.entry)) {
-                    *width = text.width().min(WIDEST_COLUMN).max(*width);
-                }
-            }
-        }
     }
 
     fn rows_in_view(&self, cx: &Context<'_>) -> Range<usize> {
@@ -178,13 +180,4 @@ impl Catalogue {
 
 fn measured_count(cx: &Context<'_>) -> usize {
     healths(cx).len() + cx.findings.verdicts().so_far().map_or(0, |judged| judged.outcomes.len())
-}
-
-/// A tensor's dtype, shape and size.
-fn columns(entry: &Entry) -> [String; 3] {
-    let lengths: Vec<_> = entry.shape().iter().map(usize::to_string).collect();
-    let size = entry.size_in_bytes();
-    let shape =
-        if lengths.is_empty() && size.is_some() { "scalar".into() } else { lengths.join("×") };
-    [printable(&entry.dtype_name()), shape, size.map(byte_size).unwrap_or_default()]
 }

@@ -37,6 +37,7 @@ impl Catalogue {
             },
             CatalogueAction::Sort => {
                 self.sort = pick(&SORTS, self.sort, argument.unwrap_or_default())?.0;
+                self.study_tensors(cx.document);
                 self.arrange(cx);
                 if self.sort == Sort::Order { None } else { self.go_to_row(0) }
             }
@@ -83,7 +84,8 @@ impl Catalogue {
         match mouse {
             Mouse::Press if strip.contains(position) => {
                 let x = usize::from(position.x - strip.x);
-                Some(Effect::SelectTensor(x * cx.document.count() / usize::from(strip.width)))
+                let nth = x * self.in_run_order.len() / usize::from(strip.width);
+                self.in_run_order.get(nth).copied().map(Effect::SelectTensor)
             }
             Mouse::Press => {
                 let y = position.y.checked_sub(cx.regions.tensor_list.y)?;

@@ -14,21 +14,20 @@ use crate::text::{bar_part, brief, clip_end};
 type Point = (f64, Class, bool);
 
 const FEWEST_BARS: usize = 3;
-/// Smaller values than this share of the largest would only flatten the rest.
-const WIDEST_RANGE: f64 = 1e-12;
 /// The height stands for this ratio at least, so that nearly equal values look alike.
 const LEAST_RATIO: f64 = 10.0;
 
-pub fn draw(cx: &Context<'_>, screen: &mut Buffer) {
+/// Takes the positions of the tensors to show.
+pub fn draw(shown: &[usize], cx: &Context<'_>, screen: &mut Buffer) {
     let theme = cx.theme;
     let area = cx.regions.run_strip;
-    let count = cx.document.count();
+    let count = shown.len();
     if area.is_empty() || count < FEWEST_BARS {
         return;
     }
     let (width, height) = (usize::from(area.width), usize::from(area.height));
     let positions =
-        |x: usize| x * count / width..((x + 1) * count / width).max(x * count / width + 1);
+        |x: usize| &shown[x * count / width..((x + 1) * count / width).max(x * count / width + 1)];
     let louder = |a: Point, b: Point| {
         (a.0.max(b.0), if b.1.loudness() > a.1.loudness() { b.1 } else { a.1 }, a.2 || b.2)
     };
@@ -38,17 +37,18 @@ pub fn draw(cx: &Context<'_>, screen: &mut Buffer) {
         _ if !cx.comparing.has_reference() => magnitude(healths.get(position)?),
         Some(judged) => judged.outcomes.get(position)?.as_ref().ok().map(|pair| {
             (
-                pair.rel_l2.min(1e3),
+                if pair.rel_l2.is_finite() { pair.rel_l2 } else { 1.0 },
                 if pair.non_finite > 0 { Class::Nan } else { Class::Plain },
                 judged.verdicts[position].diverges(),
             )
         }),
         None => None,
     };
-    let bars: Vec<_> = (0..width).map(|x| positions(x).filter_map(point).reduce(louder)).collect();
+    let bars: Vec<_> =
+        (0..width).map(|x| positions(x).iter().copied().filter_map(point).reduce(louder)).collect();
     let sizes = || bars.iter().flatten().map(|bar| bar.0).filter(|size| *size > 0.0);
     let high = sizes().fold(0.0, f64::max);
-    let low = sizes().fold(high, f64::min).max(high * WIDEST_RANGE);
+    let low = sizes().fold(high, f64::min);
 
     let divider = Rect { y: area.y - 1, height: 1, ..cx.regions.catalogue };
     put(screen, divider, [0, 0], &format!("├{}┤", "─".repeat(width + 2)), theme.border());
@@ -74,8 +74,10 @@ pub fn draw(cx: &Context<'_>, screen: &mut Buffer) {
         theme.faint(),
     );
 
-    let selected = (2 * cx.document.selected() + 1) * width / (2 * count);
-    put(screen, Rect { y: area.bottom(), height: 1, ..area }, [0, selected], "▲", theme.accent());
+    if let Ok(nth) = shown.binary_search(&cx.document.selected()) {
+        let x = (2 * nth + 1) * width / (2 * count);
+        put(screen, Rect { y: area.bottom(), height: 1, ..area }, [0, x], "▲", theme.accent());
+    }
     for (x, bar) in bars.iter().enumerate() {
         let is_selected = positions(x).contains(&cx.document.selected());
         let Some((size, class, diverges)) = *bar else { continue };
@@ -102,8 +104,10 @@ pub fn draw(cx: &Context<'_>, screen: &mut Buffer) {
 }
 
 fn share_of_height(size: f64, low: f64, high: f64) -> f64 {
-    let above_middle = (size / low).ln() - (high / low).ln() / 2.0;
-    (0.5 + above_middle / (high / low).max(LEAST_RATIO).ln()).max(0.0)
+    // In logarithms, since the ratio of the ends can overflow.
+    let range = high.ln() - low.ln();
+    let above_middle = size.ln() - low.ln() - range / 2.0;
+    (0.5 + above_middle / range.max(LEAST_RATIO.ln())).max(0.0)
 }
 
 fn magnitude(health: &Health) -> Option<Point> {

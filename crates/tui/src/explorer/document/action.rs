@@ -7,4 +7,5 @@ pub enum DocumentAction {
     SelectByName,
     Compute,
     Missing,
+    Labels,
 }

@@ -21,6 +21,8 @@ pub enum Health {
         largest: f64,
         /// `largest` as a share of a float dtype's maximum.
         nearness: f64,
+        /// The value itself, if there is just one.
+        only_value: Option<f64>,
     },
     NotNumbers,
     Unreadable,
@@ -81,6 +83,7 @@ fn scan(entry: &Entry, lens: &Lens, reporter: &Reporter<'_>) -> Option<Health> {
     let stats = tensor.stats_in_steps(|_| go_on()).ok()?;
     let mut ends: Vec<_> =
         stats.min.iter().chain(&stats.max).filter_map(|end| end.value.to_f64()).collect();
+    let only_value = if tensor.len() == 1 { ends.first().copied() } else { None };
     if ends.first().copied() == dtype.mask_value() {
         let index = tensor.largest(1, |_| go_on()).ok()?.pop();
         ends = Vec::from_iter(index.and_then(|index| tensor.get(&index).ok()?.to_f64()));
@@ -89,5 +92,12 @@ fn scan(entry: &Entry, lens: &Lens, reporter: &Reporter<'_>) -> Option<Health> {
     let strays = if stats.neg_inf > 0 { tensor.strays_beside_mask(go_on).ok()? } else { None };
     let inf = stats.pos_inf + strays.as_ref().map_or(stats.neg_inf, |strays| strays.count);
     let nearness = dtype.max_finite().map_or(0.0, |max| largest / max);
-    Some(Health::Measured { nan: stats.nan, inf, is_masked: strays.is_some(), largest, nearness })
+    Some(Health::Measured {
+        nan: stats.nan,
+        inf,
+        is_masked: strays.is_some(),
+        largest,
+        nearness,
+        only_value,
+    })
 }

@@ -374,12 +374,12 @@ impl Document {
         caveat
     }
 
-    /// What to say on opening, if some paths were not read.
-    pub fn passed_over_notice(&self) -> Option<String> {
+    /// What to say on opening, if some paths were not read. `key` opens the page that lists them.
+    pub fn passed_over_notice(&self, key: &str) -> Option<String> {
         match &self.passed_over[..] {
             [] => None,
-            [only] => Some(format!("passed over {}; F says why", only.path.display())),
-            all => Some(format!("passed over {} paths; F lists them", all.len())),
+            [only] => Some(format!("passed over {}; {key} says why", only.path.display())),
+            all => Some(format!("passed over {} paths; {key} lists them", all.len())),
         }
     }
 }

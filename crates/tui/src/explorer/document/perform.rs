@@ -4,6 +4,7 @@ use super::expressions::spell_out;
 use crate::explorer::choice::{optional, pick};
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
+use crate::explorer::labels;
 use crate::lens::Lens;
 
 pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>) -> Performed {
@@ -16,6 +17,7 @@ pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>)
         }
         DocumentAction::Slice => Effect::SetLens(Lens { slice: optional(typed)?, ..lens }),
         DocumentAction::Missing => Effect::SetLens(Lens { missing: optional(typed)?, ..lens }),
+        DocumentAction::Labels => return labels::perform(typed, cx),
         DocumentAction::Compute if typed.is_empty() => {
             let expression = cx.document.selected_expression();
             Effect::RemoveExpression(

@@ -1,6 +1,7 @@
 //! The status line, and under it the hints, a notice or the prompt.
 
 mod hints;
+mod likeness;
 mod status;
 
 use ratatui::buffer::Buffer;
@@ -39,17 +40,17 @@ pub fn draw(
         (_, Some(error)) => warning(error, upper).render(upper, screen),
         (_, None) => status::draw(cx, cells, upper, screen),
     }
+    let cancel = cx.keys.hint(AppAction::Close);
     let line = match (prompt, cx.notice) {
         (Some(prompt), _) => return prompt.draw_line(cx.theme, lower, screen),
         (None, Some(notice)) => warning(notice, lower),
         (None, None) if waits_for_scan(cx) => {
-            warning("waiting for the scan to reach the next hit; Esc cancels", lower)
+            warning(&format!("waiting for the scan to reach the next hit; {cancel} cancels"), lower)
         }
         (None, None) if is_computing(cx, cells) => {
-            let cancel = cx.keys.hint(AppAction::Close.into());
             warning(&format!("this needs a pass over the data first; {cancel} cancels"), lower)
         }
-        (None, None) => hints::line(cx, catalogue, overlay.hints(), lower.width.into()),
+        (None, None) => hints::line(cx, cells, catalogue, overlay.hints(), lower.width.into()),
     };
     line.render(lower, screen);
 }

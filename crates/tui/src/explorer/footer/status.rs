@@ -45,6 +45,15 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
         left.push_span(Span::styled(", no data", theme.faint()));
     }
 
+    let mut labels = cx.labels.of_element(cx.view.cursor());
+    let is_integer = is_number && !subject.dtype().is_float();
+    labels.extend(value.filter(|_| is_integer).and_then(|id| cx.labels.of_value(&id)));
+    if !labels.is_empty() {
+        let text =
+            clip_end(&format!("   {}", labels.join(" → ")), room.saturating_sub(left.width()));
+        left.push_span(Span::styled(text, theme.accent()));
+    }
+
     let summary = cx.hits.summary();
     if cx.document.compared().is_some() {
         for (side, label) in [(Side::Reference, "   reference "), (Side::Difference, "   off by ")]
@@ -87,5 +96,5 @@ fn pixel_summary(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
     let item = |range: &std::ops::Range<usize>| {
         if range.len() == 1 { SliceItem::from(range.start) } else { range.clone().into() }
     };
-    Some(format!("   {} for {}", fit(&value, 4), block.iter().map(item).collect::<Slice>()))
+    Some(format!("   {} shown as {}", block.iter().map(item).collect::<Slice>(), fit(&value, 4)))
 }

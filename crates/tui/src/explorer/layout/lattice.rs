@@ -2,11 +2,29 @@ use std::ops::Range;
 
 use ratatui::layout::{Position, Rect};
 
+use super::track::{Pitch, Track};
 use crate::explorer::plane::{COLUMNS, Pair, ROWS};
 
 /// The width of a pixel at which the next step in is numbers.
 const LARGEST_PIXEL: usize = 4;
 const PLOT_GUTTER: u16 = 10;
+/// A plane that is at most this many times as long as it is wide may be an image or a field, and
+/// keeps its proportions. A panorama is 3:1. Longer ones are tables, and fill both sides.
+const LONGEST_PICTURE: usize = 3;
+/// While both sides show single cells, a cell is at most this many times as long as it is wide.
+const LONGEST_CELL: usize = 4;
+/// Spots are of one size if that leaves a picture this share of its height and its width.
+const LEAST_FILL_IN_PERCENT: usize = 85;
+
+/// A plane, and how the user wants it laid out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Sheet {
+    pub size: Pair<usize>,
+    /// Whether index 0 is at the bottom, or at the right.
+    pub flipped: Pair<bool>,
+    /// An image keeps its proportions, whatever they are.
+    pub is_image: bool,
+}
 
 /// How the cells of a plane are laid out in the body.
 ///
@@ -16,19 +34,19 @@ const PLOT_GUTTER: u16 = 10;
 pub struct Lattice {
     /// Where the spots go. The rulers are above it and to its left.
     pub area: Rect,
-    /// A spot's height in half rows, and its width in columns.
-    pub spot: Pair<usize>,
+    pub pitch: Pair<Pitch>,
     pub block: Pair<usize>,
     /// Spots in each row.
     pub wrap: Option<usize>,
-    plane: Pair<usize>,
+    sheet: Sheet,
 }
 
 impl Lattice {
-    pub fn of_numbers(body: Rect, plane: Pair<usize>, width: usize) -> Self {
+    pub fn of_numbers(body: Rect, sheet: Sheet, width: usize) -> Self {
+        let plane = sheet.size;
         let lattice = |wraps| Self {
-            spot: [2, width],
-            ..Self::bare(beside_rulers(body, plane, wraps, width), plane)
+            pitch: [2, width].map(Pitch::whole),
+            ..Self::bare(beside_rulers(body, plane, wraps, width), sheet)
         };
         if plane[ROWS] > 1 || plane[COLUMNS] <= lattice(false).capacity()[COLUMNS] {
             return lattice(false);
@@ -37,13 +55,14 @@ impl Lattice {
     }
 
     /// The whole plane, as large as it fits.
-    pub fn of_pixels(body: Rect, plane: Pair<usize>) -> Self {
+    pub fn of_pixels(body: Rect, sheet: Sheet) -> Self {
+        let plane = sheet.size;
         let wraps = plane[ROWS] == 1 && plane[COLUMNS] > usize::from(body.width) / 2;
         let area = beside_rulers(body, plane, wraps, 1);
         if !wraps {
-            return Self::filling(area, plane);
+            return Self::filling(area, sheet);
         }
-        let room = Self::bare(area, plane).capacity();
+        let room = Self::bare(area, sheet).capacity();
         let wrap = |side: usize| round_down(room[COLUMNS] / side);
         let side = (2..=8)
             .rev()
@@ -51,53 +70,55 @@ impl Lattice {
             .unwrap_or(1);
         let block = plane[COLUMNS].div_ceil(wrap(side) * (room[ROWS] / side));
         Self {
-            spot: [side; 2],
+            pitch: [Pitch::whole(side); 2],
             block: [1, block],
             wrap: Some(wrap(side)),
-            ..Self::bare(area, plane)
+            ..Self::bare(area, sheet)
         }
     }
 
     /// The whole plane in `area`, with no rulers.
-    pub fn filling(area: Rect, plane: Pair<usize>) -> Self {
-        let room = Self::bare(area, plane).capacity();
-        let block = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(room[side]).max(1));
-        let [tall, wide] = [ROWS, COLUMNS].map(|side| (room[side] / plane[side].max(1)).max(1));
-        // Spots stretch to fill the view, but only so far while the other side shows single cells.
-        let stretch =
-            |side: usize, other: usize| if block[1 - side] > 1 { usize::MAX } else { 4 * other };
-        Self {
-            spot: [tall.min(stretch(ROWS, wide)), wide.min(stretch(COLUMNS, tall))],
-            block,
-            ..Self::bare(area, plane)
-        }
+    pub fn filling(area: Rect, sheet: Sheet) -> Self {
+        let plane = sheet.size.map(|len| len.max(1));
+        let dots = picture_size(Self::bare(area, sheet).capacity(), plane, sheet.is_image);
+        let block = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(dots[side]));
+        let spots = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(block[side]));
+        let even = [ROWS, COLUMNS].map(|side| dots[side] / spots[side] * spots[side]);
+        let fills = |side: usize| 100 * even[side] >= LEAST_FILL_IN_PERCENT * dots[side];
+        let dots = if fills(ROWS) && fills(COLUMNS) { even } else { dots };
+        let pitch = [ROWS, COLUMNS].map(|side| Pitch::new(dots[side], spots[side]));
+        Self { pitch, block, ..Self::bare(area, sheet) }
     }
 
     /// One row of spots, each as tall as the body.
-    pub fn of_plot(body: Rect, plane: Pair<usize>) -> Self {
+    pub fn of_plot(body: Rect, sheet: Sheet) -> Self {
+        let plane = sheet.size;
+        let sheet = Sheet { flipped: [false, sheet.flipped[COLUMNS]], ..sheet };
         let gutter = PLOT_GUTTER.min(body.width / 3);
         let ruler = u16::from(body.height > 1);
         let area =
             Rect::new(body.x + gutter, body.y + ruler, body.width - gutter, body.height - ruler);
-        let room = Self::bare(area, plane).capacity();
+        let room = Self::bare(area, sheet).capacity();
         let block = [plane[ROWS], plane[COLUMNS].div_ceil(room[COLUMNS])].map(|len| len.max(1));
-        let spot = [room[ROWS], (room[COLUMNS] / plane[COLUMNS].max(1)).clamp(1, 8)];
-        Self { spot, block, ..Self::bare(area, plane) }
+        let spots = plane[COLUMNS].div_ceil(block[COLUMNS]);
+        let pitch = [Pitch::whole(room[ROWS]), Pitch::new(room[COLUMNS], spots)];
+        Self { pitch, block, ..Self::bare(area, sheet) }
     }
 
-    fn bare(area: Rect, plane: Pair<usize>) -> Self {
-        Self { area, spot: [1, 1], block: [1, 1], wrap: None, plane }
+    fn bare(area: Rect, sheet: Sheet) -> Self {
+        Self { area, pitch: [Pitch::whole(1); 2], block: [1, 1], wrap: None, sheet }
     }
 
     /// Twice as close along `sides`, or `None` if that would show nothing more.
     pub fn closer(&self, sides: &[usize]) -> Option<Self> {
         let mut closer = *self;
+        let [height, width] = self.pitch.map(Pitch::least);
         if sides.iter().any(|side| self.block[*side] > 1) {
             sides.iter().for_each(|side| closer.block[*side] = self.block[*side].div_ceil(2));
-        } else if self.spot[COLUMNS] < LARGEST_PIXEL {
-            closer.spot[COLUMNS] *= 2;
+        } else if width < LARGEST_PIXEL {
+            closer.pitch[COLUMNS] = Pitch::whole(2 * width);
             if sides.contains(&ROWS) {
-                closer.spot[ROWS] = self.spot[ROWS].max(closer.spot[COLUMNS]);
+                closer.pitch[ROWS] = Pitch::whole(height.max(2 * width));
             }
             closer.wrap = self.wrap.map(|_| round_down(closer.capacity()[COLUMNS]));
         }
@@ -107,11 +128,36 @@ impl Lattice {
     /// How many spots fit on screen: at least one.
     pub fn capacity(&self) -> Pair<usize> {
         let room = [2 * usize::from(self.area.height), usize::from(self.area.width)];
-        [ROWS, COLUMNS].map(|side| (room[side] / self.spot[side]).max(1))
+        [ROWS, COLUMNS].map(|side| self.pitch[side].spots_in(room[side]).max(1))
     }
 
     fn blocks(&self) -> Pair<usize> {
-        [ROWS, COLUMNS].map(|side| self.plane[side].div_ceil(self.block[side]))
+        [ROWS, COLUMNS].map(|side| self.sheet.size[side].div_ceil(self.block[side]))
+    }
+
+    /// A row that wraps is never flipped.
+    pub fn is_flipped(&self, side: usize) -> bool {
+        self.sheet.flipped[side] && self.wrap.is_none()
+    }
+
+    /// A move down and to the right on screen, as a move through the spots.
+    pub fn oriented(&self, by: Pair<isize>) -> Pair<isize> {
+        [ROWS, COLUMNS].map(|side| if self.is_flipped(side) { -by[side] } else { by[side] })
+    }
+
+    pub fn tracks(&self, top_left: Pair<usize>) -> Pair<Track> {
+        let shown = self.shown(top_left);
+        [ROWS, COLUMNS].map(|side| Track {
+            spots: shown[side].clone(),
+            pitch: self.pitch[side],
+            is_flipped: self.is_flipped(side),
+        })
+    }
+
+    /// The part of the area that has spots.
+    pub fn used_area(&self, top_left: Pair<usize>) -> Rect {
+        let [height, width] = self.tracks(top_left).map(|track| track.dots() as u16);
+        Rect { height: height.div_ceil(2), width, ..self.area }.intersection(self.area)
     }
 
     /// How many spots there are.
@@ -138,7 +184,7 @@ impl Lattice {
             .map_or([rows.clone(), columns], |wrap| [0..1, rows.start * wrap..rows.end * wrap]);
         [ROWS, COLUMNS].map(|side| {
             blocks[side].start * self.block[side]
-                ..self.plane[side].min(blocks[side].end * self.block[side])
+                ..self.sheet.size[side].min(blocks[side].end * self.block[side])
         })
     }
 
@@ -152,7 +198,7 @@ impl Lattice {
         let block = self.wrap.map_or(spot, |wrap| [0, spot[ROWS] * wrap + spot[COLUMNS]]);
         let cell = [ROWS, COLUMNS].map(|side| block[side] * self.block[side]);
         let within = spot[COLUMNS] < self.extent()[COLUMNS];
-        (within && cell[ROWS] < self.plane[ROWS] && cell[COLUMNS] < self.plane[COLUMNS])
+        (within && cell[ROWS] < self.sheet.size[ROWS] && cell[COLUMNS] < self.sheet.size[COLUMNS])
             .then_some(cell)
     }
 
@@ -163,13 +209,25 @@ impl Lattice {
         half: usize,
     ) -> Option<Pair<usize>> {
         let inside = self.area.contains(position).then_some(position)?;
-        let offset =
-            [2 * usize::from(inside.y - self.area.y) + half, usize::from(inside.x - self.area.x)];
-        let spot = [ROWS, COLUMNS].map(|side| top_left[side] + offset[side] / self.spot[side]);
-        let [rows, columns] = self.shown(top_left);
-        let is_shown = rows.contains(&spot[ROWS]) && columns.contains(&spot[COLUMNS]);
-        if is_shown { self.cell_at(spot) } else { None }
+        let [rows, columns] = self.tracks(top_left);
+        let row = rows.spot_at(2 * usize::from(inside.y - self.area.y) + half)?;
+        self.cell_at([row, columns.spot_at(usize::from(inside.x - self.area.x))?])
     }
+}
+
+/// The dots that a plane takes of `room`.
+fn picture_size(room: Pair<usize>, plane: Pair<usize>, is_image: bool) -> Pair<usize> {
+    let scales = [ROWS, COLUMNS].map(|side| room[side] as f64 / plane[side] as f64);
+    let least = scales[ROWS].min(scales[COLUMNS]);
+    let is_picture = |side: usize| plane[side] <= plane[1 - side].saturating_mul(LONGEST_PICTURE);
+    let most = if is_image || (is_picture(ROWS) && is_picture(COLUMNS)) {
+        least
+    } else if least >= 1.0 {
+        least * LONGEST_CELL as f64
+    } else {
+        return room;
+    };
+    [ROWS, COLUMNS].map(|side| ((plane[side] as f64 * most).round() as usize).clamp(1, room[side]))
 }
 
 fn beside_rulers(body: Rect, plane: Pair<usize>, wraps: bool, spot_width: usize) -> Rect {

@@ -2,11 +2,13 @@
 
 mod lattice;
 mod mosaic;
+mod track;
 
 use ratatui::layout::{Margin, Rect, Size};
 
-pub use lattice::Lattice;
+pub use lattice::{Lattice, Sheet};
 pub use mosaic::Mosaic;
+pub use track::Track;
 
 /// Rows of the side panel above its hit list: two borders and the statistics.
 const ABOVE_HIT_LIST: u16 = 11;
@@ -14,6 +16,8 @@ const ABOVE_HIT_LIST: u16 = 11;
 const BODY_BESIDE_PANEL: u16 = 44;
 /// A diagnosis takes at most half of the rows beyond these, which the other lines and cells need.
 const ROWS_BESIDE_DIAGNOSIS: u16 = 12;
+/// On a narrower screen, a panel with no hits to list is folded into lines under the header.
+const NARROWEST_FOR_QUIET_PANEL: u16 = 100;
 const NARROWEST_TWIN: u16 = 24;
 
 /// The part of the screen that the movement keys move through.
@@ -34,6 +38,8 @@ pub struct Parts {
     pub panel_width: u16,
     /// `None` leaves it to the width of the screen.
     pub wants_panel: Option<bool>,
+    /// How many lines can stand in for the panel. Zero if it has hits to list.
+    pub folded_rows: u16,
     pub pattern_rows: u16,
     pub has_banner: bool,
     pub diagnosis_rows: u16,
@@ -44,7 +50,8 @@ pub struct Parts {
 impl Parts {
     fn shows_panel(&self) -> bool {
         let fits = self.size.width >= self.panel_width + BODY_BESIDE_PANEL + self.catalogue_width;
-        self.wants_panel.unwrap_or(fits) && (fits || self.focus != Focus::Tensors)
+        let is_worth_it = self.folded_rows == 0 || self.size.width >= NARROWEST_FOR_QUIET_PANEL;
+        self.wants_panel.unwrap_or(fits && is_worth_it) && (fits || self.focus != Focus::Tensors)
     }
 }
 
@@ -57,6 +64,8 @@ pub struct Regions {
     pub diagnosis: Rect,
     pub header: Rect,
     pub verdict: Rect,
+    /// The figures of a panel that is folded.
+    pub figures: Rect,
     pub axis_bar: Rect,
     /// Under each axis, which of its indices hold hits.
     pub strips: Rect,
@@ -91,8 +100,11 @@ impl Regions {
         let diagnosis = take_top(&mut rest, parts.diagnosis_rows.min(room_for_diagnosis));
         let header = take_top(&mut rest, line(6));
         let verdict = take_top(&mut rest, if has_verdict { line(9) } else { 0 });
+        let is_folded = parts.folded_rows > 0 && !parts.shows_panel();
+        let figure_rows = parts.folded_rows.min(line(14) + line(20));
+        let figures = take_top(&mut rest, if is_folded { figure_rows } else { 0 });
         let axis_bar = take_top(&mut rest, line(3));
-        let strips = take_top(&mut rest, line(20));
+        let strips = take_top(&mut rest, if is_folded { 0 } else { line(20) });
         let catalogue = Rect { width: if rest.height > 2 { catalogue_width } else { 0 }, ..rest };
         let mut tensor_list = catalogue.inner(Margin::new(1, 1));
         let strip_rows = match tensor_list.height {
@@ -131,6 +143,7 @@ impl Regions {
             header,
             verdict,
             twin,
+            figures,
             axis_bar,
             strips,
             catalogue,

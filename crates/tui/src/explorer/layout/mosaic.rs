@@ -1,9 +1,8 @@
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use ratatui::layout::Rect;
 
-use super::Lattice;
+use super::{Lattice, Sheet};
 use crate::explorer::plane::{COLUMNS, Pair, ROWS};
 
 /// With its label above it and a gap beside it.
@@ -21,7 +20,7 @@ pub struct Mosaic {
 
 impl Mosaic {
     /// `None` if not even one panel fits.
-    pub fn new(body: Rect, plane: Pair<usize>, axis: usize, len: usize, at: usize) -> Option<Self> {
+    pub fn new(body: Rect, sheet: Sheet, axis: usize, len: usize, at: usize) -> Option<Self> {
         let room = [usize::from(body.height), usize::from(body.width.saturating_sub(1))];
         let most = [ROWS, COLUMNS].map(|side| room[side] / SMALLEST_PANEL[side]);
         let count = len.min(most[ROWS] * most[COLUMNS]);
@@ -34,16 +33,19 @@ impl Mosaic {
                 pitch[COLUMNS] as u16 - 1,
                 pitch[ROWS] as u16 - 1,
             );
-            let first = Lattice::filling(area, plane);
-            let used = [ROWS, COLUMNS].map(|side| first.extent()[side] * first.spot[side]);
+            let first = Lattice::filling(area, sheet);
+            let used = first.tracks([0, 0]).map(|track| track.dots());
             let pitch =
                 [used[ROWS].div_ceil(2) + 1, (used[COLUMNS] + 1).max(SMALLEST_PANEL[COLUMNS])];
             Self { axis, indices: start..len.min(start + count), across, pitch, first }
         };
-        // The most detail, and then the largest and squarest cells.
+        // The most room for a cell along its more crowded side, and then along the other.
         let merit = |mosaic: &Self| {
-            let Lattice { block: [a, b], spot: [c, d], .. } = mosaic.first;
-            (Reverse((a.max(b), a * b)), c.min(d), Reverse(c.max(d)))
+            let tracks = mosaic.first.tracks([0, 0]);
+            let [down, across] = [ROWS, COLUMNS].map(|side| {
+                ((tracks[side].dots() as u128) << 64) / sheet.size[side].max(1) as u128
+            });
+            (down.min(across), down.max(across))
         };
         (count.div_ceil(most[ROWS])..=most[COLUMNS].min(count)).map(arrange).max_by_key(merit)
     }

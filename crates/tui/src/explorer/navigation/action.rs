@@ -13,6 +13,8 @@ pub enum NavigationAction {
     NextAxis,
     PreviousAxis,
     Transpose,
+    FlipRows,
+    FlipColumns,
     NameAxes,
     Select,
 }

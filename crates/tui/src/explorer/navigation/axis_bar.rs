@@ -135,9 +135,11 @@ fn axis_pieces(cx: &Context<'_>, axis: usize, wording: Wording) -> Vec<Piece> {
         if wording == Wording::Bare { format!("{axis}:") } else { view.axis_name(axis) + " " };
     let mut pieces = vec![piece(name, theme.faint(), 0)];
     if view.axes()[ROWS] == Some(axis) {
-        pieces.push(piece(either(format!("rows ↓ {len}"), format!("↓ {len}")), Style::new(), 0));
+        let short = format!("{} {len}", if view.flipped()[ROWS] { "↑" } else { "↓" });
+        pieces.push(piece(either(format!("rows {short}"), short), Style::new(), 0));
     } else if view.axes()[COLUMNS] == Some(axis) {
-        pieces.push(piece(either(format!("columns → {len}"), format!("→ {len}")), Style::new(), 0));
+        let short = format!("{} {len}", if view.flipped()[COLUMNS] { "←" } else { "→" });
+        pieces.push(piece(either(format!("columns {short}"), short), Style::new(), 0));
     } else if let Some(role) = role_of_whole_axis(cx, axis) {
         let style =
             if view.chosen() == Some(axis) { theme.accent().underlined() } else { Style::new() };

@@ -4,13 +4,14 @@ use tensor_tui_core::{Error, Slice, SliceItem};
 
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
+use crate::explorer::overlay::action::OverlayAction;
 use crate::explorer::plane::{COLUMNS, ROWS};
 use crate::lens::Lens;
 
 /// Indices move the cursor, and one or two whole axes among them choose the plane.
 /// Anything else narrows the tensor to that slice.
 pub fn go_to(line: &str, cx: &Context<'_>) -> Performed {
-    let slice = parse(line)?;
+    let slice = parse(line, cx)?;
     let subject = cx.document.subject().ok_or("there is no tensor to move in")?;
     let items = slice.items();
     let is_whole = |item: &SliceItem| *item == SliceItem::from(..);
@@ -41,12 +42,15 @@ pub fn go_to(line: &str, cx: &Context<'_>) -> Performed {
 }
 
 /// Also takes `1 3 6`, and a pasted `name[1, 3, 6]`.
-fn parse(line: &str) -> Result<Slice, String> {
+fn parse(line: &str, cx: &Context<'_>) -> Result<Slice, String> {
     let from_bracket = line.rfind('[').map_or(line, |start| &line[start..]);
     let slice = from_bracket.split_inclusive(']').next().unwrap_or_default();
     slice.parse().map_err(|error: Error| {
         if slice.starts_with(char::is_alphabetic) {
-            format!("no command is named {line:?}; press Esc, then ? for the list")
+            format!(
+                "no command is named {line:?}; press Esc, then {} for the list",
+                cx.keys.hint(OverlayAction::Help)
+            )
         } else {
             error.to_string()
         }

@@ -6,6 +6,7 @@ use crate::explorer::context::Context;
 use crate::explorer::effect::Effect;
 use crate::explorer::layout::Focus;
 use crate::explorer::query::{Status, Wanted};
+use crate::explorer::search::action::SearchAction;
 
 const LAST_HIT: usize = usize::MAX;
 
@@ -76,7 +77,9 @@ pub fn land(jump: Jump, cx: &Context<'_>) -> Option<Vec<Effect>> {
     }
     if cx.hits.is_known_empty() {
         let caveat = cx.document.unread_caveat();
-        let notice = format!("no hits for {name}{caveat}; press / to look for something else");
+        let check = cx.keys.hint(SearchAction::TypeCheck);
+        let notice =
+            format!("no hits for {name}{caveat}; press {check} to look for something else");
         return Some(vec![Effect::Notify(notice)]);
     }
     let target = target(jump, cx)?;

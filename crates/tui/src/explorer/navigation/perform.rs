@@ -23,6 +23,8 @@ pub fn perform(action: NavigationAction, argument: Option<&str>, cx: &Context<'_
         NavigationAction::NextAxis => view.choose_next(1),
         NavigationAction::PreviousAxis => view.choose_next(-1),
         NavigationAction::Transpose => view.transpose(),
+        NavigationAction::FlipRows => view.toggle_flipped(flippable_axis(ROWS, cx)?),
+        NavigationAction::FlipColumns => view.toggle_flipped(flippable_axis(COLUMNS, cx)?),
         NavigationAction::NameAxes => view.name_axes(argument.unwrap_or_default())?,
         NavigationAction::Select if view.selection().is_some() => view.clear_selection(),
         NavigationAction::Select => view.select_from(view.cell()),
@@ -42,11 +44,19 @@ pub fn travel(movement: Movement, cx: &Context<'_>) -> Effect {
         return jump::move_in_list(by[ROWS], cx);
     }
     let mut view = cx.view.clone();
+    let by = lattice.oriented(by);
     match by.map(isize::abs) {
         [0, 1] | [1, 0] => view.move_by(by, &lattice, cx.body.cells_per_step()),
         _ => view.scroll_by(by, &lattice, cx.body.cells_per_step()),
     }
     Effect::SetView(view)
+}
+
+fn flippable_axis(side: usize, cx: &Context<'_>) -> Result<usize, &'static str> {
+    if cx.body.lattice().wrap.is_some() {
+        return Err("a row that wraps cannot be flipped");
+    }
+    cx.view.axes()[side].ok_or("there is no axis here to flip")
 }
 
 fn chosen_axis(cx: &Context<'_>) -> Result<usize, &'static str> {

@@ -11,7 +11,7 @@ use crate::text::printable;
 /// Every method keeps these true:
 /// 1. The cursor is within the shape, and 0 on an empty axis.
 /// 2. Two different axes are on screen, or as many as the tensor has.
-/// 3. `chosen`, `reduced` and `extra` name only fixed axes.
+/// 3. `chosen`, `reduced`, `mosaic` and `rgb` name only fixed axes, and the last three never the same.
 ///
 /// Its fields' names are keys of the saved view.
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -29,17 +29,26 @@ pub struct View {
     measure: Measure,
     /// Fixed axes that are reduced instead of indexed.
     reduced: Vec<usize>,
-    /// A fixed axis of which the heatmap shows every index.
-    extra: Option<(usize, Extra)>,
+    /// A fixed axis of which the heatmap shows every index, each in a panel.
+    #[serde(default)]
+    mosaic: Option<usize>,
+    /// A fixed axis whose indices the heatmap shows as red, green and blue.
+    #[serde(default)]
+    rgb: Option<usize>,
+    /// Where a release that could show only one of those two has saved it. [`Self::fit`] moves it.
+    #[serde(default, rename = "extra")]
+    saved_extra: Option<(usize, Extra)>,
+    /// The axes whose index 0 is drawn last.
+    #[serde(default)]
+    flipped: Vec<usize>,
     /// One for each axis, or none.
     names: Vec<String>,
     /// The corner of the selection that is opposite the cursor.
     anchor: Option<Pair<usize>>,
 }
 
-/// How the heatmap shows every index of a fixed axis.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Extra {
+enum Extra {
     Mosaic,
     Rgb,
 }
@@ -77,8 +86,17 @@ impl View {
         &self.reduced
     }
 
-    pub fn extra(&self) -> Option<(usize, Extra)> {
-        self.extra
+    pub fn mosaic(&self) -> Option<usize> {
+        self.mosaic
+    }
+
+    pub fn rgb(&self) -> Option<usize> {
+        self.rgb
+    }
+
+    /// Of the rows and the columns.
+    pub fn flipped(&self) -> Pair<bool> {
+        self.axes.map(|axis| axis.is_some_and(|axis| self.flipped.contains(&axis)))
     }
 
     pub fn names(&self) -> &[String] {
@@ -179,9 +197,16 @@ impl View {
         if old.len() != shape.len() || self.axes == default_axes(&old) {
             self.axes = default_axes(shape);
         }
+        match self.saved_extra.take() {
+            Some((axis, Extra::Mosaic)) => self.mosaic = Some(axis),
+            Some((axis, Extra::Rgb)) => self.rgb = Some(axis),
+            None => {}
+        }
         if old.len() != shape.len() {
             self.reduced.clear();
-            self.extra = None;
+            self.flipped.clear();
+            self.mosaic = None;
+            self.rgb = None;
             self.names.clear();
         }
         if old != shape {
@@ -277,12 +302,19 @@ impl View {
         self.repair();
     }
 
+    pub fn toggle_flipped(&mut self, axis: usize) {
+        if self.flipped.contains(&axis) {
+            self.flipped.retain(|other| *other != axis);
+        } else {
+            self.flipped.push(axis);
+        }
+    }
+
     /// Takes a fixed axis.
     pub fn toggle_reduced(&mut self, axis: usize) {
-        self.extra.take_if(|(extra_axis, _)| *extra_axis == axis);
-        if self.reduced.contains(&axis) {
-            self.reduced.retain(|other| *other != axis);
-        } else {
+        let was_reduced = self.reduced.contains(&axis);
+        self.free(axis);
+        if !was_reduced {
             self.reduced.push(axis);
         }
     }
@@ -291,10 +323,17 @@ impl View {
         self.reduced.clear();
     }
 
+    /// Takes a fixed axis.
+    pub fn show_mosaic(&mut self, axis: usize) {
+        self.free(axis);
+        self.mosaic = Some(axis);
+        self.zoom = 0;
+    }
+
     /// If `axis` is on screen, the last two other axes take the screen.
-    pub fn show_extra(&mut self, axis: usize, extra: Extra) {
-        self.reduced.retain(|other| *other != axis);
-        self.extra = Some((axis, extra));
+    pub fn show_rgb(&mut self, axis: usize) {
+        self.free(axis);
+        self.rgb = Some(axis);
         self.zoom = 0;
         if self.axes.contains(&Some(axis)) {
             let mut others = (0..self.shape.len()).rev().filter(|other| *other != axis);
@@ -305,19 +344,28 @@ impl View {
         }
     }
 
-    pub fn drop_extra(&mut self) {
-        self.extra = None;
+    /// Shows only the cursor's index of a fixed axis again.
+    pub fn free(&mut self, axis: usize) {
+        self.reduced.retain(|other| *other != axis);
+        self.mosaic.take_if(|other| *other == axis);
+        self.rgb.take_if(|other| *other == axis);
+    }
+
+    /// The longest fixed axis of which only one index is shown.
+    pub fn longest_free_axis(&self) -> Option<usize> {
+        let is_free = |axis: &usize| {
+            !self.reduced.contains(axis) && ![self.mosaic, self.rgb].contains(&Some(*axis))
+        };
+        self.fixed_axes().into_iter().filter(is_free).max_by_key(|axis| self.shape[*axis])
     }
 
     /// Restores the third invariant, after the axes on screen have changed.
     fn repair(&mut self) {
         let fixed = self.fixed_axes();
         self.reduced.retain(|axis| fixed.contains(axis));
-        let is_possible = |(axis, extra): &(usize, Extra)| {
-            let shortest = if *extra == Extra::Rgb { 3 } else { 1 };
-            fixed.contains(axis) && self.shape[*axis] >= shortest
-        };
-        self.extra = self.extra.filter(is_possible);
+        self.rgb = self.rgb.filter(|axis| fixed.contains(axis) && self.shape[*axis] >= 3);
+        let is_possible = |axis: &usize| fixed.contains(axis) && self.shape[*axis] >= 1;
+        self.mosaic = self.mosaic.filter(|axis| is_possible(axis) && self.rgb != Some(*axis));
         if !self.chosen.is_some_and(|axis| fixed.contains(&axis) && self.shape[axis] > 1) {
             let steppable = fixed.iter().rev().find(|axis| self.shape[**axis] > 1);
             self.chosen = steppable.or(fixed.last()).copied();

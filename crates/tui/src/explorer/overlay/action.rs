@@ -3,6 +3,7 @@ pub enum OverlayAction {
     Help,
     Metadata,
     Values,
+    TopK,
     PickAxes,
     UseAsRows,
     UseAsColumns,

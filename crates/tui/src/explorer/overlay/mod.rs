@@ -8,6 +8,8 @@ mod page;
 mod palette;
 mod picker;
 mod prompt;
+mod ranked_row;
+mod top_k;
 mod values;
 
 use ratatui::buffer::Buffer;
@@ -51,6 +53,7 @@ impl Overlay {
             OverlayAction::Help => self.open_page(help::Help::default()),
             OverlayAction::Metadata => self.open_page(metadata::Metadata::default()),
             OverlayAction::Values => self.open_page(values::Values::on(cx)?),
+            OverlayAction::TopK => self.open_page(top_k::TopK::on(argument, cx)?),
             OverlayAction::PickAxes => match argument {
                 Some(names) => return picker::set_axes(names, cx),
                 None => self.open_page(picker::Picker::on(cx.view)?),
@@ -85,7 +88,7 @@ impl Overlay {
     pub fn press(&mut self, key: Key, action: Option<Action>, cx: &Context<'_>) -> Vec<Effect> {
         let response = match &mut self.open {
             Open::Nothing => return Vec::new(),
-            Open::Page(_) if action == Some(AppAction::Quit.into()) => {
+            Open::Page(page) if action == Some(AppAction::Quit.into()) && !page.takes_text() => {
                 Response::Close(vec![Effect::Request(Request::Quit)])
             }
             Open::Page(page) => page.press(key, action, cx),

@@ -30,8 +30,13 @@ pub trait Page {
     /// Scrolls by this many rows, as far as its content goes.
     fn scroll(&mut self, _rows: isize, _: &Context<'_>) {}
 
-    /// `action` is what the key is bound to. A movement scrolls, and any other key closes the page.
+    /// `action` is what the key is bound to.
     fn press(&mut self, _: Key, action: Option<Action>, cx: &Context<'_>) -> Response {
+        self.scroll_or_close(action, cx)
+    }
+
+    /// A movement scrolls, and any other key closes the page.
+    fn scroll_or_close(&mut self, action: Option<Action>, cx: &Context<'_>) -> Response {
         let Some(Action::Move(movement)) = action else { return Response::Close(Vec::new()) };
         let rows = cx.size.height.saturating_sub(ROWS_BESIDE_A_PAGE);
         self.scroll(movement.distance([rows.into(), 0])[ROWS], cx);
@@ -43,6 +48,11 @@ pub trait Page {
             Hint::new([Movement::Up, Movement::Down], "scroll"),
             Hint::new([AppAction::Close], "close"),
         ]
+    }
+
+    /// Whether letters are being typed into it, so that none of them quits.
+    fn takes_text(&self) -> bool {
+        false
     }
 
     /// A group of keys that apply only while it is open.

@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
+use tensor_tui_core::Scalar;
 use tensor_tui_core::internal::Histogram;
 
 use super::action::OverlayAction;
@@ -149,7 +150,7 @@ fn add_distribution(histogram: &Histogram, lines: &mut Vec<Line<'_>>, cx: &Conte
         .map(|(name, value)| vec![faint(name + " "), value.into()]);
     lines.push(groups_that_fit(percentiles, "  ", WIDTH));
     if let Some((_, nearness)) = cx.measures.nearness_to_maximum() {
-        lines.push(faint(format!("the largest is {nearness}")).into());
+        lines.push(faint(format!("the largest |x| is {nearness}")).into());
     }
     lines.push(Line::default());
     edges
@@ -170,13 +171,23 @@ fn add_narrow_types(narrowed: &[Narrowed], lines: &mut Vec<Line<'_>>, cx: &Conte
 
 fn targets(cx: &Context<'_>) -> Vec<Target> {
     let mut targets = Vec::new();
-    for (index, value) in cx.measures.reach().iter().flat_map(|reach| &reach.largest) {
+    let mut add = |kind: &'static str, index: &[usize], value: &Scalar| {
         targets.push(Target {
-            kind: "largest",
+            kind,
             place: format!("{index:?}"),
-            remark: fit(value, 6),
+            remark: format!("{:11}{}", fit(value, 6), cx.labels.of_element(index).join(" ")),
             indices: index.iter().copied().enumerate().collect(),
         });
+    };
+    if let Some(stats) = cx.measures.stats().done() {
+        for (kind, extreme) in [("highest", &stats.max), ("lowest", &stats.min)] {
+            if let Some(extreme) = extreme {
+                add(kind, &cx.measures.index_of(extreme), &extreme.value);
+            }
+        }
+    }
+    for (index, value) in cx.measures.reach().iter().flat_map(|reach| &reach.largest) {
+        add("largest |x|", index, value);
     }
     for Unusual { axis, is_dead, indices } in cx.measures.unusual_channels().unwrap_or_default() {
         targets.extend(indices.iter().take(LISTED_PER_AXIS).map(|&(index, ratio)| Target {

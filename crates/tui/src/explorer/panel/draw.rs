@@ -3,27 +3,28 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
 
-use super::{Card, Panel, cell, statistics};
+use super::{Card, Panel, cell, folded, statistics};
 use crate::explorer::context::Context;
 use crate::explorer::document::health::NEAR_OVERFLOW;
 use crate::explorer::picture::cells::Cells;
+use crate::explorer::search;
 use crate::explorer::widgets::{frame, padded};
-use crate::explorer::{reference, search};
 
 /// A smaller share of the dtype's maximum is not worth a mention.
 const NOTABLE_NEARNESS: f64 = 0.1;
 
 pub fn draw(panel: &Panel, cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
     let area = cx.regions.panel;
+    let measures_part = panel.measures_slice || cx.view.selection().is_some();
+    let shows_errors = cx.document.compared().is_some() && !measures_part;
     if area.width < 8 {
-        return;
+        return folded::draw(shows_errors, cx, screen);
     }
     let inside = area.inner(Margin::new(2, 1));
     let card = Rect { height: cx.regions.pattern.y - 1 - inside.y, ..inside };
-    let measures_part = panel.measures_slice || cx.view.selection().is_some();
     let title = match panel.card {
-        Card::Figures if cx.document.compared().is_some() && !measures_part => {
-            reference::draw::draw_errors(cx, card, screen);
+        Card::Figures if shows_errors => {
+            statistics::draw_errors(cx, card, screen);
             "errors".into()
         }
         Card::Figures => {

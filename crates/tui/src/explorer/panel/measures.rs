@@ -1,13 +1,13 @@
 //! What is known so far of a tensor's ordinary values, and the area that the statistics cover.
 
-use tensor_tui_core::internal::Histogram;
-use tensor_tui_core::{Result, Stats};
+use tensor_tui_core::internal::{Histogram, Missing};
+use tensor_tui_core::{Extreme, Result, Stats};
 
 use super::insights::{Channels, Extremes, Reach, Unusual};
 use crate::explorer::document::Document;
 use crate::explorer::navigation::view::View;
 use crate::explorer::plane::{Window, volume};
-use crate::explorer::query::{Answers, Lane, Query, Reporter, Status, Subject, Wanted};
+use crate::explorer::query::{Answers, Lane, Query, Reporter, Status, Subject, Wanted, proceed};
 use crate::text::nearness;
 
 /// Larger tensors are searched for unusual channels only on request: that takes a pass per axis.
@@ -58,11 +58,21 @@ impl<'a> Measures<'a> {
     }
 
     pub fn stats(&self) -> Status<'a, Stats> {
-        self.answers.get_if(self.statistics_query()).map(|(stats, _)| stats)
+        self.answers.get_if(self.statistics_query()).map(|figures| &figures.stats)
+    }
+
+    /// How many values the statistics leave out as a mask.
+    pub fn masked(&self) -> usize {
+        self.answers.get_if(self.statistics_query()).done().map_or(0, |figures| figures.masked)
+    }
+
+    /// Where in the tensor an extreme of the statistics lies.
+    pub fn index_of(&self, extreme: &Extreme) -> Vec<usize> {
+        extreme.index.iter().zip(self.window()).map(|(at, range)| range.start + at).collect()
     }
 
     pub fn histogram(&self) -> Option<&'a Histogram> {
-        self.answers.get(&self.statistics_query()?).done()?.1.as_ref()
+        self.answers.get(&self.statistics_query()?).done()?.histogram.as_ref()
     }
 
     pub fn unusual_channels(&self) -> Option<&'a [Unusual]> {
@@ -104,23 +114,37 @@ struct Statistics {
     has_histogram: bool,
 }
 
+struct Figures {
+    stats: Stats,
+    histogram: Option<Histogram>,
+    /// How many of the dtype's mask value there are, if `stats` leaves them out.
+    masked: usize,
+}
+
 impl Query for Statistics {
-    type Answer = (Stats, Option<Histogram>);
+    type Answer = Figures;
 
     fn lane(&self) -> Lane {
         Lane::for_scan_of(volume(&self.window))
     }
 
-    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Figures> {
         let tensor = self.subject.slice(&self.window.iter().cloned().collect())?;
+        let bare = |stats: Stats| Figures { stats, histogram: None, masked: 0 };
+        let report = |stats: &Stats| reporter.partial(|| bare(stats.clone()));
         if !self.has_histogram {
-            let stats = tensor
-                .stats_in_steps(|stats| reporter.partial(|| (stats.clone(), None::<Histogram>)));
-            return stats.map(|stats| (stats, None));
+            return tensor.stats_in_steps(report).map(bare);
         }
-        let (stats, histogram) = tensor.stats_with_histogram(|stats| {
-            reporter.partial(|| (stats.clone(), None::<Histogram>))
-        })?;
-        Ok((stats, Some(histogram)))
+        let (mut stats, histogram) = tensor.stats_with_histogram(report)?;
+        let mut masked = 0;
+        if let Some(mask) = tensor.dtype().mask_value()
+            && histogram.masked() > 0
+            && !tensor.has_missing()
+        {
+            let unmasked = tensor.with_missing(&Missing::only(mask)?);
+            stats = unmasked.stats_in_steps(|_| proceed(reporter.is_wanted()))?;
+            masked = std::mem::take(&mut stats.missing);
+        }
+        Ok(Figures { stats, histogram: Some(histogram), masked })
     }
 }

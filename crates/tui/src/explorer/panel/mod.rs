@@ -3,6 +3,8 @@
 pub mod action;
 mod cell;
 pub mod draw;
+mod figures;
+pub mod folded;
 pub mod insights;
 pub mod measures;
 mod statistics;
@@ -13,6 +15,7 @@ use super::context::Context;
 use super::document::Document;
 use super::effect::{Effect, Performed};
 use super::input::Mouse;
+use super::labels::Labels;
 use super::layout::{Focus, Parts, Regions};
 use super::navigation::jump::move_in_list;
 use super::query::Wanted;
@@ -23,6 +26,7 @@ const BESIDE_INDEX: usize = 14;
 /// The statistics need this much, and two columns more for the 20 digits of a 64-bit integer.
 const NARROWEST: usize = 27;
 const WIDEST: usize = 44;
+const LABEL_WIDTH: usize = 10;
 
 /// What the upper part of the panel shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -69,7 +73,8 @@ impl Panel {
 
     pub fn want(&self, cx: &Context<'_>, wanted: &mut Wanted) {
         // With no hits to list, there is room to list the unusual channels.
-        let has_room = !cx.regions.panel.is_empty() && cx.hits.is_known_empty();
+        let is_shown = !cx.regions.panel.is_empty() || !cx.regions.figures.is_empty();
+        let has_room = is_shown && cx.hits.is_known_empty();
         cx.measures.want(has_room && !cx.comparing.has_reference(), wanted);
         match self.card {
             // The body already asks for the cursor's cell, and the measures for the figures.
@@ -114,12 +119,14 @@ impl Panel {
 }
 
 /// The width that the panel needs for a tensor of this shape, whether it is shown or not.
-pub fn width(document: &Document, shape: &[usize]) -> u16 {
+pub fn width(document: &Document, shape: &[usize], labels: &Labels<'_>) -> u16 {
     let Some(dtype) = document.numbers().map(|subject| subject.dtype()) else { return 0 };
     let has_long_integers = dtype.size() == 8 && !dtype.is_float();
     let narrowest = if has_long_integers { NARROWEST + 2 } else { NARROWEST };
     let last_index: Vec<_> = shape.iter().map(|len| len.saturating_sub(1)).collect();
-    (format!("{last_index:?}").len() + BESIDE_INDEX).clamp(narrowest, WIDEST) as u16
+    let labelled = (0..shape.len()).filter(|axis| labels.of_axis(*axis).is_some()).count();
+    (format!("{last_index:?}").len() + labelled.min(2) * LABEL_WIDTH + BESIDE_INDEX)
+        .clamp(narrowest, WIDEST) as u16
 }
 
 pub fn point(mouse: Mouse, position: Position, cx: &Context<'_>) -> Option<Effect> {
@@ -138,7 +145,6 @@ fn go_to_extreme(largest: bool, cx: &Context<'_>) -> Performed {
     cx.document.numbers().ok_or("there is no finite value")?;
     let stats = cx.measures.stats().done().ok_or("the statistics are not finished")?;
     let extreme = if largest { &stats.max } else { &stats.min };
-    let in_window = &extreme.as_ref().ok_or("there is no finite value")?.index;
-    let index = in_window.iter().zip(cx.measures.window()).map(|(at, range)| range.start + at);
-    Ok(vec![Effect::LeapTo(index.collect())])
+    let extreme = extreme.as_ref().ok_or("there is no finite value")?;
+    Ok(vec![Effect::LeapTo(cx.measures.index_of(extreme))])
 }

@@ -10,6 +10,7 @@ pub enum PictureAction {
     Plot,
     Rgb,
     Tiles,
+    Marks,
     Scale,
     Colours,
     Lock,

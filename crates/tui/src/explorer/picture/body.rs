@@ -1,25 +1,37 @@
 //! How the body is laid out, and the values and the reduction that are behind it.
 
+use ratatui::layout::Rect;
 use tensor_tui_core::internal::Measure;
 use tensor_tui_core::{Scalar, Stats};
 use unicode_width::UnicodeWidthStr;
 
+use super::fine;
 use super::reduction::{Painted, Reduction};
 use super::spread::{Sample, Strays};
 use super::tiles::{Tile, Tiles};
 use super::{Mode, Picture};
-use crate::colour::{Scale, Scaling};
+use crate::colour::{Scale, Scaling, Spread};
 use crate::explorer::document::Document;
 use crate::explorer::document::sides::Side;
-use crate::explorer::layout::{Lattice, Mosaic, Regions};
-use crate::explorer::navigation::view::{Extra, View};
-use crate::explorer::plane::{COLUMNS, Pair, ROWS};
-use crate::explorer::query::{Answers, Status, Subject, Wanted};
+use crate::explorer::graphics::Graphics;
+use crate::explorer::labels::Labels;
+use crate::explorer::layout::{Lattice, Mosaic, Regions, Sheet};
+use crate::explorer::navigation::view::View;
+use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
+use crate::explorer::query::{Answers, Shared, Status, Subject, Wanted};
 use crate::explorer::search::hit_list::HitList;
-use crate::explorer::search::queries::HitProfile;
+use crate::explorer::search::queries::{HitProfile, HitScan};
 
 /// A lower body cannot spare a row for the scroll marks.
 const LOWEST_WITH_SCROLL_MARKS: u16 = 9;
+/// What labels add to the ruler of the rows, with their gap. Most tokens are shorter.
+const LABEL_GUTTER: u16 = 11;
+/// The least height and width of a body that spares room for labels.
+const SMALLEST_WITH_LABELS: Pair<u16> = [6, 40];
+/// The columns between two numbers: one for a mark after the first, and one before the second.
+pub const NUMBER_GAP: usize = 2;
+/// The rows' ranges are found for this many at once, so that scrolling seldom waits for them.
+const SCALED_AT_ONCE: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct Body<'a> {
@@ -28,7 +40,10 @@ pub struct Body<'a> {
     pub document: &'a Document,
     pub hits: HitList<'a>,
     pub answers: &'a Answers,
+    pub labels: Labels<'a>,
     pub regions: Regions,
+    /// `None` if the terminal has no real pixels.
+    pub graphics: Option<Graphics>,
 }
 
 impl<'a> Body<'a> {
@@ -38,10 +53,12 @@ impl<'a> Body<'a> {
         wanted.add(self.reduction());
         wanted.add(self.document.numbers().map(|subject| self.sample_of(subject)));
         wanted.add(self.strays_query());
+        wanted.add(self.document.numbers().and_then(|subject| self.row_ranges_of(subject)));
         if let Some((_, twin)) = self.twin() {
             wanted.add(self.tile_queries(Some(twin)));
             wanted.add(self.reduction_of(twin));
             wanted.add([self.sample_of(twin)]);
+            wanted.add(self.row_ranges_of(twin));
         }
         for side in [Side::Result, Side::Reference, Side::Difference] {
             wanted.add(self.cursor_tile_queries(side));
@@ -50,19 +67,48 @@ impl<'a> Body<'a> {
 
     pub fn mosaic(&self) -> Option<Mosaic> {
         let view = self.view;
-        let (axis, extra) = view.extra()?;
-        if extra != Extra::Mosaic || self.picture.mode != Mode::Heatmap || view.zoom() > 0 {
+        let axis = view.mosaic()?;
+        if self.picture.mode != Mode::Heatmap || view.zoom() > 0 {
             return None;
         }
-        let len = view.shape()[axis];
-        Mosaic::new(self.regions.body, view.plane().size, axis, len, view.cursor()[axis])
+        Mosaic::new(self.regions.body, self.sheet(), axis, view.shape()[axis], view.cursor()[axis])
     }
 
     pub fn rgb_axis(&self) -> Option<usize> {
-        match self.view.extra() {
-            Some((axis, Extra::Rgb)) if self.picture.mode == Mode::Heatmap => Some(axis),
-            _ => None,
-        }
+        if self.picture.mode == Mode::Heatmap { self.view.rgb() } else { None }
+    }
+
+    fn sheet(&self) -> Sheet {
+        let is_image = self.rgb_axis().is_some();
+        Sheet { size: self.view.plane().size, flipped: self.view.flipped(), is_image }
+    }
+
+    /// Each plane of a heatmap, and where it lies: one, or the panels of a mosaic.
+    pub fn panes(&self) -> Vec<(Plane, Lattice)> {
+        let view = self.view;
+        let Some(mosaic) = self.mosaic() else { return vec![(view.plane(), self.lattice())] };
+        let pane = |at: usize| {
+            let mut index = view.cursor().to_vec();
+            index[mosaic.axis] = at;
+            (Plane::through(&index, view.axes(), view.shape()), mosaic.panel(at))
+        };
+        mosaic.indices.clone().map(pane).collect()
+    }
+
+    /// One number is written out large, since it makes no table and no picture.
+    pub fn is_lone_number(&self) -> bool {
+        self.document.numbers().is_some_and(|subject| subject.len() == 1)
+    }
+
+    /// Whether the ruler of one side has room for the labels of its axis.
+    pub fn shows_labels(&self, side: usize) -> bool {
+        let Rect { height, width, .. } = self.regions.body;
+        let is_table = self.view.plane().size[ROWS] > 1;
+        let has_ruler = side == COLUMNS || (is_table && self.picture.mode != Mode::Plot);
+        has_ruler
+            && height >= SMALLEST_WITH_LABELS[ROWS]
+            && width >= SMALLEST_WITH_LABELS[COLUMNS]
+            && self.view.axes()[side].is_some_and(|axis| self.labels.of_axis(axis).is_some())
     }
 
     /// The side that is shown at the left of the chosen one.
@@ -94,11 +140,19 @@ impl<'a> Body<'a> {
 
     /// The lattice at up to `zoom` that leaves some rows free below it, and the zoom that it has.
     fn zoomed(&self, zoom: usize, free_rows: u16) -> (Lattice, usize) {
-        let plane = self.view.plane().size;
+        let plane = self.sheet();
         let mut area = self.regions.body;
         // The last column holds the scroll marks of the rows.
         area.width = area.width.saturating_sub(1);
         area.height -= free_rows;
+        if self.shows_labels(ROWS) {
+            area.x += LABEL_GUTTER;
+            area.width -= LABEL_GUTTER;
+        }
+        if self.shows_labels(COLUMNS) {
+            area.y += 1;
+            area.height -= 1;
+        }
         let (fitted, sides) = match self.picture.mode {
             Mode::Numbers => return (Lattice::of_numbers(area, plane, self.cell_width()), 0),
             Mode::Heatmap => (Lattice::of_pixels(area, plane), &[ROWS, COLUMNS][..]),
@@ -120,17 +174,19 @@ impl<'a> Body<'a> {
         let float = (picture.digits + 4).max(if dtype.size() > 8 { 8 } else { 7 });
         let value = match dtype.complex_part() {
             _ if !self.view.reduced().is_empty() => float,
-            _ if picture.shows_bits && dtype.is_numeric() => 2 * dtype.size() + 1,
+            _ if picture.shows_bits && dtype.is_numeric() => {
+                2 * dtype.size() + usize::from(dtype.complex_part().is_some())
+            }
             Some(_) => 2 * float + 1,
             None if dtype.is_float() => float,
-            None if dtype.is_numeric() => picture.widest_value + 1,
-            None => (picture.widest_value + 1).min(usize::from(self.regions.parts.size.width / 2)),
+            None if dtype.is_numeric() => picture.widest_value,
+            None => picture.widest_value.min(usize::from(self.regions.parts.size.width / 2)),
         };
         let [rows, columns] = self.view.plane().size;
         let label = if rows > 1 { columns.saturating_sub(1).to_string().len() } else { 0 };
         // Another side may be shown beside this one, and columns should stay put between them.
-        let least = if self.document.compared().is_some() { float } else { 3 };
-        value.max(label).max(least) + 1
+        let is_wide = self.document.compared().is_some() || self.shows_labels(COLUMNS);
+        value.max(label).max(if is_wide { float } else { 2 }) + NUMBER_GAP
     }
 
     /// The width of the widest integer or text that is known. Floats have a fixed width.
@@ -175,7 +231,7 @@ impl<'a> Body<'a> {
             window[axis] = 0..view.shape()[axis];
             measure = Measure::Mean;
         }
-        Some(Reduction { scan, window, block, measure })
+        Some(Reduction { scan, window, block, measure, is_fine: false })
     }
 
     /// The same reduction of another side.
@@ -185,7 +241,7 @@ impl<'a> Body<'a> {
         Some(reduction)
     }
 
-    pub fn painted(&self) -> Status<'a, Painted> {
+    pub fn painted(&self) -> Status<'a, Shared<Painted>> {
         self.answers.get_if(self.reduction())
     }
 
@@ -200,12 +256,13 @@ impl<'a> Body<'a> {
         self.scale_of(self.document.numbers()?)
     }
 
+    /// Side by side, the result and the reference share one.
     pub fn scale_of(&self, subject: &Subject) -> Option<Scale> {
-        let spread = if self.shows_reduction() || self.mosaic().is_some() {
-            &self.answers.get(&self.reduction_of(subject)?).so_far()?.spread
-        } else {
-            self.answers.get(&self.sample_of(subject)).done()?
-        };
+        let mut spread = self.spread_of(subject)?;
+        if let (Some((_, twin)), true) = (self.twin(), self.shares_scale()) {
+            let other = if twin == subject { self.document.numbers()? } else { twin };
+            spread = spread.join(&self.spread_of(other)?);
+        }
         let scaling = match self.picture.scaling {
             Scaling::Auto if self.rgb_axis().is_some() => Scaling::MinMax,
             Scaling::Auto if self.shows_reduction() && self.view.measure() == Measure::Zeros => {
@@ -213,7 +270,40 @@ impl<'a> Body<'a> {
             }
             chosen => chosen,
         };
-        Some(Scale::new(spread, scaling))
+        Some(Scale::new(&spread, scaling))
+    }
+
+    pub fn shares_scale(&self) -> bool {
+        matches!(self.document.side(), Side::Result | Side::Reference)
+    }
+
+    fn spread_of(&self, subject: &Subject) -> Option<Spread> {
+        if !self.shows_reduction() && self.mosaic().is_none() {
+            return self.answers.get(&self.sample_of(subject)).done().copied();
+        }
+        let spread = self.answers.get(&self.reduction_of(subject)?).so_far()?.spread;
+        let finer = self.answers.get_if(fine::reduction(self, subject)).done();
+        Some(finer.map_or(spread, |finer| spread.join(&finer.spread)))
+    }
+
+    /// The axis that rows run along, if each has a scale of its own.
+    pub fn scales_rows_along(&self) -> Option<usize> {
+        let is_wanted = self.picture.scaling == Scaling::Rows && self.rgb_axis().is_none();
+        if is_wanted { self.view.axes()[COLUMNS] } else { None }
+    }
+
+    /// The range of each whole row in and near the view, for a grid that has no reduction to say it.
+    pub fn row_ranges_of(&self, subject: &Subject) -> Option<Reduction> {
+        let along = self.scales_rows_along().filter(|_| self.reduction().is_none())?;
+        let [row_count, row_len] = self.view.plane().size;
+        let [rows, _] = self.lattice().shown_cells(self.view.top_left());
+        let end = row_count.min(rows.end.next_multiple_of(SCALED_AT_ONCE));
+        let window =
+            self.view.window([rows.start / SCALED_AT_ONCE * SCALED_AT_ONCE..end, 0..row_len]);
+        let mut block = vec![1; window.len()];
+        block[along] = row_len;
+        let scan = HitScan { subject: subject.clone(), flags: None, ..self.hits.scan()? };
+        Some(Reduction { scan, window, block, measure: Measure::Largest, is_fine: false })
     }
 
     fn sample_of(&self, subject: &Subject) -> Sample {
@@ -221,8 +311,8 @@ impl<'a> Body<'a> {
     }
 
     /// The only -Inf values that stand out, once the others are known to be a mask.
-    pub fn strays(&self) -> Option<&'a [Vec<usize>]> {
-        self.answers.get(&Strays(self.document.numbers()?.clone())).done()?.as_deref()
+    pub fn strays(&self) -> Option<&'a Shared<Vec<Vec<usize>>>> {
+        self.answers.get(&Strays(self.document.numbers()?.clone())).done()?.as_ref()
     }
 
     /// It takes a pass over the whole tensor, so it waits until some -Inf is on screen.

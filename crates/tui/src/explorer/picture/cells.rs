@@ -1,34 +1,36 @@
 use std::cell::RefCell;
-use std::collections::HashSet;
 
-use tensor_tui_core::internal::{Bin, Matcher};
+use tensor_tui_core::internal::Matcher;
 use tensor_tui_core::{Check, DType, Error, Scalar};
 
+use super::marking::{Marking, Marks};
+use super::pixels::{Colouring, Pixels};
 use super::reduction::{Painted, Reduction};
+use super::row_scales::RowScales;
 use super::tiles::Tiles;
-use crate::colour::{Class, Scale, class_of, class_of_bin};
+use crate::colour::{Class, Scale, class_of};
 use crate::explorer::context::Context;
 use crate::explorer::document::sides::Side;
 use crate::explorer::plane::{Pair, Plane};
-use crate::explorer::query::{Status, Subject};
+use crate::explorer::query::{Shared, Status, Subject};
 use crate::explorer::search::hit_list::HitSource;
 
-/// The visible values and how to class them, looked up once for a frame.
+/// The visible values of one side and how to class them, looked up once for a frame.
 pub struct Cells<'a> {
+    /// `None` if it holds no numbers.
+    pub subject: Option<Subject>,
     pub tiles: Tiles<'a>,
-    pub dtype: Option<DType>,
-    pub scale: Option<Scale>,
     pub reduction: Option<Reduction>,
-    pub painted: Status<'a, Painted>,
-    subject: Option<Subject>,
+    pub painted: Status<'a, Shared<Painted>>,
+    /// Once there is any of the reduction to show.
+    pub pixels: Option<Pixels>,
+    pub colouring: Colouring,
+    /// For elements. Pixels have their own.
+    row_scales: Option<RowScales>,
     matcher: Option<Matcher>,
     flags: Option<Tiles<'a>>,
     plane: Plane,
-    strays: Option<&'a [Vec<usize>]>,
-    /// The indices of the reduction's bins that hold a stray.
-    stray_bins: HashSet<Vec<usize>>,
-    rgb_axis: Option<usize>,
-    /// How a hit is drawn. The default check's hits have colours of their own.
+    /// What a hit is, however it is marked. The default check's hits have colours of their own.
     hit_class: Option<Class>,
     /// The special classes that have been drawn, for the legend.
     drawn: RefCell<Vec<Class>>,
@@ -36,69 +38,107 @@ pub struct Cells<'a> {
 
 impl<'a> Cells<'a> {
     pub fn of(cx: &Context<'a>) -> Self {
-        let reduction = cx.body.reduction();
-        let strays = cx.body.strays();
-        let stray_bins =
-            strays.into_iter().flatten().filter_map(|index| reduction.as_ref()?.bin_of(index));
-        Self {
-            tiles: cx.body.tiles(),
-            subject: cx.document.numbers().cloned(),
-            dtype: cx.document.numbers().map(|subject| subject.dtype()),
-            scale: cx.body.scale(),
-            plane: cx.view.plane(),
-            strays,
-            stray_bins: stray_bins.collect(),
-            reduction,
-            painted: cx.body.painted(),
-            matcher: cx
-                .document
-                .numbers()
-                .and_then(|subject| Matcher::new(cx.search.check(), subject).ok()),
-            flags: cx.body.flag_tiles(),
-            rgb_axis: cx.body.rgb_axis(),
-            hit_class: hit_class(cx, cx.document.side()),
-            drawn: RefCell::default(),
-        }
+        Self::of_side(cx, cx.document.side(), cx.document.numbers(), cx.body.tiles())
     }
 
-    /// The same cells of another side. The result and the reference share one scale.
-    pub fn of_twin(cx: &Context<'a>, side: Side, subject: &Subject) -> Self {
-        let own = Self::of(cx);
-        let reduction = cx.body.reduction_of(subject);
-        Self {
-            tiles: cx.body.tiles_of(subject),
-            subject: Some(subject.clone()),
-            dtype: Some(subject.dtype()),
-            scale: if matches!(cx.document.side(), Side::Result | Side::Reference) {
-                own.scale
-            } else {
-                cx.body.scale_of(subject)
-            },
+    /// The same cells of the side that is shown beside those.
+    pub fn of_twin(cx: &Context<'a>) -> Option<Self> {
+        let (side, subject) = cx.body.twin()?;
+        Some(Self::of_side(cx, side, Some(subject), cx.body.tiles_of(subject)))
+    }
+
+    fn of_side(cx: &Context<'a>, side: Side, subject: Option<&Subject>, tiles: Tiles<'a>) -> Self {
+        let body = &cx.body;
+        let reduction = subject.and_then(|subject| body.reduction_of(subject));
+        let scale = subject.and_then(|subject| body.scale_of(subject));
+        let mut cells = Self {
+            subject: subject.cloned(),
+            tiles,
             painted: cx.answers.get_if(reduction.clone()),
             reduction,
-            matcher: Matcher::new(cx.search.check(), subject).ok(),
+            pixels: None,
+            colouring: Colouring {
+                scale,
+                scales_rows_along: body.scales_rows_along(),
+                strays: body.strays().cloned(),
+                rgb_axis: body.rgb_axis(),
+                marking: Marking::None,
+            },
+            row_scales: subject.zip(scale).and_then(|(subject, scale)| {
+                let ranges = body.row_ranges_of(subject)?;
+                let painted = cx.answers.get(&ranges).done()?;
+                Some(RowScales::new(&ranges, painted, body.scales_rows_along()?, &scale))
+            }),
+            matcher: subject.and_then(|subject| Matcher::new(cx.search.check(), subject).ok()),
+            flags: body.flag_tiles(),
+            plane: cx.view.plane(),
             hit_class: hit_class(cx, side),
-            ..own
+            drawn: RefCell::default(),
+        };
+        if let Some(class) = cells.hit_class {
+            // That side holds nothing but the marks.
+            let is_mismatch = side == Side::Mismatch && class == Class::Mismatch;
+            let marks = if is_mismatch { Marks::Full } else { cx.picture.marks };
+            cells.colouring.marking = Marking::new(marks, class, cells.hits_among_spots(cx));
         }
+        let painted = cells.reduction.as_ref().zip(cells.painted.so_far());
+        cells.pixels =
+            painted.map(|(reduction, painted)| Pixels::new(reduction, painted, &cells.colouring));
+        cells
+    }
+
+    fn hits_among_spots(&self, cx: &Context<'_>) -> [usize; 2] {
+        if self.reduction.is_some() {
+            return self.painted.so_far().map_or([0, 0], |painted| painted.hits_among_bins);
+        }
+        let [rows, columns] = cx.body.lattice().shown_cells(cx.view.top_left());
+        let shown = rows.clone().flat_map(|row| columns.clone().map(move |column| [row, column]));
+        [shown.filter(|cell| self.is_hit(*cell)).count(), rows.len() * columns.len()]
+    }
+
+    pub fn dtype(&self) -> Option<DType> {
+        self.subject.as_ref().map(|subject| subject.dtype())
     }
 
     pub fn failure(&self) -> Option<&Error> {
         if let Status::Failed(error) = self.painted { Some(error) } else { self.tiles.failure }
     }
 
+    /// Of the row that holds the element at `index`.
+    pub fn scale_at(&self, index: &[usize]) -> Option<Scale> {
+        match (&self.pixels, &self.row_scales) {
+            (Some(pixels), _) => pixels.scale_at(index),
+            (None, Some(scales)) => scales.at(index).or(self.colouring.scale),
+            (None, None) => self.colouring.scale,
+        }
+    }
+
+    fn is_hit(&self, cell: Pair<usize>) -> bool {
+        match &self.flags {
+            Some(flags) => flags.value(cell) == Some(Scalar::Bool(true)),
+            None => (self.matcher.as_ref().zip(self.tiles.bytes(cell)))
+                .is_some_and(|(matcher, bytes)| matcher.matches_bytes(bytes)),
+        }
+    }
+
     /// The class of one element of the plane.
     pub fn class_at(&self, cell: Pair<usize>) -> Class {
-        let Some((value, bytes)) = self.tiles.value(cell).zip(self.tiles.bytes(cell)) else {
-            return Class::Plain;
-        };
-        let is_hit = match &self.flags {
-            Some(flags) => flags.value(cell) == Some(Scalar::Bool(true)),
-            None => self.matcher.as_ref().is_some_and(|matcher| matcher.matches_bytes(bytes)),
-        };
+        let Some(value) = self.tiles.value(cell) else { return Class::Plain };
+        let is_hit = self.is_hit(cell);
         if !is_hit && self.is_missing(cell) {
             return self.note(Class::Mask);
         }
-        self.note(self.class(&value, is_hit, || self.plane.index_at(cell)))
+        let is_marked = is_hit && self.colouring.marking.colour().is_some();
+        self.note(self.class(&value, is_marked, &self.plane.index_at(cell)))
+    }
+
+    /// Whether the spot that holds the element at `index` is a hit that only a dot marks.
+    pub fn has_dot(&self, index: &[usize]) -> bool {
+        self.colouring.marking.has_dots()
+            && match &self.pixels {
+                Some(pixels) => pixels.has_hit(index),
+                None => self.is_hit(self.plane.cell_of(index)),
+            }
     }
 
     pub fn is_missing(&self, cell: Pair<usize>) -> bool {
@@ -117,72 +157,48 @@ impl<'a> Cells<'a> {
         }
     }
 
-    pub fn class(&self, value: &Scalar, is_hit: bool, index: impl Fn() -> Vec<usize>) -> Class {
+    pub fn class(&self, value: &Scalar, is_hit: bool, index: &[usize]) -> Class {
         let Some(number) = value.to_f64() else { return Class::Plain };
-        let class = match class_of(number, self.scale.as_ref()) {
-            Class::NegInf
-                if self.strays.is_some_and(|all| all.binary_search(&index()).is_err()) =>
-            {
-                Class::Mask
-            }
+        let is_no_stray = |strays: &Shared<Vec<Vec<usize>>>| {
+            strays.binary_search_by(|stray| stray[..].cmp(index)).is_err()
+        };
+        let class = match class_of(number, self.scale_at(index).as_ref()) {
+            Class::NegInf if self.colouring.strays.as_ref().is_some_and(is_no_stray) => Class::Mask,
             class => class,
         };
         if is_hit && !class.stands_out() { self.hit_class.unwrap_or(class) } else { class }
     }
 
-    pub fn bin_at(&self, index: &[usize]) -> Option<(&'a Bin, bool)> {
-        self.reduction.as_ref()?.bin_at(self.painted.so_far()?, index)
-    }
-
     /// The class of the pixel that holds the element at `index`.
     pub fn pixel_class(&self, index: &[usize]) -> Class {
-        let Some((axis, scale)) = self.rgb_axis.zip(self.scale) else {
-            return self.note(self.bin_class(index));
-        };
-        // A fourth channel gives no colour, but must not hide a hit.
-        let indices =
-            [0, 1, 2, 3].map(|channel| [&index[..axis], &[channel], &index[axis + 1..]].concat());
-        let channels = indices.each_ref().map(|index| self.bin_at(index));
-        let special =
-            indices.iter().map(|index| self.bin_class(index)).filter(|class| class.stands_out());
-        let intensity = |bin: Option<(&Bin, bool)>| {
-            bin.and_then(|bin| bin.0.value()).map_or(0.0, |x| 255.0 * scale.share_of(x))
-        };
-        let colour = Class::Colour([0, 1, 2].map(|channel| intensity(channels[channel]) as u8));
-        self.note(special.max_by(|a, b| a.loudness().total_cmp(&b.loudness())).unwrap_or(colour))
+        self.note(self.pixels.as_ref().map_or(Class::Plain, |pixels| pixels.class(index)))
     }
 
     /// The one value that speaks for the bin that holds the element at `index`.
     pub fn stand_in(&self, index: &[usize]) -> Option<Scalar> {
-        let (bin, _) = self.bin_at(index)?;
+        let pixels = self.pixels.as_ref()?;
+        let (bin, _) = pixels.bin_at(index)?;
         Some(match bin.value() {
             _ if bin.has_nan() => f64::NAN.into(),
             _ if bin.has_pos_inf() => f64::INFINITY.into(),
-            Some(value) if !bin.has_neg_inf() || self.is_masked(bin, index) => value.into(),
+            Some(value) if !bin.has_neg_inf() || pixels.is_masked(bin, index) => value.into(),
             _ if bin.has_neg_inf() => f64::NEG_INFINITY.into(),
             _ => Scalar::Label(if bin.has_mask() { self.name_of_grey() } else { "…" }.into()),
         })
     }
 
-    fn bin_class(&self, index: &[usize]) -> Class {
-        let Some((bin, has_hit)) = self.bin_at(index) else { return Class::Plain };
-        let hit = if has_hit { self.hit_class } else { None };
-        class_of_bin(bin, hit, self.is_masked(bin, index), self.scale.as_ref())
-    }
-
-    /// Whether the bin has -Inf, and all of it belongs to a mask.
-    fn is_masked(&self, bin: &Bin, index: &[usize]) -> bool {
-        let place = || self.reduction.as_ref()?.bin_of(index);
-        bin.has_neg_inf()
-            && self.strays.is_some()
-            && place().is_some_and(|place| !self.stray_bins.contains(&place))
-    }
-
-    fn note(&self, class: Class) -> Class {
+    pub fn note(&self, class: Class) -> Class {
         if !matches!(class, Class::Level(_) | Class::Colour(_)) && !self.has_drawn(class) {
             self.drawn.borrow_mut().push(class);
         }
         class
+    }
+
+    /// For a legend that serves the other side too.
+    pub fn note_all_of(&self, other: &Self) {
+        for class in other.drawn.borrow().iter() {
+            self.note(*class);
+        }
     }
 
     pub fn has_drawn(&self, class: Class) -> bool {

@@ -4,9 +4,14 @@ pub mod action;
 pub mod body;
 pub mod cells;
 pub mod draw;
+pub mod fine;
+pub mod marking;
 pub mod mouse;
 pub mod perform;
+mod pixels;
 pub mod reduction;
+mod rendering;
+mod row_scales;
 mod spread;
 pub mod tiles;
 mod typed;
@@ -15,6 +20,7 @@ use tensor_tui_core::internal::Measure;
 
 use super::plane::Pair;
 use crate::colour::Scaling;
+use marking::Marks;
 
 /// Seventeen significant digits tell any two float64 values apart.
 const MOST_DIGITS: usize = 17;
@@ -27,11 +33,12 @@ pub const MEASURES: [(Measure, &str); 4] = [
     (Measure::Zeros, "zeros"),
 ];
 
-pub const SCALINGS: [(Scaling, &str); 4] = [
+pub const SCALINGS: [(Scaling, &str); 5] = [
     (Scaling::Auto, "auto"),
     (Scaling::Log, "log"),
     (Scaling::Linear, "linear"),
     (Scaling::MinMax, "min-max"),
+    (Scaling::Rows, "rows"),
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -48,6 +55,7 @@ pub struct Picture {
     /// Significant digits of a float in the grid.
     digits: usize,
     scaling: Scaling,
+    marks: Marks,
     shows_bits: bool,
     /// Borders are drawn around blocks of this many rows and columns.
     tile: Option<Pair<usize>>,
@@ -63,6 +71,7 @@ impl Default for Picture {
             mode: Mode::Numbers,
             digits: 4,
             scaling: Scaling::Auto,
+            marks: Marks::Auto,
             shows_bits: false,
             tile: None,
             wants_twin: false,
@@ -105,6 +114,10 @@ impl Picture {
 
     pub fn scaling(&self) -> Scaling {
         self.scaling
+    }
+
+    pub fn marks(&self) -> Marks {
+        self.marks
     }
 
     pub fn shows_bits(&self) -> bool {

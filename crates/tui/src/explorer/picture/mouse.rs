@@ -20,8 +20,12 @@ pub fn point(mouse: Mouse, position: Position, cx: &Context<'_>) -> Vec<Effect> 
         }
         Mouse::Wheel(down, right) => {
             let mut view = cx.view.clone();
-            let by = [ROWS_PER_NOTCH * down, right];
-            view.scroll_by(by, &cx.body.lattice(), cx.body.cells_per_step());
+            let lattice = cx.body.lattice();
+            view.scroll_by(
+                lattice.oriented([ROWS_PER_NOTCH * down, right]),
+                &lattice,
+                cx.body.cells_per_step(),
+            );
             vec![Effect::SetView(view)]
         }
         Mouse::Press => {

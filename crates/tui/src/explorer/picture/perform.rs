@@ -1,15 +1,18 @@
 use super::action::PictureAction;
 use super::body::Body;
+use super::marking::{MARKS, Marks};
 use super::typed::{parse_range, parse_tile};
 use super::{MEASURES, Mode, Picture, SCALINGS};
 use crate::colour::{Map, Scaling};
+use crate::explorer::catalogue::action::CatalogueAction;
 use crate::explorer::choice::pick;
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
 use crate::explorer::layout::{Parts, Regions};
 use crate::explorer::navigation::PendingMove;
 use crate::explorer::navigation::seek::Seek;
-use crate::explorer::navigation::view::{Extra, View};
+use crate::explorer::navigation::view::View;
+use crate::explorer::panel::action::PanelAction;
 use crate::explorer::plane::volume;
 
 /// A plane with no more cells says little alone, so its heatmap opens as a mosaic.
@@ -50,10 +53,18 @@ pub fn perform(action: PictureAction, argument: Option<&str>, cx: &Context<'_>) 
                 }
             }
         }
-        PictureAction::Rgb if cx.body.rgb_axis().is_some() => view.drop_extra(),
-        PictureAction::Rgb => {
-            view.show_extra(colour_axis(cx)?, Extra::Rgb);
-            picture.mode = Mode::Heatmap;
+        PictureAction::Rgb => match cx.body.rgb_axis() {
+            Some(axis) if argument.is_none() => view.free(axis),
+            _ => show_rgb(argument, &mut picture, &mut view, cx)?,
+        },
+        PictureAction::Marks => {
+            let toggled = if picture.marks == Marks::Off { "auto" } else { "off" };
+            picture.marks = pick(&MARKS, picture.marks, argument.unwrap_or(toggled))?.0;
+            afterwards = Some(Effect::notify(match picture.marks {
+                Marks::Auto => "a few hits get a colour, and many get dots",
+                Marks::Off => "hits are not marked; NaN and Inf keep their colours",
+                Marks::Full => "every hit gets a colour",
+            }));
         }
         PictureAction::Measure => {
             let (measure, name) = pick(&MEASURES, view.measure(), typed)?;
@@ -81,13 +92,16 @@ pub fn perform(action: PictureAction, argument: Option<&str>, cx: &Context<'_>) 
         PictureAction::MoreDigits => afterwards = Some(add_digits(1, &mut picture)),
         PictureAction::FewerDigits => afterwards = Some(add_digits(-1, &mut picture)),
         PictureAction::SideBySide => {
-            cx.findings.require_pair()?;
+            cx.findings.require_pair(cx.keys)?;
             picture.wants_twin = cx.body.twin().is_none();
             let has_twin = cx.document.compared().is_some();
             let has_room = !Regions::new(Parts { has_twin, ..cx.regions.parts }).twin.is_empty();
             if !has_room {
-                afterwards =
-                    Some(Effect::notify("there is no room for two; p and T hide the panels"));
+                let (panel, list) =
+                    (cx.keys.hint(PanelAction::Toggle), cx.keys.hint(CatalogueAction::Toggle));
+                afterwards = Some(Effect::Notify(format!(
+                    "there is no room for two; {panel} and {list} hide the panels"
+                )));
             }
         }
     }
@@ -122,14 +136,9 @@ fn toggle_mode(
     if picture.mode == Mode::Plot && columns == 1 {
         view.transpose();
     }
-    if picture.mode == Mode::Heatmap && view.extra().is_none() && rows * columns <= TINY_PLANE {
-        let free = view.fixed_axes().into_iter().filter(|axis| !view.reduced().contains(axis));
-        if let Some(longest) = free.max_by_key(|axis| view.shape()[*axis])
-            && view.shape()[longest] >= SHORTEST_MOSAIC_AXIS
-        {
-            view.choose(longest);
-            view.show_extra(longest, Extra::Mosaic);
-        }
+    let is_plain = view.mosaic().is_none() && view.rgb().is_none();
+    if picture.mode == Mode::Heatmap && is_plain && rows * columns <= TINY_PLANE {
+        offer_mosaic(SHORTEST_MOSAIC_AXIS, view);
     }
     Ok(())
 }
@@ -165,22 +174,45 @@ fn choose_fixed_axis(name: &str, view: &mut View) -> Result<(), String> {
 
 fn toggle_mosaic(axis: usize, picture: &mut Picture, view: &mut View, cx: &Context<'_>) {
     if cx.body.mosaic().is_some_and(|mosaic| mosaic.axis == axis) {
-        view.drop_extra();
+        view.free(axis);
     } else {
-        view.show_extra(axis, Extra::Mosaic);
+        view.show_mosaic(axis);
         picture.mode = Mode::Heatmap;
     }
 }
 
-/// The last axis of length 3, or else of length 4.
-fn colour_axis(cx: &Context<'_>) -> Result<usize, &'static str> {
-    let shape = cx.view.shape();
-    let last_of_length = |wanted: usize| shape.iter().rposition(|len| *len == wanted);
-    let is_numeric = cx.document.subject().is_some_and(|subject| subject.dtype().is_numeric());
-    match last_of_length(3).or(last_of_length(4)) {
-        Some(axis) if is_numeric && shape.len() >= 3 => Ok(axis),
-        _ => Err("RGB needs an axis of length 3 or 4, and two others"),
+fn offer_mosaic(shortest: usize, view: &mut View) {
+    if let Some(axis) = view.longest_free_axis().filter(|axis| view.shape()[*axis] >= shortest) {
+        view.choose(axis);
+        view.show_mosaic(axis);
     }
+}
+
+/// Unless its axis is named, a batch of images is laid out as a mosaic too.
+fn show_rgb(
+    name: Option<&str>,
+    picture: &mut Picture,
+    view: &mut View,
+    cx: &Context<'_>,
+) -> Result<(), String> {
+    let shape = cx.view.shape();
+    let axis = match name {
+        Some(name) => Some(view.axis_named(name)?).filter(|axis| matches!(shape[*axis], 3 | 4)),
+        None => colour_axis(shape),
+    };
+    let axis = axis.filter(|_| cx.document.numbers().is_some() && shape.len() >= 3);
+    view.show_rgb(axis.ok_or("RGB needs an axis of length 3 or 4, and two others")?);
+    picture.mode = Mode::Heatmap;
+    if name.is_none() && view.mosaic().is_none() {
+        offer_mosaic(2, view);
+    }
+    Ok(())
+}
+
+/// The last axis of length 3, or else of length 4.
+pub fn colour_axis(shape: &[usize]) -> Option<usize> {
+    let last_of_length = |wanted: usize| shape.iter().rposition(|len| *len == wanted);
+    last_of_length(3).or(last_of_length(4))
 }
 
 fn add_digits(more: isize, picture: &mut Picture) -> Effect {

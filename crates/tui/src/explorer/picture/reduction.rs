@@ -5,7 +5,7 @@ use tensor_tui_core::{Check, Result};
 
 use crate::colour::Spread;
 use crate::explorer::plane::{Window, volume};
-use crate::explorer::query::{Lane, Query, Reporter, Subject, proceed};
+use crate::explorer::query::{Lane, Query, Reporter, Shared, Subject, proceed};
 use crate::explorer::search::queries::HitScan;
 
 /// An exact reduction of a window. It knows nothing of colours, so changing them rescans nothing.
@@ -15,11 +15,16 @@ pub struct Reduction {
     pub window: Window,
     pub block: Vec<usize>,
     pub measure: Measure,
+    /// It is for real pixels: large, in no hurry, and of no use until it is whole.
+    pub is_fine: bool,
 }
 
+#[derive(Debug)]
 pub struct Painted {
     pub bins: Reduced,
     pub spread: Spread,
+    /// How many bins hold a hit, and how many there are.
+    pub hits_among_bins: [usize; 2],
     /// The scan's flags, reduced alike.
     flags: Option<Reduced>,
 }
@@ -51,13 +56,18 @@ impl Reduction {
 }
 
 impl Query for Reduction {
-    type Answer = Painted;
+    type Answer = Shared<Painted>;
 
     fn lane(&self) -> Lane {
-        if Lane::for_scan_of(volume(&self.window)) == Lane::Scan { Lane::Scan } else { Lane::Cells }
+        let is_quick = Lane::for_scan_of(volume(&self.window)) != Lane::Scan;
+        if is_quick && !self.is_fine { Lane::Cells } else { Lane::Scan }
     }
 
-    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Painted> {
+    fn is_worth_keeping(&self) -> bool {
+        !self.is_fine
+    }
+
+    fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
         let HitScan { subject, check, flags } = &self.scan;
         let slice = self.window.iter().cloned().collect();
         let reduce_flags = |flags: &Subject| {
@@ -66,14 +76,22 @@ impl Query for Reduction {
             })
         };
         let flags = flags.as_ref().map(reduce_flags).transpose()?;
-        let paint = |bins: &Reduced| Painted {
-            bins: bins.clone(),
-            spread: Spread::of_bins(bins, subject.dtype()),
-            flags: flags.clone(),
+        let paint = |bins: &Reduced| {
+            let with_hits = flags.as_ref().unwrap_or(bins).bins().filter(|bin| bin.has_hit());
+            Shared::new(Painted {
+                bins: bins.clone(),
+                spread: Spread::of_bins(bins, subject.dtype()),
+                hits_among_bins: [with_hits.count(), bins.shape().iter().product()],
+                flags: flags.clone(),
+            })
         };
         let total = volume(&self.window);
         let report = |bins: &Reduced| {
-            if bins.scanned() < total { reporter.partial(|| paint(bins)) } else { proceed(true) }
+            if bins.scanned() < total && !self.is_fine {
+                reporter.partial(|| paint(bins))
+            } else {
+                proceed(reporter.is_wanted())
+            }
         };
         subject
             .slice(&slice)?

@@ -4,7 +4,7 @@ use tensor_tui_core::Result;
 
 use crate::colour::Spread;
 use crate::explorer::plane::Plane;
-use crate::explorer::query::{Lane, Query, Reporter, Subject, proceed};
+use crate::explorer::query::{Lane, Query, Reporter, Shared, Subject, proceed};
 
 /// How a plane's values are spread, from all of them or from runs spaced through it.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,7 +35,7 @@ impl Query for Sample {
 pub struct Strays(pub Subject);
 
 impl Query for Strays {
-    type Answer = Option<Vec<Vec<usize>>>;
+    type Answer = Option<Shared<Vec<Vec<usize>>>>;
 
     fn lane(&self) -> Lane {
         Lane::for_scan_of(self.0.len())
@@ -43,6 +43,8 @@ impl Query for Strays {
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
         let strays = self.0.strays_beside_mask(|| proceed(reporter.is_wanted()))?;
-        Ok(strays.filter(|strays| strays.first.len() == strays.count).map(|strays| strays.first))
+        Ok(strays
+            .filter(|strays| strays.first.len() == strays.count)
+            .map(|strays| Shared::new(strays.first)))
     }
 }

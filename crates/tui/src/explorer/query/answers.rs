@@ -20,6 +20,7 @@ type Erased = Box<dyn Any + Send>;
 trait AnyQuery: Any + Send + Sync {
     fn equals(&self, other: &dyn Any) -> bool;
     fn any_lane(&self) -> Lane;
+    fn is_any_worth_keeping(&self) -> bool;
     fn run_erased(&self, reporter: &mut Reporter<'_>) -> Result<Erased>;
 }
 
@@ -30,6 +31,10 @@ impl<Q: Query> AnyQuery for Q {
 
     fn any_lane(&self) -> Lane {
         self.lane()
+    }
+
+    fn is_any_worth_keeping(&self) -> bool {
+        self.is_worth_keeping()
     }
 
     fn run_erased(&self, reporter: &mut Reporter<'_>) -> Result<Erased> {
@@ -97,7 +102,9 @@ impl Answers {
                 self.0.push(Slot { query, progress: Progress::Pending, ticket });
             }
         }
-        others.retain(|slot| matches!(slot.progress, Progress::Finished(Ok(_))));
+        others.retain(|slot| {
+            matches!(slot.progress, Progress::Finished(Ok(_))) && slot.query.is_any_worth_keeping()
+        });
         self.0.extend(others.into_iter().take(SPARE_ANSWERS));
         jobs
     }

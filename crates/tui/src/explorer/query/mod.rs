@@ -21,6 +21,11 @@ pub trait Query: Any + PartialEq + Send + Sync {
 
     fn lane(&self) -> Lane;
 
+    /// Whether its answer is small enough to keep for a while, once it is no longer wanted.
+    fn is_worth_keeping(&self) -> bool {
+        true
+    }
+
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer>;
 }
 

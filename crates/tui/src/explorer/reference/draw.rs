@@ -1,10 +1,10 @@
-//! What is said of the reference: the verdict line, the panel's figures, and both values.
+//! What is said of the reference: the verdict line, and both values.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use tensor_tui_core::internal::compare::{Breach, Comparison, Rule, Worst, figure};
+use tensor_tui_core::internal::compare::{Breach, Comparison, Rule};
 
 use crate::diff::{Unfit, Verdict, excess};
 use crate::explorer::bits::hex_words;
@@ -13,7 +13,7 @@ use crate::explorer::context::Context;
 use crate::explorer::document::sides::{SIDES, Side, Sides};
 use crate::explorer::query::Status;
 use crate::explorer::widgets::{padded, put, row, two_ends};
-use crate::text::{brief, clip_end, exact, grouped, printable};
+use crate::text::{brief, clip_end, exact, printable};
 
 pub fn draw_verdict(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
     let (Some(sides), true) = (cx.document.sides(), cx.comparing.has_reference()) else { return };
@@ -80,34 +80,6 @@ fn verdict(sides: &Sides, cx: &Context<'_>) -> (&'static str, String) {
 fn extent(pair: &Comparison, breach: &Breach) -> String {
     let rule = if pair.mismatches > 0 { Rule::Mismatches } else { breach.rule };
     excess(pair, &Breach { rule, ..*breach })
-}
-
-pub fn draw_errors(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
-    let Some((pair, _)) = cx.findings.comparison().done() else { return };
-    let theme = cx.theme;
-    let worst =
-        |worst: &Option<Worst>| worst.as_ref().map_or("-".into(), |worst| figure(worst.error));
-    let assumed = if pair.is_precision_inferred { "assumed" } else { "precision" };
-    let lines = [
-        ("rel L2", figure(pair.rel_l2)),
-        ("median row", figure(pair.row_rel_l2)),
-        ("cosine", pair.cosine_text().unwrap_or("-".into())),
-        ("max abs", worst(&pair.max_abs)),
-        ("max rel", worst(&pair.max_rel)),
-        ("max ULP", worst(&pair.max_ulp)),
-        ("NaN or Inf", grouped(pair.non_finite)),
-        (assumed, pair.precision.to_string()),
-    ];
-    for (y, (label, value)) in lines.into_iter().enumerate() {
-        two_ends(screen, row(area, y), Line::styled(label, theme.faint()), value.into());
-    }
-    put(
-        screen,
-        area,
-        [8, 0],
-        &pair.tolerance.map(|tolerance| tolerance.to_string()).unwrap_or_default(),
-        theme.faint(),
-    );
 }
 
 /// The cursor's value on one side, and its bits.

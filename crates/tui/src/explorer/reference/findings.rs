@@ -4,10 +4,13 @@ use tensor_tui_core::internal::compare::{Cause, Comparison, Explanation, Judge, 
 use tensor_tui_probe::protocol::Against;
 
 use super::Comparing;
+use super::action::ReferenceAction;
 use super::queries::{Explain, Judged, Rearrangement, Verdicts};
 use crate::diff::{Step, account};
 use crate::explorer::document::Document;
+use crate::explorer::keymap::Keymap;
 use crate::explorer::query::{Answers, Status, Wanted};
+use crate::explorer::search::action::SearchAction;
 use crate::explorer::session::Session;
 use crate::live::{history_of, judge_in, path_of};
 
@@ -66,10 +69,11 @@ impl<'a> Findings<'a> {
     }
 
     /// What a program is to hold its later stops to, starting from the errors of this one.
-    pub fn against_for_later_stops(&self) -> Result<Against, &'static str> {
-        let (path, _) = self.comparing.path().ok_or(
-            "only a check or a reference's file can be left with the program; use / or :against",
-        )?;
+    pub fn against_for_later_stops(&self, keys: &Keymap) -> Result<Against, String> {
+        let (path, _) = self.comparing.path().ok_or_else(|| {
+            let (check, open) = (keys.hint(SearchAction::TypeCheck), keys.hint(ReferenceAction::Against));
+            format!("only a check or a reference's file can be left with the program; use {check} or {open}")
+        })?;
         let judge = self.judge_of_stop().unwrap_or_else(|| {
             let mut judge = Judge::new(Setting::Run);
             let outcomes = self.verdicts().so_far().into_iter().flat_map(|judged| &judged.outcomes);
@@ -91,17 +95,17 @@ impl<'a> Findings<'a> {
         if path == path_of(against) { judge_in(against) } else { None }
     }
 
-    pub fn require_reference(&self) -> Result<(), &'static str> {
+    pub fn require_reference(&self, keys: &Keymap) -> Result<(), String> {
         if self.comparing.has_reference() {
-            Ok(())
-        } else {
-            Err("there is no reference; Z marks one, and :against opens one")
+            return Ok(());
         }
+        let (mark, open) = (keys.hint(ReferenceAction::Mark), keys.hint(ReferenceAction::Against));
+        Err(format!("there is no reference; {mark} marks one, and {open} opens one"))
     }
 
     /// Fails with the reason why the selected tensor is compared with nothing.
-    pub fn require_pair(&self) -> Result<(), String> {
-        self.require_reference()?;
+    pub fn require_pair(&self, keys: &Keymap) -> Result<(), String> {
+        self.require_reference(keys)?;
         if self.comparing.is_aligning() {
             return Ok(());
         }

@@ -11,6 +11,7 @@ use crate::explorer::document::contents::Reference;
 use crate::explorer::document::sides::SIDES;
 use crate::explorer::effect::{Effect, Performed, Request};
 use crate::explorer::navigation::PendingMove;
+use crate::explorer::session::action::SessionAction;
 use crate::folders::expand_home;
 use crate::text::tolerance;
 
@@ -21,7 +22,7 @@ pub fn perform(action: ReferenceAction, argument: Option<&str>, cx: &Context<'_>
     let mut standard = cx.comparing.standard().clone();
     match action {
         ReferenceAction::Side => {
-            cx.findings.require_pair()?;
+            cx.findings.require_pair(cx.keys)?;
             Ok(vec![Effect::ShowSide(pick(&SIDES, cx.document.side(), typed)?.0)])
         }
         ReferenceAction::Tolerance => {
@@ -49,14 +50,14 @@ pub fn perform(action: ReferenceAction, argument: Option<&str>, cx: &Context<'_>
 }
 
 fn pair_anew(standard: Standard, cx: &Context<'_>) -> Performed {
-    cx.findings.require_reference()?;
+    cx.findings.require_reference(cx.keys)?;
     let to_origin = Effect::Await(Some(PendingMove::Origin { is_asked: true }));
     Ok(vec![Effect::SetStandard(standard.into()), to_origin])
 }
 
 /// It wraps at the end, as the hits do.
 fn next_divergent(cx: &Context<'_>) -> Performed {
-    cx.findings.require_reference()?;
+    cx.findings.require_reference(cx.keys)?;
     let status = cx.findings.verdicts();
     let judged = status.so_far().ok_or(STILL_COMPARING)?;
     let selected = cx.document.selected();
@@ -69,9 +70,10 @@ fn next_divergent(cx: &Context<'_>) -> Performed {
             Ok(vec![Effect::LeapToTensor(position, worst)])
         }
         None if status.done().is_none() => Err(STILL_COMPARING.into()),
-        None if cx.session.is_attached() => {
-            Err("no other tensor of this stop diverges; u runs on until one does".into())
-        }
+        None if cx.session.is_attached() => Err(format!(
+            "no other tensor of this stop diverges; {} runs on until one does",
+            cx.keys.hint(SessionAction::RunUntilHit)
+        )),
         None => Err("no other tensor that was compared diverges".into()),
     }
 }

@@ -19,6 +19,7 @@ use tensor_tui_probe::protocol::{Resume, Stop};
 use super::app::App;
 use super::document::contents::Item;
 use super::effect::Request;
+use super::graphics::PixelChoice;
 use super::scene::{Scene, Screen, Start};
 use super::settings::Settings;
 use super::terminal::{Event, Terminal, copy_through_tmux, is_under_tmux};
@@ -65,11 +66,12 @@ pub fn run(start: Start, source: Source) -> Result<Ending> {
         Err(error) if is_one_stop => (Settings::default(), Some(with_causes(&error))),
         loaded => (loaded?, None),
     };
-    let terminal = Terminal::open(is_one_stop).context("the explorer needs a terminal")?;
+    let pixels = if start.colour { settings.pixels } else { PixelChoice::Off };
+    let terminal = Terminal::open(is_one_stop, pixels).context("the explorer needs a terminal")?;
     let detected = Theme::from_environment(start.colour);
     let theme =
         Theme { light: settings.is_light.unwrap_or(detected.light), map: settings.map, ..detected };
-    let screen = Screen { size: terminal.size(), theme, keys: settings.keys };
+    let screen = Screen { size: terminal.size(), theme, keys: settings.keys, graphics: None };
     let mut app = App::new(start, screen).map_err(anyhow::Error::msg)?;
     if let Some(mistake) = mistake {
         app.notify(mistake);
@@ -205,6 +207,13 @@ impl Runtime {
             Event::Input(input) => return self.app.handle(input),
             Event::Ended => return Some(Request::Quit),
             Event::Resized(size) => self.app.update(|scene| scene.screen.size = size),
+            Event::Answered => {
+                let graphics = self.terminal.graphics();
+                if graphics != self.app.scene().screen.graphics {
+                    self.app.update(|scene| scene.screen.set_graphics(graphics));
+                }
+            }
+            Event::Ready => {}
             Event::Background(is_light) => {
                 let is_light = self.is_light.unwrap_or(is_light);
                 self.app.update(|scene| scene.screen.theme.light = is_light);

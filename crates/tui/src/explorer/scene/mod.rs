@@ -12,7 +12,9 @@ use super::context::Context;
 use super::document::Document;
 use super::document::contents::{Contents, Reference, Reloaded};
 use super::document::sides::Side;
+use super::graphics::Graphics;
 use super::keymap::Keymap;
+use super::labels::{Labelling, Labels};
 use super::layout::{Focus, Parts, Regions};
 use super::navigation::{Jump, Navigation, PendingMove};
 use super::panel::{self, measures::Measures};
@@ -24,7 +26,7 @@ use super::reference::{Attempt, Choice, Comparing};
 use super::search::Search;
 use super::search::hit_list::HitList;
 use super::session::{Session, diagnosis};
-use crate::colour::Theme;
+use crate::colour::{Depth, Theme};
 use crate::diff::Standard;
 use crate::lens::Lens;
 use crate::opened::Opened;
@@ -56,6 +58,17 @@ pub struct Screen {
     pub size: Size,
     pub theme: Theme,
     pub keys: Keymap,
+    pub graphics: Option<Graphics>,
+}
+
+impl Screen {
+    /// A terminal with real pixels has true colour too, which the legend needs to match them.
+    pub fn set_graphics(&mut self, graphics: Option<Graphics>) {
+        self.graphics = graphics;
+        if graphics.is_some() {
+            self.theme.depth = Depth::True;
+        }
+    }
 }
 
 /// The little that the scene must know of the components outside it, to make a context.
@@ -75,6 +88,7 @@ pub struct Scene {
     pub navigation: Navigation,
     pub search: Search,
     pub picture: Picture,
+    pub labelling: Labelling,
     pub answers: Answers,
     pub screen: Screen,
     pub focus: Focus,
@@ -92,6 +106,7 @@ impl Scene {
             comparing: Comparing::new(reference, start.standard),
             navigation: Navigation::default(),
             picture: Picture::default(),
+            labelling: Labelling::default(),
             answers: Answers::default(),
             screen,
             focus: Focus::Cells,
@@ -110,13 +125,22 @@ impl Scene {
         let view = navigation.view();
         let findings = Findings { comparing, document, session, answers };
         let hits = HitList { search, document, findings, cursor: view.cursor(), answers };
-        let panel_width = panel::width(document, view.shape());
+        let labels = self.labels();
+        let measures = Measures {
+            document,
+            view,
+            answers,
+            covers_slice: around.measures_slice,
+            is_in_depth: around.measures_in_depth,
+        };
+        let panel_width = panel::width(document, view.shape(), &labels);
         let regions = Regions::new(Parts {
             size: self.screen.size,
             focus: self.focus,
             catalogue_width: around.catalogue_width,
             panel_width,
             wants_panel: around.wants_panel,
+            folded_rows: panel::folded::height(&hits, &measures),
             pattern_rows: hits.pattern_lines(panel_width).len() as u16,
             has_banner: session.is_attached(),
             diagnosis_rows: session.diagnosis().map_or(0, diagnosis::height),
@@ -134,20 +158,36 @@ impl Scene {
             answers,
             findings,
             hits,
-            body: Body { picture, view, document, hits, answers, regions },
-            measures: Measures {
-                document,
+            labels,
+            body: Body {
+                picture,
                 view,
+                document,
+                hits,
                 answers,
-                covers_slice: around.measures_slice,
-                is_in_depth: around.measures_in_depth,
+                labels,
+                regions,
+                graphics: self.screen.graphics,
             },
+            measures,
             notice: self.notice.as_deref(),
             size: self.screen.size,
             regions,
             focus: self.focus,
             theme: &self.screen.theme,
             keys: &self.screen.keys,
+        }
+    }
+
+    fn labels(&self) -> Labels<'_> {
+        Labels { labelling: &self.labelling, document: &self.document, answers: &self.answers }
+    }
+
+    /// Says what came of labels that were being read, if they have been by now.
+    pub fn finish_reading_labels(&mut self) {
+        if let Some((labelling, notice)) = self.labels().newly_read() {
+            self.labelling = labelling;
+            self.notice = Some(notice);
         }
     }
 

@@ -132,6 +132,7 @@ impl Scene {
             slice: self.document.lens().slice.as_ref().map(ToString::to_string),
             expressions: self.document.expressions().iter().map(ToString::to_string).collect(),
             missing: self.document.lens().missing.as_ref().map(ToString::to_string),
+            labels: self.labelling.clone(),
             reference: self.comparing.path(),
             mark: self.comparing.mark().cloned(),
             tolerance: self.comparing.tolerance(),
@@ -147,6 +148,7 @@ impl Scene {
         *self.navigation.view_mut() = saved.view;
         self.picture.restore(saved.mode, saved.digits, saved.wants_twin);
         self.search.set_check(saved.check);
+        self.labelling = saved.labels;
         self.document.show_side(saved.side);
         let expressions = saved.expressions.iter().filter_map(|text| text.parse().ok()).collect();
         self.document.restore(expressions, saved.missing.and_then(|text| text.parse().ok()));

@@ -52,9 +52,13 @@ fn draw_list(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffe
             (true, _) => theme.accent(),
         };
         put(screen, area, [y, 0], if is_current { "▸" } else { " " }, theme.accent());
-        let class = cells.class(value, true, || index.clone());
-        let index = Span::styled(clip_start(&format!("{index:?}"), room), style);
+        let class = cells.class(value, true, index);
         let value = Span::styled(fit(value, 4), theme.ink(class));
-        two_ends(screen, row(padded(area), y), index.into(), value.into());
+        let mut place = Line::from(Span::styled(clip_start(&format!("{index:?}"), room), style));
+        let labels: String =
+            cx.labels.of_element(index).iter().map(|label| format!(" {label}")).collect();
+        let spare = room.saturating_sub(place.width() + value.width() + 1);
+        place.push_span(Span::styled(clip_end(&labels, spare), theme.faint()));
+        two_ends(screen, row(padded(area), y), place, value.into());
     }
 }

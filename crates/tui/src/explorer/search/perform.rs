@@ -26,7 +26,7 @@ pub fn perform(action: SearchAction, argument: Option<&str>, cx: &Context<'_>) -
             Ok(vec![Effect::SetSearch(search)])
         }
         (SearchAction::WorstFirst, _) => {
-            cx.findings.require_pair()?;
+            cx.findings.require_pair(cx.keys)?;
             search.lists_worst_first = !search.lists_worst_first;
             search.uses_check = false;
             let goes_to_worst = search.lists_worst_first;

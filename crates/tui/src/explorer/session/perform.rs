@@ -30,7 +30,9 @@ pub fn perform(action: SessionAction, argument: Option<&str>, cx: &Context<'_>) 
             return Ok(vec![set_check, Effect::Press(action.into())]);
         }
         (SessionAction::RunUntilHit, None) if stop.is_ok() && !cx.search.uses_check() => {
-            resume(Resume::UntilDivergence { against: cx.findings.against_for_later_stops()? })?
+            resume(Resume::UntilDivergence {
+                against: cx.findings.against_for_later_stops(cx.keys)?,
+            })?
         }
         (SessionAction::RunUntilHit, None) => {
             resume(Resume::UntilHit { check: cx.search.check().clone() })?

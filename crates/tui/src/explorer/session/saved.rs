@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tensor_tui_core::{Check, Tolerance};
 
 use crate::explorer::document::sides::Side;
+use crate::explorer::labels::Labelling;
 use crate::explorer::navigation::view::View;
 use crate::explorer::picture::Mode;
 use crate::explorer::reference::Mark;
@@ -24,6 +25,8 @@ pub struct SavedView {
     pub expressions: Vec<String>,
     #[serde(default)]
     pub missing: Option<String>,
+    #[serde(default)]
+    pub labels: Labelling,
     /// Its path, and its label if that is not the file's name.
     pub reference: Option<(PathBuf, Option<String>)>,
     pub mark: Option<Mark>,

@@ -9,12 +9,17 @@ use crate::explorer::choice::name_of;
 use crate::explorer::context::Context;
 use crate::explorer::document::PARTS;
 use crate::explorer::document::sides::{SIDES, Side};
-use crate::explorer::navigation::view::Extra;
+use crate::explorer::picture::marking::{MARKS, Marks};
 use crate::explorer::picture::{MEASURES, Mode, SCALINGS};
+use crate::explorer::plane::{COLUMNS, ROWS};
+use crate::explorer::session::action::SessionAction;
 
 pub fn reopening(cx: &Context<'_>) -> Result<String, String> {
     let (Some(entry), false) = (cx.document.current(), cx.session.is_attached()) else {
-        return Err("a live tensor cannot be opened again; D dumps it".into());
+        return Err(format!(
+            "a live tensor cannot be opened again; {} dumps it",
+            cx.keys.hint(SessionAction::Dump)
+        ));
     };
     let mut opened = cx.document.opened().clone();
     if let Some((path, _)) = cx.comparing.path() {
@@ -91,18 +96,28 @@ fn arrange_axes(cx: &Context<'_>, commands: &mut Vec<String>) {
         commands.push(format!("names {}", view.names().join(",")));
     }
     commands.extend(view.reduced().iter().map(|axis| format!("reduce {axis}")));
+    commands.extend(cx.labels.labelling.commands());
 }
 
 fn set_looks(cx: &Context<'_>, commands: &mut Vec<String>) {
     let picture = cx.picture;
     if picture.mode() != Mode::Numbers {
-        commands.push(match cx.view.extra() {
-            _ if picture.mode() == Mode::Plot => "plot".into(),
-            Some((axis, Extra::Mosaic)) => format!("mosaic {axis}"),
-            Some((_, Extra::Rgb)) => "rgb".into(),
-            None => "heatmap".into(),
-        });
+        let view = cx.view;
+        match (view.rgb(), view.mosaic()) {
+            _ if picture.mode() == Mode::Plot => commands.push("plot".into()),
+            (None, None) => commands.push("heatmap".into()),
+            (rgb, mosaic) => {
+                commands.extend(rgb.map(|axis| format!("rgb {axis}")));
+                commands.extend(mosaic.map(|axis| format!("mosaic {axis}")));
+            }
+        }
         commands.extend((0..cx.view.zoom()).map(|_| "zoom-in".into()));
+    }
+    for (side, command) in [(ROWS, "flip-rows"), (COLUMNS, "flip-columns")] {
+        commands.extend(cx.body.lattice().is_flipped(side).then(|| command.into()));
+    }
+    if picture.marks() != Marks::Auto {
+        commands.push(format!("marks {}", name_of(&MARKS, &picture.marks())));
     }
     if cx.view.measure() != Measure::Largest {
         commands.push(format!("measure {}", name_of(&MEASURES, &cx.view.measure())));

@@ -66,7 +66,10 @@ fn copy_values(cx: &Context<'_>) -> Result<Request, String> {
     }
     let values = chosen_values(cx)?;
     if values.len() > MOST_COPIED {
-        return Err(format!("more than {MOST_COPIED} values are too many to copy; w writes them"));
+        let write = cx.keys.hint(ShareAction::Write);
+        return Err(format!(
+            "more than {MOST_COPIED} values are too many to copy; {write} writes them"
+        ));
     }
     Ok(Request::CopyValues(values))
 }

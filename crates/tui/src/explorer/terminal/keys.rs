@@ -9,30 +9,18 @@ use ratatui::layout::Position;
 use termina::escape::osc::{ColorOrQuery, Osc};
 use termina::event::{KeyCode, KeyEvent, Modifiers, MouseButton, MouseEvent, MouseEventKind};
 
+use super::abilities::{Abilities, NAME_REPLY};
 use super::event::Event;
 use super::sequences::{Piece, Splitter};
 use crate::explorer::input::{Input, Key, Mouse};
 
-const REPLY_PATIENCE: Duration = Duration::from_millis(300);
-
 #[derive(Default)]
 pub struct Decoder {
     splitter: Splitter,
-    reply_due: Option<Instant>,
+    pub abilities: Abilities,
 }
 
 impl Decoder {
-    /// The bytes to send. They also ask for the terminal's attributes, which every terminal
-    /// answers, and answers last.
-    pub fn ask_for_background(&mut self) -> &'static [u8] {
-        self.reply_due = Some(Instant::now() + REPLY_PATIENCE);
-        b"\x1b]11;?\x1b\\\x1b[c"
-    }
-
-    pub fn reply_due(&self) -> Option<Instant> {
-        self.reply_due
-    }
-
     /// How soon [`idle`](Self::idle) must be called if no more bytes come.
     pub fn patience(&self) -> Option<Duration> {
         self.splitter.deadline().map(|due| due.saturating_duration_since(Instant::now()))
@@ -52,17 +40,23 @@ impl Decoder {
     }
 
     fn parse(&mut self, pieces: Vec<Piece>) -> Vec<Event> {
-        let parse = |piece| match piece {
-            Piece::Paste(text) => Some(termina::Event::Paste(text)),
-            Piece::Sequence(bytes) => {
-                // A new parser each time, so that what it cannot finish holds up nothing.
-                let mut parser = termina::Parser::default();
-                parser.parse(&bytes, false);
-                parser.pop()
-            }
-        };
         let mut events = Vec::new();
-        for event in pieces.into_iter().filter_map(parse) {
+        for piece in pieces {
+            let event = match piece {
+                Piece::Paste(text) => termina::Event::Paste(text),
+                Piece::Sequence(bytes) if self.abilities.read(&bytes) => {
+                    events.push(Event::Answered);
+                    continue;
+                }
+                Piece::Sequence(bytes) if bytes.starts_with(NAME_REPLY) => continue,
+                Piece::Sequence(bytes) => {
+                    // A new parser each time, so that what it cannot finish holds up nothing.
+                    let mut parser = termina::Parser::default();
+                    parser.parse(&bytes, false);
+                    let Some(event) = parser.pop() else { continue };
+                    event
+                }
+            };
             match event {
                 termina::Event::Key(event) => {
                     // Nothing is bound to Alt, so this was Esc and a key in quick succession.
@@ -78,7 +72,6 @@ impl Decoder {
                         events.push(Event::Background(3 * r + 6 * g + b > 10 * 128));
                     }
                 }
-                termina::Event::Csi(_) => self.reply_due = None,
                 _ => {}
             }
         }

@@ -1,10 +1,13 @@
 //! The terminal, borrowed for as long as the explorer runs.
 
+mod abilities;
+mod canvas;
 mod clipboard;
 mod event;
 mod guard;
 mod keys;
 mod mode;
+mod pace;
 mod sequences;
 
 use std::fs::File;
@@ -14,27 +17,33 @@ use std::time::{Duration, Instant};
 
 use crossterm::ExecutableCommand;
 use crossterm::clipboard::CopyToClipboard;
-use ratatui::backend::{Backend, CrosstermBackend};
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::Size;
 use tensor_tui_probe::protocol::wait;
 
+use super::graphics::{Frame, Graphics, PixelChoice};
 use crate::signals::{self, Caught};
+use canvas::Canvas;
 pub use clipboard::{copy_through_tmux, is_under_tmux};
 pub use event::Event;
 use keys::Decoder;
 use mode::FullScreen;
+use pace::Pace;
 
 /// How often an explorer at a stop looks whether its job still has the terminal. No signal says so
 /// when only the paused program is suspended.
 const FOREGROUND_LOOK: Duration = Duration::from_millis(100);
+const BACKGROUND_QUESTION: &[u8] = b"\x1b]11;?\x1b\\";
 
 /// Dropping it restores the terminal, the signal handlers and the panic hook.
 pub struct Terminal {
     input: File,
     output: File,
     decoder: Decoder,
-    shown: Buffer,
+    canvas: Canvas,
+    pace: Pace,
+    pixel_choice: PixelChoice,
+    /// Whether the last frame's pixels are not all sent.
+    has_pixels_waiting: bool,
     /// `None` while the job is in the background.
     screen: Option<FullScreen>,
     /// It is a paused program's terminal, and that program may be killed or suspended at any time.
@@ -44,7 +53,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn open(is_borrowed: bool) -> io::Result<Self> {
+    pub fn open(is_borrowed: bool, pixel_choice: PixelChoice) -> io::Result<Self> {
         let (input, output) = if io::stdin().is_terminal() && io::stdout().is_terminal() {
             let own = |stream: &dyn AsFd| stream.as_fd().try_clone_to_owned().map(File::from);
             (own(&io::stdin())?, own(&io::stdout())?)
@@ -60,14 +69,32 @@ impl Terminal {
             input,
             output,
             decoder: Decoder::default(),
-            shown: Buffer::default(),
+            canvas: Canvas::default(),
+            pace: Pace::default(),
+            pixel_choice,
+            has_pixels_waiting: false,
             screen,
             is_borrowed,
             signals,
             fatal_signal: None,
         };
-        terminal.output.write_all(terminal.decoder.ask_for_background())?;
+        terminal.ask_about_itself()?;
         Ok(terminal)
+    }
+
+    fn ask_about_itself(&mut self) -> io::Result<()> {
+        let about_pixels =
+            if self.pixel_choice == PixelChoice::Off { b"" } else { abilities::QUESTIONS };
+        self.pace.asked(0, Instant::now());
+        self.output.write_all(&[BACKGROUND_QUESTION, about_pixels, pace::QUESTION].concat())
+    }
+
+    /// `None` if it has no real pixels, or has not yet said so.
+    pub fn graphics(&self) -> Option<Graphics> {
+        let size = rustix::termios::tcgetwinsize(&self.output).ok()?;
+        let cell = [(size.ws_ypixel, size.ws_row), (size.ws_xpixel, size.ws_col)]
+            .map(|(pixels, cells)| usize::from(pixels.checked_div(cells).unwrap_or(0)));
+        self.decoder.abilities.graphics(self.pixel_choice, cell, is_under_tmux())
     }
 
     pub fn size(&self) -> Size {
@@ -80,23 +107,18 @@ impl Terminal {
     }
 
     /// Sends what differs from the last frame, in one write.
-    pub fn show(&mut self, frame: Buffer) -> io::Result<()> {
+    pub fn show(&mut self, frame: Frame) -> io::Result<()> {
+        self.has_pixels_waiting = false;
         if self.screen.is_none() || self.has_lost_terminal() {
             return Ok(());
         }
-        let mut bytes = Vec::new();
-        if self.shown.area != frame.area {
-            bytes.extend(b"\x1b[0m\x1b[2J");
-            self.shown = Buffer::empty(frame.area);
+        let mut update = self.canvas.update(frame, self.pace.allowance(Instant::now()))?;
+        self.has_pixels_waiting = update.is_partial;
+        if update.pixel_bytes > 0 {
+            update.bytes.extend(pace::QUESTION);
+            self.pace.asked(update.pixel_bytes, Instant::now());
         }
-        let changes = self.shown.diff(&frame);
-        if !changes.is_empty() {
-            // Colour was already decided; crossterm would decide again from NO_COLOR.
-            crossterm::style::force_color_output(true);
-            CrosstermBackend::new(&mut bytes).draw(changes.into_iter())?;
-        }
-        self.shown = frame;
-        self.output.write_all(&bytes)
+        self.output.write_all(&update.bytes)
     }
 
     /// Asks the terminal to set the clipboard, which also works over ssh.
@@ -105,21 +127,26 @@ impl Terminal {
     }
 
     pub fn forget_screen(&mut self) -> Event {
-        self.shown = Buffer::empty(Rect::ZERO);
+        self.canvas = Canvas::default();
         Event::Resized(self.size())
     }
 
     /// Blocks until there is input, a signal or a [`signals::wake`], or until `timeout`.
     pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<Vec<Event>> {
+        let now = Instant::now();
+        let until_ready = self
+            .has_pixels_waiting
+            .then(|| self.pace.closed_until(now).map_or(Duration::ZERO, |due| due - now));
+        let look = self.is_borrowed.then_some(FOREGROUND_LOOK);
         let timeout =
-            [timeout, self.decoder.patience(), self.is_borrowed.then_some(FOREGROUND_LOOK)]
-                .into_iter()
-                .flatten()
-                .min();
-        let mut events = self.read_input(timeout)?;
+            [timeout, self.decoder.patience(), look, until_ready].into_iter().flatten().min();
+        let mut events = self.read_events(timeout)?;
+        if self.has_pixels_waiting && self.pace.closed_until(Instant::now()).is_none() {
+            events.push(Event::Ready);
+        }
         for signal in self.signals.as_ref().map(Caught::take).unwrap_or_default() {
             events.push(match signal {
-                libc::SIGWINCH => self.forget_screen(),
+                libc::SIGWINCH => self.resize()?,
                 libc::SIGCONT => self.retake()?,
                 libc::SIGTSTP => self.suspend()?,
                 _ => {
@@ -134,6 +161,39 @@ impl Terminal {
             events.push(self.retake()?);
         }
         Ok(events)
+    }
+
+    /// A new size may come from a new font, whose characters have other sizes in pixels.
+    fn resize(&mut self) -> io::Result<Event> {
+        if self.graphics().is_some() && self.screen.is_some() && !self.has_lost_terminal() {
+            self.ask_about_itself()?;
+        }
+        Ok(self.forget_screen())
+    }
+
+    fn read_events(&mut self, timeout: Option<Duration>) -> io::Result<Vec<Event>> {
+        let events = self.read_input(timeout)?;
+        for event in &events {
+            match event {
+                Event::Answered => self.pace.answered(Instant::now()),
+                Event::Input(_) => self.pace.note_input(Instant::now()),
+                _ => {}
+            }
+        }
+        Ok(events)
+    }
+
+    /// An answer that came after we left would be typed into the shell.
+    fn await_answers(&mut self) {
+        while let Some(due) = self.pace.answer_due(Instant::now()) {
+            if let Some(signals) = &self.signals {
+                drop(signals.take());
+            }
+            match self.read_events(Some(due.saturating_duration_since(Instant::now()))) {
+                Ok(events) if !matches!(events[..], [Event::Ended]) => {}
+                _ => break,
+            }
+        }
     }
 
     fn leave_screen(&mut self) {
@@ -170,6 +230,7 @@ impl Terminal {
     }
 
     pub fn suspend(&mut self) -> io::Result<Event> {
+        self.await_answers();
         self.leave_screen();
         if let Some(signals) = &self.signals {
             signals.send_to_job(libc::SIGTSTP);
@@ -188,18 +249,7 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        // An answer that came after we left would be typed into the shell.
-        while let Some(left) =
-            self.decoder.reply_due().and_then(|due| due.checked_duration_since(Instant::now()))
-        {
-            if let Some(signals) = &self.signals {
-                drop(signals.take());
-            }
-            match self.read_input(Some(left)) {
-                Ok(events) if !matches!(events[..], [Event::Ended]) => {}
-                _ => break,
-            }
-        }
+        self.await_answers();
         self.leave_screen();
         if let Some((signals, signal)) = self.signals.take().zip(self.fatal_signal) {
             signals.pass_on(signal);

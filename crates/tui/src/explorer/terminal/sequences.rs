@@ -10,8 +10,8 @@ const CTRL_C: u8 = 3;
 const BELL: u8 = 7;
 const PASTE_START: &[u8] = b"\x1b[200~";
 const PASTE_END: &[u8] = b"\x1b[201~";
-/// The start of the only string that is asked for, the background's colour.
-const COLOUR_REPLY: &[u8] = b"\x1b]11;";
+/// The starts of the only strings that are asked for: the background's colour, and the name.
+const STRING_REPLIES: [&[u8]; 2] = [b"\x1b]11;", super::abilities::NAME_REPLY];
 
 /// For Esc and at most one more byte, which may have been typed.
 const KEYS_PATIENCE: Duration = Duration::from_millis(25);
@@ -118,8 +118,8 @@ fn first_sequence_len(bytes: &[u8]) -> Option<usize> {
             Some(if is_final { last + 3 } else { 1 })
         }
         [ESC, b'O', b'A'..=b'D' | b'F' | b'H' | b'P'..=b'S', ..] => Some(3),
-        [ESC, ..] if COLOUR_REPLY.starts_with(bytes) => None,
-        [ESC, ..] if bytes.starts_with(COLOUR_REPLY) => {
+        [ESC, ..] if STRING_REPLIES.iter().any(|start| start.starts_with(bytes)) => None,
+        [ESC, ..] if STRING_REPLIES.iter().any(|start| bytes.starts_with(start)) => {
             let end = 1 + bytes[1..].iter().position(u8::is_ascii_control)?;
             match bytes[end..] {
                 [BELL, ..] => Some(end + 1),

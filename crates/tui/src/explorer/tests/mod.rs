@@ -42,7 +42,12 @@ fn three_hits() -> Entry {
 impl Explorer {
     fn new(start: Start, width: u16, height: u16) -> Self {
         let theme = Theme { depth: Depth::Sixteen, light: false, map: Default::default() };
-        let screen = Screen { size: Size::new(width, height), theme, keys: Keymap::default() };
+        let screen = Screen {
+            size: Size::new(width, height),
+            theme,
+            keys: Keymap::default(),
+            graphics: None,
+        };
         Self(App::new(start, screen).unwrap())
     }
 
@@ -115,7 +120,7 @@ impl Explorer {
     }
 
     fn rows(&self, show: &mut dyn FnMut(&ratatui::buffer::Cell) -> String) -> String {
-        let frame = self.0.draw();
+        let frame = self.0.draw().cells;
         let rows = frame.content.chunks(usize::from(frame.area.width).max(1));
         rows.map(|row| row.iter().map(&mut *show).collect::<String>().trim_end().to_owned() + "\n")
             .collect()

@@ -16,7 +16,7 @@ fn needle() -> Entry {
 
 impl Explorer {
     fn draws(&self, class: Class) -> bool {
-        let frame = self.0.draw();
+        let frame = self.0.draw().cells;
         let colour = self.0.scene().screen.theme.pixel(class);
         self.0
             .context()

@@ -75,7 +75,7 @@ proptest! {
             }
             let app = &explorer.answer().0;
             let cx = app.context();
-            let frame = app.draw();
+            let frame = app.draw().cells;
             prop_assert!(!cx.answers.has_crashed());
             prop_assert!(frame.content.iter().all(|cell| !cell.symbol().contains(char::is_control)));
             if let Some(subject) = cx.document.subject().filter(|subject| !subject.is_empty()) {

@@ -4,6 +4,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::colour::{Class, Depth};
 use crate::explorer::bits::hex_words;
 use crate::explorer::context::Context;
+use crate::explorer::picture::body::NUMBER_GAP;
 use crate::explorer::picture::cells::Cells;
 use crate::explorer::plane::{COLUMNS, Pair, ROWS};
 use crate::explorer::widgets::put;
@@ -12,16 +13,21 @@ use crate::text::{clip_end, fit};
 pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
     let lattice = cx.body.lattice();
     let theme = cx.theme;
-    let [rows, columns] = lattice.shown(cx.view.top_left());
+    let [rows, columns] = lattice.tracks(cx.view.top_left());
     let cursor = cx.view.cell();
     let selection = cx.view.selection();
-    let room = lattice.spot[COLUMNS].min(lattice.area.width.into()).saturating_sub(1);
-    for (y, row) in rows.enumerate() {
-        for (nth, column) in columns.clone().enumerate() {
+    let width = lattice.pitch[COLUMNS].least().min(lattice.area.width.into());
+    let room = width.saturating_sub(NUMBER_GAP);
+    let plane = cx.view.plane();
+    for row in rows.spots.clone() {
+        let y = rows.span(row).start / 2;
+        for column in columns.spots.clone() {
             let Some(cell) = lattice.cell_at([row, column]) else { break };
             let (text, class) = content(cx, cells, cell, room);
             let ends_tile = |side: usize| {
-                cx.picture.tile.is_some_and(|tile| (cell[side] + 1).is_multiple_of(tile[side]))
+                cx.picture.tile.is_some_and(|tile| {
+                    (cell[side] + usize::from(!lattice.is_flipped(side))).is_multiple_of(tile[side])
+                })
             };
             let is_selected = selection
                 .as_ref()
@@ -37,23 +43,22 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
                 Class::Clipped { high: false } => "▾",
                 _ => " ",
             };
-            let x = nth * lattice.spot[COLUMNS];
+            let x = columns.span(column).start;
+            let start = if cells.has_dot(&plane.index_at(cell)) { "•" } else { " " };
             let padding = " ".repeat(room.saturating_sub(text.width()));
             put(
                 screen,
                 lattice.area,
                 [y, x],
-                &format!("{padding}{text}{end}"),
+                &format!("{padding}{start}{text}{end}"),
                 if ends_tile(ROWS) { style.underlined() } else { style },
             );
 
             // Among cells that all stand out, colour alone would not show the cursor.
             if cell == cursor && class.stands_out() && theme.depth != Depth::None {
                 let bracket = theme.cursor(Class::Plain);
-                put(screen, lattice.area, [y, x + room], "◂", bracket);
-                if !padding.is_empty() {
-                    put(screen, lattice.area, [y, x], "▸", bracket);
-                }
+                put(screen, lattice.area, [y, x], "▸", bracket);
+                put(screen, lattice.area, [y, x + room + 1], "◂", bracket);
             }
         }
     }
@@ -69,7 +74,7 @@ fn content(cx: &Context<'_>, cells: &Cells<'_>, cell: Pair<usize>, room: usize) 
     };
     let Some(value) = value else { return ("·".into(), class) };
     let shows_bits = cx.picture.shows_bits && cells.reduction.is_none();
-    let text = match cells.tiles.bytes(cell).zip(cells.dtype) {
+    let text = match cells.tiles.bytes(cell).zip(cells.dtype()) {
         Some((bytes, dtype)) if shows_bits => hex_words(bytes, dtype).join(" "),
         _ => fit(&value, cx.picture.digits),
     };

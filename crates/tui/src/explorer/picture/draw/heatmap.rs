@@ -1,115 +1,193 @@
 //! Two pixels in each character, as the halves of `▀`.
 
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
 
 use crate::colour::{Class, Depth, Theme};
 use crate::explorer::context::Context;
-use crate::explorer::layout::Lattice;
+use crate::explorer::layout::{Lattice, Track};
 use crate::explorer::picture::cells::Cells;
-use crate::explorer::plane::{COLUMNS, Plane, ROWS};
+use crate::explorer::picture::marking::dots;
+use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
 use crate::explorer::widgets::put;
+use crate::text::clip_end;
 
-pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
-    let view = cx.view;
-    let theme = cx.theme;
-    let Some(mosaic) = cx.body.mosaic() else {
-        return draw_plane(cx, cells, &cx.body.lattice(), &view.plane(), screen);
-    };
-    for at in mosaic.indices.clone() {
-        let panel = mosaic.panel(at);
-        let mut index = view.cursor().to_vec();
-        index[mosaic.axis] = at;
-        let label = at.to_string();
-        let label_area = Rect { y: panel.area.y - 1, ..panel.area };
-        if label.len() <= panel.area.width.into() {
-            put(
-                screen,
-                label_area,
-                [0, 0],
-                &label,
-                if index == view.cursor() { theme.accent() } else { theme.faint() },
-            );
+/// The rows and columns that share one dot, where hits are dense.
+const PATCH: Pair<usize> = [2, 4];
+
+/// Real pixels bring their own dots.
+pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, has_real_pixels: bool, screen: &mut Buffer) {
+    let mosaic_axis = cx.body.mosaic().map(|mosaic| mosaic.axis);
+    for (plane, lattice) in cx.body.panes() {
+        let is_own = plane == cx.view.plane();
+        if let Some(axis) = mosaic_axis {
+            draw_panel_title(cx, axis, &plane.index_at([0, 0]), lattice.area, screen);
         }
-        draw_plane(cx, cells, &panel, &Plane::through(&index, view.axes(), view.shape()), screen);
+        let pane = Pane::new(cx, cells, lattice, &plane);
+        pane.draw_pixels(cx.theme, screen);
+        if cells.colouring.marking.has_dots() && !has_real_pixels {
+            let has_dot = |spot| {
+                lattice.cell_at(spot).is_some_and(|cell| cells.has_dot(&plane.index_at(cell)))
+            };
+            for place in dots(pane.size(), PATCH, |place| pane.spots_at(place).any(has_dot)) {
+                pane.mark(place, "•", cx.theme, screen);
+            }
+        }
+        if is_own && let Some(selection) = cx.view.selection() {
+            pane.draw_selection(selection, cx.theme, screen);
+        }
+        if let Some(tile) = cx.picture.tile {
+            pane.draw_tile_borders(tile, cx.theme, screen);
+        }
+        if is_own {
+            pane.draw_cursor(cx.view.cell(), cx.theme, screen);
+        }
     }
 }
 
-fn draw_plane(
+fn draw_panel_title(
     cx: &Context<'_>,
-    cells: &Cells<'_>,
-    lattice: &Lattice,
-    plane: &Plane,
+    axis: usize,
+    index: &[usize],
+    panel: Rect,
     screen: &mut Buffer,
 ) {
-    let view = cx.view;
-    let theme = cx.theme;
-    let [rows, columns] = lattice.shown(view.top_left());
-    let [height, width] = lattice.spot;
-    let class_at =
-        |spot| lattice.cell_at(spot).map(|cell| cells.pixel_class(&plane.index_at(cell)));
-    let classes: Vec<Vec<_>> = rows
-        .clone()
-        .map(|row| columns.clone().map(|column| class_at([row, column])).collect())
-        .collect();
-    let halves = |y: usize, nth: usize| {
-        [2 * y, 2 * y + 1].map(|half| classes.get(half / height).and_then(|row| row[nth]))
-    };
-    let selection = view.selection().map(|[r, c]| {
-        [lattice.spot_of([r.start, c.start]), lattice.spot_of([r.end - 1, c.end - 1])]
-    });
-    let is_own = *plane == view.plane();
+    let at = index[axis];
+    let room = usize::from(panel.width);
+    if at.to_string().len() <= room {
+        let title = match cx.labels.along(axis, index) {
+            Some(label) if at.to_string().len() + 2 < room => {
+                clip_end(&format!("{at} {label}"), room)
+            }
+            _ => at.to_string(),
+        };
+        let style = if at == cx.view.cursor()[axis] { cx.theme.accent() } else { cx.theme.faint() };
+        put(screen, Rect { y: panel.y - 1, ..panel }, [0, 0], &title, style);
+    }
+}
 
-    for y in 0..(rows.len() * height).div_ceil(2) {
-        for (nth, column) in columns.clone().enumerate() {
-            let (symbol, style) = character(theme, halves(y, nth));
-            put(screen, lattice.area, [y, nth * width], &symbol.repeat(width), style);
+/// One plane on screen. A *place* is a row and a column of its characters.
+struct Pane {
+    lattice: Lattice,
+    tracks: Pair<Track>,
+    /// Of each spot on screen.
+    classes: Vec<Vec<Option<Class>>>,
+}
 
-            // Marks go over quiet pixels only, so that they can hide nothing.
-            let loudest = loudest(halves(y, nth));
-            let row = rows.start + 2 * y / height;
-            let ends_tile = |side: usize, spot: usize| {
-                let tile = cx
-                    .picture
-                    .tile
-                    .map(|tile| tile[side])
-                    .filter(|tile| *tile >= 2 * lattice.block[side] && lattice.wrap.is_none());
-                tile.is_some_and(|tile| {
-                    spot * lattice.block[side] / tile != (spot + 1) * lattice.block[side] / tile
-                })
-            };
-            let is_selected = selection.is_some_and(|[first, last]| {
-                is_own
-                    && (first[ROWS]..=last[ROWS]).contains(&row)
-                    && (first[COLUMNS]..=last[COLUMNS]).contains(&column)
-            });
-            let mark = match (
-                ends_tile(COLUMNS, column),
-                (row..rows.start + (2 * y + 2) / height).any(|row| ends_tile(ROWS, row)),
-            ) {
-                (true, true) => Some(format!("{}┘", "─".repeat(width - 1))),
-                (true, false) => Some(format!("{}│", " ".repeat(width - 1))),
-                (false, true) => Some("─".repeat(width)),
-                _ => is_selected.then(|| "·".repeat(width)),
-            };
-            if let Some(mark) = mark
-                && !loudest.stands_out()
-            {
-                put(screen, lattice.area, [y, nth * width], &mark, theme.on_pixel(loudest));
+impl Pane {
+    fn new(cx: &Context<'_>, cells: &Cells<'_>, lattice: Lattice, plane: &Plane) -> Self {
+        let tracks = lattice.tracks(cx.view.top_left());
+        let class_at =
+            |spot| lattice.cell_at(spot).map(|cell| cells.pixel_class(&plane.index_at(cell)));
+        let row =
+            |row| tracks[COLUMNS].spots.clone().map(|column| class_at([row, column])).collect();
+        Self { classes: tracks[ROWS].spots.clone().map(row).collect(), lattice, tracks }
+    }
+
+    fn size(&self) -> Pair<usize> {
+        [self.tracks[ROWS].dots().div_ceil(2), self.tracks[COLUMNS].dots()]
+    }
+
+    fn places(&self) -> impl Iterator<Item = Pair<usize>> {
+        let [height, width] = self.size();
+        (0..height).flat_map(move |y| (0..width).map(move |x| [y, x]))
+    }
+
+    fn spot_at(&self, [y, x]: Pair<usize>, half: usize) -> Option<Pair<usize>> {
+        Some([self.tracks[ROWS].spot_at(2 * y + half)?, self.tracks[COLUMNS].spot_at(x)?])
+    }
+
+    fn spots_at(&self, place: Pair<usize>) -> impl Iterator<Item = Pair<usize>> {
+        [0, 1].into_iter().filter_map(move |half| self.spot_at(place, half))
+    }
+
+    fn halves(&self, place: Pair<usize>) -> [Option<Class>; 2] {
+        [0, 1].map(|half| {
+            let spot = self.spot_at(place, half)?;
+            let [row, column] =
+                [ROWS, COLUMNS].map(|side| spot[side] - self.tracks[side].spots.start);
+            self.classes[row][column]
+        })
+    }
+
+    fn draw_pixels(&self, theme: &Theme, screen: &mut Buffer) {
+        for place in self.places() {
+            let (symbol, style) = character(theme, self.halves(place));
+            put(screen, self.lattice.area, place, symbol, style);
+        }
+    }
+
+    /// Marks go over quiet pixels only, so that they can hide nothing.
+    fn mark(&self, place: Pair<usize>, symbol: &str, theme: &Theme, screen: &mut Buffer) {
+        let under = loudest(self.halves(place));
+        if !under.stands_out() {
+            put(screen, self.lattice.area, place, symbol, theme.on_pixel(under));
+        }
+    }
+
+    fn draw_selection(
+        &self,
+        [rows, columns]: Pair<Range<usize>>,
+        theme: &Theme,
+        screen: &mut Buffer,
+    ) {
+        let first = self.lattice.spot_of([rows.start, columns.start]);
+        let last = self.lattice.spot_of([rows.end - 1, columns.end - 1]);
+        let is_selected = |spot: Pair<usize>| {
+            [ROWS, COLUMNS].into_iter().all(|side| (first[side]..=last[side]).contains(&spot[side]))
+        };
+        for place in self.places().filter(|place| self.spots_at(*place).any(is_selected)) {
+            self.mark(place, "·", theme, screen);
+        }
+    }
+
+    fn draw_tile_borders(&self, tile: Pair<usize>, theme: &Theme, screen: &mut Buffer) {
+        let block = self.lattice.block;
+        let ends_tile = |side: usize, dot: usize| {
+            let tile_at = |dot| Some(self.tracks[side].spot_at(dot)? * block[side] / tile[side]);
+            tile[side] >= 2 * block[side]
+                && self.lattice.wrap.is_none()
+                && tile_at(dot).zip(tile_at(dot + 1)).is_some_and(|(this, next)| this != next)
+        };
+        for [y, x] in self.places() {
+            match (ends_tile(COLUMNS, x), ends_tile(ROWS, 2 * y) || ends_tile(ROWS, 2 * y + 1)) {
+                (true, true) => self.mark([y, x], "┼", theme, screen),
+                (true, false) => self.mark([y, x], "│", theme, screen),
+                (false, true) => self.mark([y, x], "─", theme, screen),
+                (false, false) => {}
             }
         }
     }
 
-    if is_own {
-        let spot = lattice.spot_of(view.cell());
-        let y = ((spot[ROWS] - rows.start) * height + height / 2) / 2;
-        let nth = spot[COLUMNS] - columns.start;
-        let under = loudest(halves(y, nth));
-        let symbol =
-            if theme.depth == Depth::None && under.stands_out() { glyph(under) } else { "◆" };
-        let style = if symbol == "◆" { theme.on_pixel(under) } else { Style::new().reversed() };
-        put(screen, lattice.area, [y, nth * width + (width - 1) / 2], symbol, style);
+    /// A pixel that stands out keeps its colour, so there the cursor gets brackets.
+    fn draw_cursor(&self, cell: Pair<usize>, theme: &Theme, screen: &mut Buffer) {
+        let spot = self.lattice.spot_of(cell);
+        let [y, x] =
+            [self.tracks[ROWS].middle(spot[ROWS]) / 2, self.tracks[COLUMNS].middle(spot[COLUMNS])];
+        let under = loudest(self.halves([y, x]));
+        let is_letter = theme.depth == Depth::None && under.stands_out();
+        put(
+            screen,
+            self.lattice.area,
+            [y, x],
+            if is_letter { glyph(under) } else { "◆" },
+            theme.cursor(under),
+        );
+        if !under.stands_out() || is_letter {
+            return;
+        }
+        for (x, bracket) in [(x.checked_sub(1), "▸"), (Some(x + 1), "◂")] {
+            let hides_nothing = |x: &usize| {
+                let beside = loudest(self.halves([y, *x]));
+                !beside.stands_out() || beside == under
+            };
+            if let Some(x) = x.filter(hides_nothing) {
+                put(screen, self.lattice.area, [y, x], bracket, theme.cursor(Class::Plain));
+            }
+        }
     }
 }
 

@@ -3,17 +3,18 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Span;
 use ratatui::widgets::Widget;
+use tensor_tui_core::internal::Measure;
 
 use super::heatmap::glyph;
 use crate::colour::{Class, Depth, Scaling};
-use crate::explorer::choice::name_of;
 use crate::explorer::context::Context;
 use crate::explorer::picture::cells::Cells;
-use crate::explorer::picture::{MEASURES, Mode};
+use crate::explorer::picture::marking::{Marking, Marks};
+use crate::explorer::picture::{Mode, fine};
 use crate::explorer::plane::volume;
 use crate::explorer::query::Status;
 use crate::explorer::widgets::{groups_that_fit, padded};
-use crate::text::{brief, digits_to_tell_apart, grouped, percent};
+use crate::text::{brief, counted, digits_to_tell_apart, percent};
 
 /// The scale, a key to the special classes on screen, and what a pixel stands for.
 pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
@@ -45,11 +46,11 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
         cx.body.mosaic().filter(|mosaic| mosaic.indices.len() < cx.view.shape()[mosaic.axis])
     {
         groups.push(vec![Span::styled(
-            format!("only {}:{}", mosaic.indices.start, mosaic.indices.end),
+            format!("only {} to {} fit", mosaic.indices.start, mosaic.indices.end - 1),
             theme.warning(),
         )]);
     }
-    if let Some(scale) = cells.scale
+    if let Some(scale) = cells.scale_at(cx.view.cursor())
         && has_colours
         && cx.body.rgb_axis().is_none()
     {
@@ -67,7 +68,14 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
         ramp.extend(
             matches!(cx.picture.scaling, Scaling::Locked(_)).then(|| faint(" locked".into())),
         );
+        ramp.extend(cells.colouring.scales_rows_along.map(|_| faint(" in this row".into())));
         groups.push(ramp);
+    }
+    if let Marking::Dots(class) = cells.colouring.marking {
+        let name = if class == Class::Mismatch { " mismatch" } else { " hit" };
+        groups.push(vec![Span::raw("•"), faint(name.into())]);
+    } else if cx.picture.marks == Marks::Off && cx.hits.has_any_so_far() {
+        groups.push(vec![Span::styled("marks off", theme.warning())]);
     }
 
     let classes = [
@@ -86,16 +94,30 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let keys = classes.into_iter().filter(|class| is_keyed(class.0));
     groups.extend(keys.map(|(class, name)| vec![swatch(class, "■"), faint(format!(" {name}"))]));
 
-    if let Some(reduction) = &cells.reduction
-        && cx.body.shows_reduction()
-        && (cx.body.rgb_axis().is_none() || reduction.block.iter().any(|len| *len > 1))
-    {
-        let is_span = cx.picture.mode == Mode::Plot && reduction.measure == Default::default();
-        let measure = if is_span { "range" } else { name_of(&MEASURES, &reduction.measure) };
-        groups.push(vec![faint(format!(
-            "{measure} of {}",
-            grouped(reduction.block.iter().product())
-        ))]);
-    }
+    groups.extend(meaning_of_spot(cx, cells).map(|text| vec![faint(text)]));
     groups_that_fit(groups, "  ", area.width.into()).render(area, screen);
+}
+
+/// What one pixel, number or column stands for, unless that is one value.
+fn meaning_of_spot(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
+    let finer = fine::finished_reduction(cx, cells).map(|(reduction, _)| reduction);
+    let reduction = finer.as_ref().or(cells.reduction.as_ref())?;
+    let count: usize = reduction.block.iter().product();
+    let is_value_itself = matches!(reduction.measure, Measure::Largest | Measure::Mean);
+    if count == 1 && is_value_itself {
+        return None;
+    }
+    let spot = match cx.picture.mode {
+        Mode::Numbers => "cell",
+        Mode::Heatmap => "pixel",
+        Mode::Plot => "column",
+    };
+    let measure = match reduction.measure {
+        Measure::Largest if cx.picture.mode == Mode::Plot => "range of",
+        Measure::Rms => "RMS of",
+        Measure::Mean => "mean of",
+        Measure::Zeros => "share of zeros in",
+        _ => "peak of",
+    };
+    Some(format!("1 {spot} = {measure} {}", counted(count, "value")))
 }

@@ -42,6 +42,7 @@ pub fn draw(cx: &Context<'_>, body: Rect, screen: &mut Buffer) {
                 (_, true) => (["┃", "━"][side], theme.faint()),
                 _ => (["│", "─"][side], theme.border()),
             };
+            let step = if lattice.is_flipped(side) { steps - 1 - step } else { step };
             put(
                 screen,
                 tracks[side],

@@ -1,0 +1,115 @@
+//! Where labels come from, and reading them.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tensor_tui_core::{Result, Tensor};
+use tensor_tui_formats::internal::read_labels;
+use tensor_tui_formats::open;
+
+use crate::explorer::document::Document;
+use crate::explorer::document::contents::Item;
+use crate::explorer::query::{Lane, Query, Reporter, Shared};
+use crate::folders::expand_home;
+
+/// Longer than any context that a model takes.
+const MOST_IDS: usize = 1 << 24;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    File(PathBuf),
+    /// The name of a tensor of token ids.
+    Tensor(String),
+}
+
+impl Origin {
+    /// A tensor's name wins over a file's.
+    pub fn named(name: &str, document: &Document) -> Option<Self> {
+        if document.items().iter().any(|item| item.entry.name() == name) {
+            return Some(Self::Tensor(name.into()));
+        }
+        let path = std::path::absolute(expand_home(name)).ok()?;
+        path.exists().then_some(Self::File(path))
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(path) => path.display().to_string(),
+            Self::Tensor(name) => name.clone(),
+        }
+    }
+
+    pub(super) fn query(&self, document: &Document) -> Read {
+        match self {
+            Self::File(path) => Read::File(path.clone()),
+            Self::Tensor(name) => Read::Tensor(document.items().clone(), name.clone()),
+        }
+    }
+}
+
+pub enum List {
+    Names(Vec<String>),
+    /// One row of token ids for each sequence of a batch.
+    Ids {
+        ids: Vec<i64>,
+        row_len: usize,
+    },
+}
+
+impl List {
+    /// The length of the axis that it is meant for.
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Names(names) => names.len(),
+            Self::Ids { row_len, .. } => *row_len,
+        }
+    }
+}
+
+#[derive(PartialEq)]
+pub(super) enum Read {
+    File(PathBuf),
+    Tensor(Shared<Vec<Item>>, String),
+}
+
+impl Query for Read {
+    type Answer = Result<List, String>;
+
+    fn lane(&self) -> Lane {
+        Lane::Scan
+    }
+
+    /// Naming a file again reads it again.
+    fn is_worth_keeping(&self) -> bool {
+        false
+    }
+
+    fn run(&self, _: &mut Reporter<'_>) -> Result<Self::Answer> {
+        Ok(match self {
+            Self::File(path) => read_file(path),
+            Self::Tensor(items, name) => {
+                let item = items.iter().find(|item| item.entry.name() == name);
+                ids_of(item.and_then(|item| item.entry.tensor().ok()), name)
+            }
+        })
+    }
+}
+
+fn read_file(path: &Path) -> Result<List, String> {
+    if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+        return read_labels(path).map(List::Names).map_err(|error| error.to_string());
+    }
+    let entries = open(&[path]).map_err(|error| error.to_string())?;
+    ids_of(entries.first().and_then(|entry| entry.tensor().ok()), &path.display().to_string())
+}
+
+fn ids_of(tensor: Option<&Tensor<'_>>, name: &str) -> Result<List, String> {
+    let holds_ids = |tensor: &&Tensor<'_>| {
+        let dtype = tensor.dtype();
+        dtype.is_numeric() && !dtype.is_float() && (1..=MOST_IDS).contains(&tensor.len())
+    };
+    let refusal = || format!("{name} holds no token ids: give from 1 to {MOST_IDS} integers");
+    let tensor = tensor.filter(holds_ids).ok_or_else(refusal)?;
+    let row_len = tensor.shape().iter().copied().rfind(|len| *len > 1).unwrap_or(1);
+    Ok(List::Ids { ids: tensor.to_vec().map_err(|error| format!("{name}: {error}"))?, row_len })
+}
