@@ -182,3 +182,9 @@ fn completions_and_the_man_page_reach_the_flags_of_commands() {
     }
     assert!(run(&["man"]).stdout.contains(r"\-\-histogram"));
 }
+
+#[test]
+fn export_writes_to_standard_output() {
+    let csv = run(&["export", "specials.npy", "--slice", "0, :1", "-o", "-", "--format", "csv"]);
+    assert_eq!((csv.status, csv.stdout.lines().count()), (0, 1));
+}

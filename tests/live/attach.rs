@@ -112,7 +112,7 @@ fn a_relay_moves_only_counts_and_visible_cells() {
     let via = format!("echo Welcome; relay() {{ \"$@\" | tee {log:?}; }}; relay");
     let mut viewer = scene.install_the_explorer().viewer(&["--via", &via]);
     viewer.shows("view[0, 0] = 0.0").press("n").shows("view[5, 1999] = +Inf").shows("7,999,999");
-    viewer.press("m").shows("■ +Inf").shows("+Inf for [");
+    viewer.press("m").shows("■ +Inf").shows("] shown as +Inf");
     assert!(viewer.press("q").ends().success());
     program.finishes();
     assert!(log.metadata().unwrap().len() < 1_000_000);

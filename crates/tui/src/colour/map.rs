@@ -8,9 +8,9 @@ const LIGHT_POSITIVE: [Rgb; 4] = [[247, 247, 245], [250, 200, 160], [232, 136, 6
 const LIGHT_NEGATIVE: [Rgb; 4] = [[247, 247, 245], [176, 208, 242], [92, 152, 222], [36, 96, 184]];
 
 /// Ramps in the 256 colours, whose nearest matches to dark tints would be greys and olives. Each
-/// grows steadily brighter or darker, and has no grey past zero, since grey is a mask.
+/// keeps to one family of hues, and has no grey past zero, since grey is a mask.
 const INDEXED: [[&[u8]; 2]; 2] = [
-    [&[233, 52, 88, 124, 166, 202, 208, 214], &[233, 17, 18, 19, 26, 33, 39, 75]],
+    [&[233, 95, 131, 173, 209, 215], &[233, 24, 25, 32, 75, 111]],
     [&[231, 224, 223, 216, 215, 209, 208, 166], &[231, 195, 153, 117, 111, 75, 33, 26]],
 ];
 

@@ -7,17 +7,22 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text::clip_middle;
 
+/// A first word that this share of the names have may be left out. `encoder` beside `decoder` may not.
+const DISPENSABLE_FROM_PERCENT: usize = 75;
+
 #[derive(Default)]
 pub struct Abbreviations {
     /// For each word, how often it occurs, and the bytes of the shortest start that no other has.
     words: BTreeMap<String, (usize, usize)>,
+    name_count: usize,
 }
 
 /// A part of a name, and whether it is abbreviated.
 pub type Part = (String, bool);
 
 impl Abbreviations {
-    pub fn of<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+    pub fn of<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> Self {
+        let name_count = names.len();
         let mut counts = BTreeMap::new();
         for word in names.flat_map(runs).filter(|run| run.starts_with(char::is_alphabetic)) {
             *counts.entry(word).or_insert(0) += 1;
@@ -32,31 +37,43 @@ impl Abbreviations {
             let len = word.char_indices().skip(1).map(|(at, _)| at).find(is_own);
             (word.to_owned(), (count, len.unwrap_or(word.len())))
         };
-        Self { words: sorted.iter().enumerate().map(entry).collect() }
+        Self { words: sorted.iter().enumerate().map(entry).collect(), name_count }
     }
 
     /// The commonest words go first, and only as many as must. Numbers are never shortened.
     pub fn fit(&self, name: &str, width: usize) -> Vec<Part> {
-        let mut parts: Vec<_> = runs(name).map(|run| (run, false)).collect();
-        let known = parts
-            .iter()
-            .enumerate()
-            .filter_map(|(nth, (run, _))| Some((nth, *self.words.get(*run)?)));
+        let whole: Vec<_> = runs(name).collect();
+        let mut parts = whole.clone();
+        let fits = |parts: &[&str]| parts.iter().map(|part| part.width()).sum::<usize>() <= width;
+        let known =
+            whole.iter().enumerate().filter_map(|(nth, run)| Some((nth, *self.words.get(*run)?)));
         let mut known: Vec<_> = known.collect();
         known.sort_by_key(|(_, (count, _))| Reverse(*count));
-        let mut taken = name.width();
-        for (nth, (_, len)) in known {
-            let whole = parts[nth].0;
-            if taken > width && len < whole.len() {
-                taken = taken.saturating_sub(whole[len..].width());
-                parts[nth] = (&whole[..len], true);
+        for (step, &(nth, (_, len))) in known.iter().enumerate() {
+            // The rarest word says the most, so the start of the name goes before it does.
+            if step + 1 == known.len() && !fits(&parts) {
+                let start = self.dispensable_runs(&whole).min(nth);
+                for (place, part) in parts[..start].iter_mut().enumerate() {
+                    *part = if place == 0 { "…" } else { "" };
+                }
+            }
+            if !fits(&parts) {
+                parts[nth] = &whole[nth][..len];
             }
         }
-        if taken > width {
-            let shortest: String = parts.iter().map(|(run, _)| *run).collect();
-            return vec![(clip_middle(&shortest, width), false)];
+        if !fits(&parts) {
+            return vec![(clip_middle(&parts.concat(), width), false)];
         }
-        parts.into_iter().map(|(run, is_short)| (run.into(), is_short)).collect()
+        parts.into_iter().zip(whole).map(|(part, whole)| (part.into(), part != whole)).collect()
+    }
+
+    /// How many runs at the start of a name tell it from hardly any other.
+    fn dispensable_runs(&self, runs: &[&str]) -> usize {
+        let is_dispensable = |run: &&&str| match self.words.get(**run) {
+            Some((count, _)) => 100 * count >= DISPENSABLE_FROM_PERCENT * self.name_count,
+            None => !run.contains(char::is_alphanumeric),
+        };
+        runs.iter().take_while(is_dispensable).count()
     }
 }
 
@@ -87,6 +104,7 @@ mod tests {
         let fit = |name, width| {
             abbreviations.fit(name, width).into_iter().map(|part| part.0).collect::<String>()
         };
+        assert_eq!(fit(names[2], 12), "….13.key.w");
         assert_eq!(
             names.map(|name| fit(name, 16)),
             ["m.la.12.q.weight", "m.la.12.q.bias", "m.la.13.key.w", "model.logits"]

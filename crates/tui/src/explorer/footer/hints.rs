@@ -142,7 +142,7 @@ fn in_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Vec<Hint> {
         (document.count() > 1, Hint::new([PreviousTensor, NextTensor], "tensor")),
         (has_numbers, Hint::new([SearchAction::TypeCheck], "find values")),
         (has_numbers, Hint::new([OverlayAction::Values], "histogram")),
-        (cx.body.shows_reduction(), Hint::new([Measure], "peak, RMS or mean")),
+        (cx.body.shows_reduction(), Hint::new([Measure], "largest, RMS or mean")),
         (is_compared && has_hits, Hint::new([SearchAction::WorstFirst], "worst first")),
         (cx.view.shape().len() > 2, Hint::new([OverlayAction::PickAxes], "axes")),
         (has_axes, Hint::new([OverlayAction::TypeCommand], "go to")),

@@ -4,8 +4,8 @@ use crate::explorer::context::Context;
 use crate::explorer::picture::perform::colour_axis;
 use crate::explorer::plane::{COLUMNS, ROWS};
 
-/// The side of CIFAR's and MNIST's images is about twice this.
-const SMALLEST_IMAGE: usize = 16;
+/// The filters of a first convolution are images too, and are 7 wide.
+const SMALLEST_IMAGE: usize = 7;
 /// Stereo has two channels.
 const MOST_CHANNELS: usize = 2;
 const SHORTEST_SIGNAL: usize = 32;
@@ -28,7 +28,9 @@ impl Likeness {
         let has_sides = |channels: usize| {
             let others: Vec<_> =
                 (0..shape.len()).filter(|axis| *axis != channels).map(|axis| shape[axis]).collect();
-            let is_near_end = channels + 1 == shape.len() || channels + 3 == shape.len();
+            // Four planes in a row are more often attention heads than an image with alpha.
+            let is_near_end = channels + 1 == shape.len()
+                || (channels + 3 == shape.len() && shape[channels] == 3);
             is_near_end
                 && others
                     .last_chunk::<2>()

@@ -115,36 +115,41 @@ impl<'a> Labels<'a> {
         wanted.add(self.labelling.0.iter().map(|source| source.origin.query(self.document)));
     }
 
-    /// The labelling from now on, and what to tell the user, if a source has just been read.
-    pub fn newly_read(&self) -> Option<(Labelling, String)> {
+    /// The labelling from now on, and anything to tell the user, if a source has just been read.
+    pub fn newly_read(&self) -> Option<(Labelling, Option<String>)> {
         let mut waiting =
             self.labelling.0.iter().enumerate().filter(|(_, source)| !source.is_announced);
         let (nth, read) = waiting.find_map(|(nth, source)| Some((nth, self.read(source)?)))?;
         let mut labelling = self.labelling.clone();
         labelling.0[nth].is_announced = true;
         let notice = match read {
-            Ok(list) => self.describe(&labelling.0[nth], list),
+            Ok(list) => self.caveat(&labelling.0[nth], list),
             Err(why) => {
                 labelling.0.remove(nth);
-                why.clone()
+                Some(why.clone())
             }
         };
         Some((labelling, notice))
     }
 
-    fn describe(&self, source: &Source, list: &List) -> String {
+    /// Labels that work speak for themselves.
+    fn caveat(&self, source: &Source, list: &List) -> Option<String> {
         let shape = self.stored_shape();
         let labels = counted(list.len(), "label");
-        let axes: Vec<_> =
-            fitting_axes(source, list, &shape).iter().map(usize::to_string).collect();
-        match (&axes[..], list) {
-            ([], _) => {
-                format!("{labels} fit no axis of {shape:?}; add an axis's number to choose one")
+        let axes = fitting_axes(source, list, &shape);
+        let names_values = self.document.numbers().is_some_and(|values| !values.dtype().is_float());
+        match (list, &axes[..]) {
+            (List::Names(_), []) if names_values || self.labelling.0.len() > 1 => None,
+            (_, []) => {
+                Some(format!("{labels} fit no axis of {shape:?}; give an axis after the name"))
             }
-            (_, List::Ids { .. }) if self.vocabulary().is_none() => {
-                format!("{labels} are ids; add a tokenizer.json with :labels to see their text")
+            (List::Ids { .. }, _) if self.labelling.0.len() == 1 => {
+                Some("these labels are ids; :labels tokenizer.json turns them into text".into())
             }
-            (_, _) => format!("{labels} on axis {}", axes.join(" and ")),
+            (_, &[axis]) if source.axis.is_some() && shape[axis] != list.len() => {
+                Some(format!("axis {axis} has length {}, and there are {labels}", shape[axis]))
+            }
+            _ => None,
         }
     }
 

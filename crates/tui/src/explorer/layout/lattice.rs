@@ -9,8 +9,8 @@ use crate::explorer::plane::{COLUMNS, Pair, ROWS};
 const LARGEST_PIXEL: usize = 4;
 const PLOT_GUTTER: u16 = 10;
 /// A plane that is at most this many times as long as it is wide may be an image or a field, and
-/// keeps its proportions. A panorama is 3:1. Longer ones are tables, and fill both sides.
-const LONGEST_PICTURE: usize = 3;
+/// keeps its proportions. Video is 16:9. Longer ones, such as spectrograms, fill both sides.
+const LONGEST_PICTURE: usize = 2;
 /// While both sides show single cells, a cell is at most this many times as long as it is wide.
 const LONGEST_CELL: usize = 4;
 /// Spots are of one size if that leaves a picture this share of its height and its width.

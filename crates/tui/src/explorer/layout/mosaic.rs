@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use ratatui::layout::Rect;
@@ -45,7 +46,8 @@ impl Mosaic {
             let [down, across] = [ROWS, COLUMNS].map(|side| {
                 ((tracks[side].dots() as u128) << 64) / sheet.size[side].max(1) as u128
             });
-            (down.min(across), down.max(across))
+            let empty_places = count.next_multiple_of(mosaic.across) - count;
+            (down.min(across), down.max(across), Reverse(empty_places))
         };
         (count.div_ceil(most[ROWS])..=most[COLUMNS].min(count)).map(arrange).max_by_key(merit)
     }

@@ -23,7 +23,7 @@ const COLUMN_WIDTH: usize = 38;
 const FIRST_KEYS: [(&[&str], &str); 10] = [
     (&["left", "down", "up", "right"], "move through the values"),
     (&["next-hit"], "next hit: a NaN or an Inf"),
-    (&["heatmap"], "heatmap, or back to numbers"),
+    (&["heatmap"], "heatmap, or numbers again"),
     (&["zoom-in", "zoom-out"], "zoom in and out"),
     (&["previous-slice", "next-slice"], "previous and next slice"),
     (&["tensors"], "the list of all tensors"),

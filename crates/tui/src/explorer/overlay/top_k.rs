@@ -133,7 +133,11 @@ impl Page for TopK {
                 if nth == self.selected { cx.theme.accent().reversed() } else { Style::new() };
             put(screen, inside, [y, 0], &text, style);
             let bar_room = WIDTH.saturating_sub(text.width() + 1);
-            let bar = bar(entry.probability.unwrap_or(0.0), bar_room);
+            let share_of_first = entry
+                .probability
+                .zip(ranked.entries[0].probability)
+                .map(|(own, first)| own / first);
+            let bar = bar(share_of_first.unwrap_or(0.0), bar_room);
             put(screen, inside, [y, text.width() + 1], &bar, cx.theme.accent());
         }
         let style = if ranked.nan > 0 { cx.theme.warning() } else { cx.theme.faint() };

@@ -50,7 +50,7 @@ pub fn draw(shows_errors: bool, cx: &Context<'_>, screen: &mut Buffer) {
 
     let channels = cx.measures.unusual_channels().unwrap_or_default().iter().map(|unusual| {
         let (title, indices) = statistics::describe_channels(unusual, LISTED_CHANNELS, cx);
-        vec![faint(title + ": "), indices.into()]
+        vec![faint(title + " at "), indices.into()]
     });
     groups_that_fit(channels, GAP, area.width.into()).render(row(area, 1), screen);
 }

@@ -187,7 +187,7 @@ impl Scene {
     pub fn finish_reading_labels(&mut self) {
         if let Some((labelling, notice)) = self.labels().newly_read() {
             self.labelling = labelling;
-            self.notice = Some(notice);
+            self.notice = notice.or(self.notice.take());
         }
     }
 

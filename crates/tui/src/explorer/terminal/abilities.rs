@@ -35,6 +35,13 @@ impl Abilities {
         false
     }
 
+    /// Older ones cannot show an image in place of characters, and would fill the picture with boxes.
+    fn is_recent_kitty(&self) -> bool {
+        const OLDEST: [usize; 2] = [0, 28];
+        let Some(version) = self.name.strip_prefix("kitty(") else { return false };
+        version.split('.').map_while(|part| part.parse::<usize>().ok()).ge(OLDEST)
+    }
+
     /// `cell` is a character's size by the kernel's account, for a terminal that gives none.
     pub fn graphics(
         &self,
@@ -49,7 +56,9 @@ impl Abilities {
             PixelChoice::Off => return None,
             // It claims sixel even where the terminal around it has none.
             PixelChoice::Auto if is_under_tmux => return None,
-            PixelChoice::Auto if is_named(&["kitty", "ghostty"]) => Protocol::Kitty,
+            PixelChoice::Auto if self.is_recent_kitty() || is_named(&["ghostty"]) => {
+                Protocol::Kitty
+            }
             PixelChoice::Auto if is_named(&["iterm2", "wezterm"]) => Protocol::Iterm2,
             PixelChoice::Auto if self.has_sixel => Protocol::Sixel,
             PixelChoice::Auto => return None,
@@ -78,7 +87,8 @@ mod tests {
             abilities.graphics(PixelChoice::Auto, [0, 0], false).map(|graphics| graphics.protocol)
         };
         let cell = "\x1b[6;18;9t";
-        assert_eq!(protocol(&["\x1bP>|kitty(0.26.5)\x1b\\", cell]), Some(Protocol::Kitty));
+        assert_eq!(protocol(&["\x1bP>|kitty(0.28.1)\x1b\\", cell]), Some(Protocol::Kitty));
+        assert_eq!(protocol(&["\x1bP>|kitty(0.26.5)\x1b\\", cell]), None);
         assert_eq!(protocol(&["\x1bP>|iTerm2 3.5.0\x1b\\", cell]), Some(Protocol::Iterm2));
         assert_eq!(protocol(&[cell, "\x1b[?63;1;2;4;6c"]), Some(Protocol::Sixel));
         assert_eq!(protocol(&["\x1bP>|tmux 3.4\x1b\\", cell, "\x1b[?1;2;4c"]), None);

@@ -6,6 +6,7 @@ mod compare;
 mod diagnosis;
 mod expressions;
 mod garbled;
+mod looks;
 mod pictures;
 mod random;
 mod screens;

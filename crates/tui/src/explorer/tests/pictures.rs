@@ -45,7 +45,7 @@ fn one_nan_shows_at_every_zoom_and_enter_lands_on_it() {
         levels += 1;
     }
     assert!(levels > 5);
-    explorer.keys("m").shows("NaN for [").keys("Enter").shows("x[1201, 777] = NaN");
+    explorer.keys("m").shows("] shown as NaN").keys("Enter").shows("x[1201, 777] = NaN");
     explorer.keys("m g End Enter").shows("x[3, 1990] = -9.0").keys("b b").shows("x[1201, 776]");
 }
 
@@ -95,8 +95,8 @@ fn a_stray_neg_inf_inside_a_masked_slice_stands_out_and_enter_lands_on_it() {
 fn a_partly_masked_pixel_is_summed_up_by_its_ordinary_values() {
     let score = |i| if i % 400 > i / 400 { f32::NEG_INFINITY } else { 2.5 };
     let mut explorer = Explorer::on(vec![entry("x", &[400, 400], score)], 120, 24);
-    explorer.keys(":200,200 Enter m").shows("2.500 for [");
-    explorer.keys(":0,399 Enter").shows("-Inf for [");
+    explorer.keys(":200,200 Enter m").shows("] shown as 2.500");
+    explorer.keys(":0,399 Enter").shows("] shown as -Inf");
 }
 
 #[test]
@@ -119,9 +119,9 @@ fn an_axis_can_be_reduced_named_and_laid_side_by_side() {
     Explorer::on(vec![entry("x", &[3, 2, 2], |i| i as f32 - 3.0)], 100, 30)
         .keys(":names Space head,q,k Enter f")
         .shows("head largest of 3")
-        .shows("5.000    6.000")
+        .shows("5.000     6.000")
         .keys("r r")
-        .shows("1.000    2.000")
+        .shows("1.000     2.000")
         .keys("f a")
         .mouse_on(Mouse::Press, "◆")
         .shows("x[0, 0, 0]");

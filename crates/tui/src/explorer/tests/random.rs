@@ -5,6 +5,7 @@ use tensor_tui_core::DType;
 
 use super::*;
 use crate::explorer::action::BINDINGS;
+use crate::explorer::graphics::{Graphics, Protocol};
 
 fn awkward() -> Vec<Entry> {
     let as_dtype = |name, dtype| {
@@ -30,6 +31,7 @@ enum Step {
     Send(Input),
     Type(&'static str),
     Resize(u16, u16),
+    RealPixels,
 }
 
 fn any_step() -> impl Strategy<Value = Step> {
@@ -50,11 +52,15 @@ fn any_step() -> impl Strategy<Value = Step> {
         "Esc >",
         "Esc Z X V",
         "E 0 Enter",
+        ":labels Space twin Space -2 Enter",
+        ":labels Space vector Space -1 Enter",
+        ":scale Space rows Enter",
     ];
     prop_oneof![
         12 => prop::sample::select(keys).prop_map(|key| Step::Send(Input::Key(key))),
         2 => (mouse, 0..100_u16, 0..30_u16).prop_map(|(m, x, y)| Step::Send(Input::Mouse(m, Position::new(x, y)))),
         2 => prop::sample::select(typed).prop_map(Step::Type),
+        1 => Just(Step::RealPixels),
         1 => (0..110_u16, 0..32_u16).prop_map(|(width, height)| Step::Resize(width, height)),
     ]
 }
@@ -71,6 +77,10 @@ proptest! {
             match step {
                 Step::Send(input) => drop(explorer.send(input)),
                 Step::Type(keys) => drop(explorer.keys(keys)),
+                Step::RealPixels => {
+                    let graphics = Graphics { protocol: Protocol::Kitty, cell: [4, 4], passes_through_tmux: false };
+                    explorer.0.update(|scene| scene.screen.set_graphics(Some(graphics)));
+                }
                 Step::Resize(width, height) => explorer.0.update(|scene| scene.screen.size = Size::new(width, height)),
             }
             let app = &explorer.answer().0;

@@ -58,6 +58,6 @@ fn a_run_opens_on_its_origin_beside_the_list_of_tensors() {
         half("next", f32::NAN),
     ];
     let mut explorer = Explorer::on(run, 100, 18);
-    assert_snapshot!(explorer.shows("sum[1, 1] = +Inf").shows("▲ 97%").styled());
+    assert_snapshot!(explorer.shows("sum[1, 1] = +Inf").shows("97% of max").styled());
     explorer.mouse_on(Mouse::Press, "projection").shows("projection[1, 1] = 63488.0");
 }

@@ -38,19 +38,19 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
                 _ => theme.cell(class),
             };
             let end = match class {
+                _ if cells.has_dot(&plane.index_at(cell)) => "•",
                 _ if ends_tile(COLUMNS) => "│",
                 Class::Clipped { high: true } => "▴",
                 Class::Clipped { high: false } => "▾",
                 _ => " ",
             };
             let x = columns.span(column).start;
-            let start = if cells.has_dot(&plane.index_at(cell)) { "•" } else { " " };
             let padding = " ".repeat(room.saturating_sub(text.width()));
             put(
                 screen,
                 lattice.area,
                 [y, x],
-                &format!("{padding}{start}{text}{end}"),
+                &format!("{padding} {text}{end}"),
                 if ends_tile(ROWS) { style.underlined() } else { style },
             );
 

@@ -16,6 +16,8 @@ use crate::explorer::query::Status;
 use crate::explorer::widgets::{groups_that_fit, padded};
 use crate::text::{brief, counted, digits_to_tell_apart, percent};
 
+const GAP: &str = "  ";
+
 /// The scale, a key to the special classes on screen, and what a pixel stands for.
 pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer) {
     let area = padded(area);
@@ -94,12 +96,17 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let keys = classes.into_iter().filter(|class| is_keyed(class.0));
     groups.extend(keys.map(|(class, name)| vec![swatch(class, "■"), faint(format!(" {name}"))]));
 
-    groups.extend(meaning_of_spot(cx, cells).map(|text| vec![faint(text)]));
-    groups_that_fit(groups, "  ", area.width.into()).render(area, screen);
+    let taken: usize =
+        groups.iter().map(|group| group.iter().map(Span::width).sum::<usize>() + GAP.len()).sum();
+    let fits = |text: &String| taken + text.len() <= area.width.into();
+    groups.extend(
+        meaning_of_spot(cx, cells).into_iter().flatten().find(fits).map(|text| vec![faint(text)]),
+    );
+    groups_that_fit(groups, GAP, area.width.into()).render(area, screen);
 }
 
-/// What one pixel, number or column stands for, unless that is one value.
-fn meaning_of_spot(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
+/// What one pixel, number or column stands for, unless that is one value: in full, and in short.
+fn meaning_of_spot(cx: &Context<'_>, cells: &Cells<'_>) -> Option<[String; 2]> {
     let finer = fine::finished_reduction(cx, cells).map(|(reduction, _)| reduction);
     let reduction = finer.as_ref().or(cells.reduction.as_ref())?;
     let count: usize = reduction.block.iter().product();
@@ -117,7 +124,8 @@ fn meaning_of_spot(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
         Measure::Rms => "RMS of",
         Measure::Mean => "mean of",
         Measure::Zeros => "share of zeros in",
-        _ => "peak of",
+        _ => "largest |x| of",
     };
-    Some(format!("1 {spot} = {measure} {}", counted(count, "value")))
+    let values = counted(count, "value");
+    Some([format!("1 {spot} = {measure} {values}"), format!("1 {spot} = {values}")])
 }
