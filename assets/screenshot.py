@@ -1,6 +1,6 @@
 """Photograph the explorer for the README.
 
-Needs a release build, `pip install pyte pillow` and the DejaVu Sans Mono font.
+Needs a release build, `pip install numpy pyte pillow` and the DejaVu Sans Mono font.
 """
 
 import fcntl
@@ -8,9 +8,12 @@ import os
 import select
 import struct
 import subprocess
+import sys
+import tempfile
 import termios
 from pathlib import Path
 
+import numpy as np
 import pyte
 from PIL import Image, ImageDraw, ImageFont
 
@@ -24,20 +27,57 @@ BLOCKS = {"▀": (0.0, 0.5), "▄": (0.5, 1.0), "█": (0.0, 1.0)} | {
     block: (1 - eighths / 8, 1.0) for eighths, block in enumerate("▁▂▃▄▅▆▇", 1)
 }
 
+TRAINING = """
+import numpy as np
+import tensor_tui as tt
 
-def capture(keys: str) -> pyte.Screen:
-    """The demo's screen after each key has been answered."""
+random = np.random.default_rng(0)
+for step in range(100):
+    hidden = random.normal(size=(24, 16)).astype(np.float32)
+    hidden[5] *= step != 41
+    with np.errstate(invalid="ignore"):
+        normed = hidden / hidden.std(axis=-1, keepdims=True)
+    tt.breakpoint(normed=normed, hidden=hidden, tag="norm", when="abnormal")
+"""
+
+
+def capture(command: list[str], keys: str, folder: Path) -> pyte.Screen:
+    """The screen after each key has been answered."""
     screen = pyte.Screen(COLUMNS, ROWS)
     stream = pyte.ByteStream(screen)
     ours, theirs = os.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", ROWS, COLUMNS, 0, 0))
-    env = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-    with subprocess.Popen([BINARY, "demo"], stdin=theirs, stdout=theirs, env=env):
+    env = {
+        "TERM": "xterm-256color",
+        "COLORTERM": "truecolor",
+        "PATH": str(BINARY.parent),
+        "PYTHONPATH": str(ASSETS.parent / "crates/tui/python"),
+    }
+    with subprocess.Popen(
+        command,
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+        cwd=folder,
+        env=env,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    ):
+        select.select([ours], [], [])
         for key in [*keys, "q"]:
-            while select.select([ours], [], [], 0.5)[0]:
+            while select.select([ours], [], [], 1.0)[0]:
                 stream.feed(os.read(ours, 1 << 16))
             os.write(ours, key.encode())
     return screen
+
+
+def save_attention(path: Path, is_masked: bool) -> None:
+    positions = np.arange(32)
+    distance = positions[:, None] - positions
+    scores = np.random.default_rng(1).normal(size=(4, 32, 32)) - np.abs(distance) / 5
+    powers = np.exp(np.where(is_masked & (distance < 0), -np.inf, scores))
+    path.parent.mkdir()
+    np.save(path, (powers / powers.sum(-1, keepdims=True)).astype(np.float32))
 
 
 def render(screen: pyte.Screen) -> Image.Image:
@@ -61,5 +101,19 @@ def render(screen: pyte.Screen) -> Image.Image:
     return image
 
 
+def main(folder: Path) -> None:
+    save_attention(folder / "reference/attention.npy", is_masked=True)
+    save_attention(folder / "port/attention.npy", is_masked=False)
+    (folder / "train.py").write_text(TRAINING)
+    for name, command, keys in [
+        ("explorer", [str(BINARY), "demo"], "n"),
+        ("comparison", [str(BINARY), "port", "--against", "reference"], "mV"),
+        ("breakpoint", [sys.executable, "train.py"], ""),
+    ]:
+        picture = render(capture(command, keys, folder))
+        picture.quantize(256).save(ASSETS / f"{name}.png", optimize=True)
+
+
 if __name__ == "__main__":
-    render(capture("n")).quantize(256).save(ASSETS / "explorer.png", optimize=True)
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

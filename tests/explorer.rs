@@ -161,3 +161,21 @@ fn under_tmux_a_copy_goes_through_its_buffer_or_says_that_it_failed() {
         "load-buffer -w - +Inf\n"
     );
 }
+
+#[test]
+fn real_pixels_come_only_if_the_terminal_has_them_and_the_settings_allow_it() {
+    let start = |config: &tempfile::TempDir| {
+        let mut command = pty::command(crate::support::binary(), &["demo"]);
+        command.env("XDG_CONFIG_HOME", config.path());
+        command.env_remove("TMUX");
+        let mut pty = Pty::start(command);
+        pty.shows("scores[").claim_pixels().press("m").shows("m numbers");
+        pty
+    };
+    let mut pty = start(&crate::support::settings(""));
+    assert!(pty.shows_pixels().press("q").ends().success() && pty.is_restored());
+
+    let mut pty = start(&crate::support::settings("pixels = 'off'"));
+    pty.press("n").shows("= +Inf").shows("▀");
+    assert!(!pty.text().contains('\u{10EEEE}'));
+}

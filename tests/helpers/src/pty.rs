@@ -60,6 +60,16 @@ impl Pty {
         self
     }
 
+    /// Says what kitty says of itself, so that heatmaps come in real pixels.
+    pub fn claim_pixels(&mut self) -> &mut Self {
+        self.press("\x1bP>|kitty(0.41.1)\x1b\\\x1b[6;18;9t\x1b[?62c")
+    }
+
+    /// Waits for the character in whose place kitty shows an image.
+    pub fn shows_pixels(&mut self) -> &mut Self {
+        self.shows("\u{10EEEE}")
+    }
+
     pub fn resize(&mut self, rows: u16, cols: u16) -> &mut Self {
         self.emulator.screen_mut().set_size(side(rows), side(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();

@@ -97,7 +97,7 @@ impl<'a> Scope<'_, 'a> {
             Kind::Unary(operation) => first.map(operation),
             Kind::Binary(operation) => first.zip(operation, other(0)?),
             Kind::Test => unreachable!("the parser has turned a test with one argument into `Is`"),
-            Kind::IsMissing => first.is_missing(),
+            Kind::IsMissing => first.lacks_data(),
             Kind::Clip => {
                 at(&rest[0], first.zip(Binary::Maximum, other(0)?))?.zip(Binary::Minimum, other(1)?)
             }

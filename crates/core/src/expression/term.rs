@@ -187,7 +187,7 @@ impl<'a> Term<'a> {
     }
 
     /// The answer is known for every element, so it has no missing values itself.
-    pub fn is_missing(self) -> Result<Self> {
+    pub fn lacks_data(self) -> Result<Self> {
         let sources = self.sources();
         let tensor = self.into_tensor()?;
         let matcher = match tensor.missing() {

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::data::create;
+use crate::data::{FLOAT32, create, fill};
 use crate::process::busy_millis;
 use crate::{BINARY, median};
 use tensor_tui_test_helpers::pty::{self, Pty};
@@ -42,7 +42,45 @@ pub fn run(folder: &Path) {
     println!("| key to frame during its scan, median | {:.1} ms |", waits[KEYS / 2]);
     println!("| the same, 99th percentile | {:.1} ms |", waits[KEYS * 99 / 100]);
     drop(pty);
+    heatmap_keys(folder);
     println!("| processor time in each second of idling | {:.2} ms |", idle_millis(&tiny));
+}
+
+/// Each step to another slice needs a new picture. A move of the cursor sends a piece of it again.
+fn heatmap_keys(folder: &Path) {
+    const SIDE: usize = 256;
+    let path = folder.join("slices.npy");
+    let slices = KEYS + 12;
+    fill(create(&path, "<f4", [slices * SIDE, SIDE], false), 4 * slices * SIDE * SIDE, FLOAT32);
+    for (has_pixels, name) in [(false, "half blocks"), (true, "real pixels")] {
+        let shape = format!("-1,{SIDE},{SIDE}");
+        let mut pty =
+            Pty::start(pty::command(BINARY, &[path.to_str().unwrap(), "--shape", &shape]));
+        pty.shows("whole tensor").shows("no hits").press("m").shows("shown as");
+        if has_pixels {
+            pty.claim_pixels().shows_pixels();
+        }
+        let mut waits = Vec::new();
+        for slice in 1..=KEYS / 2 {
+            for (key, expected) in [
+                ("]", format!("[{slice}, 0, 0] =")),
+                ("$", format!("[{slice}, 0, {}] =", SIDE - 1)),
+            ] {
+                let started = Instant::now();
+                pty.press(key).shows(&expected);
+                waits.push(1e3 * started.elapsed().as_secs_f64());
+                if has_pixels {
+                    pty.shows_pixels();
+                }
+            }
+            pty.press("^").shows(&format!("[{slice}, 0, 0] ="));
+        }
+        waits.sort_by(f64::total_cmp);
+        println!(
+            "| key to frame in a heatmap of {name}, 99th percentile | {:.1} ms |",
+            waits[KEYS * 99 / 100]
+        );
+    }
 }
 
 fn idle_millis(path: &Path) -> f64 {

@@ -10,9 +10,12 @@ const LIGHT_NEGATIVE: [Rgb; 4] = [[247, 247, 245], [176, 208, 242], [92, 152, 22
 /// Ramps in the 256 colours, whose nearest matches to dark tints would be greys and olives. Each
 /// keeps to one family of hues, and has no grey past zero, since grey is a mask.
 const INDEXED: [[&[u8]; 2]; 2] = [
-    [&[233, 95, 131, 173, 209, 215], &[233, 24, 25, 32, 75, 111]],
+    [&[233, 130, 166, 208, 214, 215], &[233, 24, 25, 32, 75, 111]],
     [&[231, 224, 223, 216, 215, 209, 208, 166], &[231, 195, 153, 117, 111, 75, 33, 26]],
 ];
+
+/// Those 256 have no dark tints to put behind text, so on a dark screen the numbers are coloured.
+const INDEXED_INKS: [&[u8]; 2] = [&[252, 223, 216, 215, 208], &[252, 153, 117, 75, 33]];
 
 /// All are safe for the common kinds of colour blindness.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -54,8 +57,16 @@ impl Map {
     }
 
     pub(super) fn indexed(self, level: Level, strength: f64, light: bool) -> Option<u8> {
-        let ramp = INDEXED[usize::from(light)][usize::from(level.signed < 0.0)];
-        let step = (strength * level.signed.abs() * (ramp.len() - 1) as f64).round() as usize;
+        self.step_of(INDEXED[usize::from(light)], strength * level.signed)
+    }
+
+    pub(super) fn indexed_ink(self, level: Level) -> Option<u8> {
+        self.step_of(INDEXED_INKS, level.signed)
+    }
+
+    fn step_of(self, ramps: [&[u8]; 2], signed: f64) -> Option<u8> {
+        let ramp = ramps[usize::from(signed < 0.0)];
+        let step = (signed.abs() * (ramp.len() - 1) as f64).round() as usize;
         if self == Self::BlueOrange { ramp.get(step).copied() } else { None }
     }
 }

@@ -136,6 +136,11 @@ impl Theme {
 
     /// The style of a number in the grid.
     pub fn cell(&self, class: Class) -> Style {
+        if let (Class::Level(level), Depth::Indexed, false) = (class, self.depth, self.light)
+            && let Some(ink) = self.map.indexed_ink(level)
+        {
+            return Style::new().fg(Color::Indexed(ink));
+        }
         match class {
             Class::Level(level) => self.on(self.level_paint(level, TINT_BEHIND_TEXT)),
             Class::Clipped { high } => {

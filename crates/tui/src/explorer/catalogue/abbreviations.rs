@@ -49,16 +49,21 @@ impl Abbreviations {
             whole.iter().enumerate().filter_map(|(nth, run)| Some((nth, *self.words.get(*run)?)));
         let mut known: Vec<_> = known.collect();
         known.sort_by_key(|(_, (count, _))| Reverse(*count));
-        for (step, &(nth, (_, len))) in known.iter().enumerate() {
+        for (step, &(nth, (_, least))) in known.iter().enumerate() {
+            let is_rarest = step + 1 == known.len();
             // The rarest word says the most, so the start of the name goes before it does.
-            if step + 1 == known.len() && !fits(&parts) {
+            if is_rarest && !fits(&parts) {
                 let start = self.dispensable_runs(&whole).min(nth);
                 for (place, part) in parts[..start].iter_mut().enumerate() {
                     *part = if place == 0 { "…" } else { "" };
                 }
             }
-            if !fits(&parts) {
-                parts[nth] = &whole[nth][..len];
+            for len in
+                (least..whole[nth].len()).rev().filter(|len| whole[nth].is_char_boundary(*len))
+            {
+                if !fits(&parts) {
+                    parts[nth] = &whole[nth][..if is_rarest { len } else { least }];
+                }
             }
         }
         if !fits(&parts) {

@@ -24,6 +24,8 @@ pub struct Sheet {
     pub flipped: Pair<bool>,
     /// An image keeps its proportions, whatever they are.
     pub is_image: bool,
+    /// A character's height and width in pixels, if the picture is to be in real ones.
+    pub character: Option<Pair<usize>>,
 }
 
 /// How the cells of a plane are laid out in the body.
@@ -80,12 +82,17 @@ impl Lattice {
     /// The whole plane in `area`, with no rulers.
     pub fn filling(area: Rect, sheet: Sheet) -> Self {
         let plane = sheet.size.map(|len| len.max(1));
-        let dots = picture_size(Self::bare(area, sheet).capacity(), plane, sheet.is_image);
+        let room = Self::bare(area, sheet).capacity();
+        let dots = match sheet.character {
+            Some(character) => size_in_whole_characters(room, character, plane, sheet.is_image),
+            None => picture_size(room, plane, sheet.is_image),
+        };
         let block = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(dots[side]));
         let spots = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(block[side]));
         let even = [ROWS, COLUMNS].map(|side| dots[side] / spots[side] * spots[side]);
         let fills = |side: usize| 100 * even[side] >= LEAST_FILL_IN_PERCENT * dots[side];
-        let dots = if fills(ROWS) && fills(COLUMNS) { even } else { dots };
+        let dots =
+            if sheet.character.is_none() && fills(ROWS) && fills(COLUMNS) { even } else { dots };
         let pitch = [ROWS, COLUMNS].map(|side| Pitch::new(dots[side], spots[side]));
         Self { pitch, block, ..Self::bare(area, sheet) }
     }
@@ -213,6 +220,22 @@ impl Lattice {
         let row = rows.spot_at(2 * usize::from(inside.y - self.area.y) + half)?;
         self.cell_at([row, columns.spot_at(usize::from(inside.x - self.area.x))?])
     }
+}
+
+/// Real pixels fill whole characters, which are only about twice as high as they are wide.
+fn size_in_whole_characters(
+    room: Pair<usize>,
+    character: Pair<usize>,
+    plane: Pair<usize>,
+    is_image: bool,
+) -> Pair<usize> {
+    let most_rows = (room[ROWS] / 2).max(1);
+    let size_within = |rows: usize| {
+        picture_size([rows * character[ROWS], room[COLUMNS] * character[COLUMNS]], plane, is_image)
+    };
+    let rows = (size_within(most_rows)[ROWS] / character[ROWS]).max(1);
+    let columns = (size_within(rows)[COLUMNS] + character[COLUMNS] / 2) / character[COLUMNS];
+    [room[ROWS].min(2 * rows), columns.max(1)]
 }
 
 /// The dots that a plane takes of `room`.

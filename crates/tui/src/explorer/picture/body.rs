@@ -80,7 +80,12 @@ impl<'a> Body<'a> {
 
     fn sheet(&self) -> Sheet {
         let is_image = self.rgb_axis().is_some();
-        Sheet { size: self.view.plane().size, flipped: self.view.flipped(), is_image }
+        Sheet {
+            size: self.view.plane().size,
+            flipped: self.view.flipped(),
+            is_image,
+            character: self.graphics.map(|graphics| graphics.cell),
+        }
     }
 
     /// Each plane of a heatmap, and where it lies: one, or the panels of a mosaic.

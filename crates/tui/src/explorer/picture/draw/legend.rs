@@ -23,7 +23,8 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let area = padded(area);
     let theme = cx.theme;
     let faint = |text: String| Span::styled(text, theme.faint());
-    let swatch = |class, symbol| match (theme.depth, theme.cell(class).bg) {
+    let swatch = |class, symbol| match (theme.depth, theme.cell(class).bg.or(theme.cell(class).fg))
+    {
         (Depth::None, _) => Span::raw(glyph(class)),
         (_, Some(tint)) if cx.picture.mode == Mode::Numbers => {
             Span::styled(symbol, Style::new().fg(tint))
