@@ -108,7 +108,7 @@ def main(folder: Path) -> None:
     for name, command, keys in [
         ("explorer", [str(BINARY), "demo"], "n"),
         ("comparison", [str(BINARY), "port", "--against", "reference"], "mV"),
-        ("breakpoint", [sys.executable, "train.py"], ""),
+        ("breakpoint", [sys.executable, "-c", "import runpy; runpy.run_path('train.py')"], ""),
     ]:
         picture = render(capture(command, keys, folder))
         picture.quantize(256).save(ASSETS / f"{name}.png", optimize=True)

@@ -176,7 +176,8 @@ impl Generator {
 
     fn unary(&mut self, shape: &[usize], depth: usize) -> Naive {
         let a = self.exact(shape, depth);
-        let functions: [(&str, bool, fn(f64) -> f64); 11] = [
+        type Function = fn(f64) -> f64;
+        let functions: [(&str, bool, Function); 11] = [
             ("-", true, |x| -x),
             ("not ", true, |x| (x == 0.0).into()),
             ("abs", true, f64::abs),
@@ -196,7 +197,8 @@ impl Generator {
     fn binary(&mut self, shape: &[usize], depth: usize) -> Naive {
         let a = self.exact(shape, depth);
         let b = self.operand(shape, depth);
-        let forms: [(&str, fn(f64, f64) -> f64); 14] = [
+        type Function = fn(f64, f64) -> f64;
+        let forms: [(&str, Function); 14] = [
             ("(A + B)", |a, b| a + b),
             ("(B - A)", |a, b| b - a),
             ("(A * B)", |a, b| a * b),
