@@ -125,6 +125,12 @@ impl Bin {
         self.flags & HIT != 0
     }
 
+    pub(super) fn forget_smallest(&mut self) {
+        if self.measure == Measure::Largest {
+            self.low_or_sum = self.high_or_unit;
+        }
+    }
+
     pub(super) fn look_for_hit(&mut self, look: impl FnOnce() -> bool) {
         if !self.has_hit() && look() {
             self.flags |= HIT;

@@ -39,6 +39,11 @@ impl Reduced {
         (0..self.bins.len()).map(|position| &self.bins[self.places.offset_at(position)])
     }
 
+    /// Under [`Measure::Largest`], makes each bin's value its largest by sign.
+    pub fn keep_highest(&mut self) {
+        self.bins.iter_mut().for_each(Bin::forget_smallest);
+    }
+
     /// How many elements have been looked at: all, except while it is being made.
     pub fn scanned(&self) -> usize {
         self.scanned

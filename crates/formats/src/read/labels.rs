@@ -67,14 +67,17 @@ fn from_lines(text: &str) -> Result<Vec<String>, Fault> {
 }
 
 fn from_json(json: &Value) -> Result<Vec<String>, Fault> {
-    let unknown = || Fault::from("it is JSON, but holds no vocabulary, id2label or list of labels");
+    let unknown = || Fault::from("this JSON holds no labels");
     let listed = json.pointer("/model/vocab").or(json.get("id2label")).unwrap_or(json);
     // A Unigram model lists each token with its score.
     let text =
         |item: &Value| item.as_str().or(item.get(0).and_then(Value::as_str)).map(String::from);
     let numbered = |(key, value): (&String, &Value)| match value.as_u64() {
         Some(id) => Some((id, key.clone())),
-        None => Some((key.parse().ok()?, value.as_str()?.to_owned())),
+        None => Some((
+            key.parse().ok()?,
+            text(value.as_array().and_then(|names| names.last()).unwrap_or(value))?,
+        )),
     };
     let by_id: Option<BTreeMap<u64, String>> = match listed {
         Value::Array(items) => (0..).zip(items).map(|(id, item)| Some((id, text(item)?))).collect(),

@@ -36,9 +36,13 @@ pub fn files(
         return stats::run(&entries, &unread, false, output);
     }
     let asked = leave_expression_to_explorer(&mut input.choice);
+    let keeps_label_tensors = keep_label_tensors(&mut input.choice, &opening);
     let catalogue = input.catalogue()?;
     let entries = &catalogue.entries;
-    let opening = with_expression(&asked, entries, opening);
+    let mut opening = with_expression(&asked, entries, opening);
+    if keeps_label_tensors && asked.expression.is_none() {
+        opening.commands.splice(..0, selecting_first(&asked, entries));
+    }
     let lens = input.choice.lens();
     // A folder may be waiting for a run's first dump.
     let waits = entries.is_empty() && input.paths.iter().all(|path| path.is_dir());
@@ -118,14 +122,33 @@ fn leave_expression_to_explorer(choice: &mut Choice) -> Choice {
     asked
 }
 
-/// Starts with the commands that add the expression, for the first tensor that was chosen.
-fn with_expression(asked: &Choice, entries: &[Entry], mut opening: Opening) -> Opening {
-    let Some(expression) = &asked.expression else { return opening };
+/// `-t` must not leave out a tensor that `--labels` names. Returns whether there is one.
+fn keep_label_tensors(choice: &mut Choice, opening: &Opening) -> bool {
+    let count = choice.tensors.len();
+    let without_axis =
+        |source: &String| source.split([':', ' ']).next().unwrap_or_default().to_owned();
+    let names = opening
+        .labels
+        .iter()
+        .filter(|source| count > 0 && !Path::new(source).exists())
+        .map(without_axis);
+    choice.tensors.extend(names.filter(|name| !Path::new(name).exists()));
+    choice.tensors.len() > count
+}
+
+/// The command that goes to the first tensor that was chosen.
+fn selecting_first(asked: &Choice, entries: &[Entry]) -> Option<String> {
     let selected = match asked.tensors.first() {
         Some(pattern) => matching(entries, pattern).first().map(|place| &entries[*place]),
         None => entries.iter().find(|entry| entry.name() == "x"),
     };
-    let mut commands = Vec::from_iter(selected.map(|entry| format!("tensor {}", entry.name())));
+    selected.map(|entry| format!("tensor {}", entry.name()))
+}
+
+/// Starts with the commands that add the expression, for the first tensor that was chosen.
+fn with_expression(asked: &Choice, entries: &[Entry], mut opening: Opening) -> Opening {
+    let Some(expression) = &asked.expression else { return opening };
+    let mut commands = Vec::from_iter(selecting_first(asked, entries));
     commands.push(format!("= {expression}"));
     commands.extend(asked.slice.as_ref().map(|slice| format!("slice {slice}")));
     opening.commands.splice(..0, commands);

@@ -78,6 +78,8 @@ pub struct Scale {
     /// The scale is logarithmic for magnitudes above this.
     knee: Option<f64>,
     mask_value: Option<f64>,
+    /// Whether its high end is the bright one even if all of it is negative.
+    is_rising: bool,
 }
 
 impl Scale {
@@ -100,7 +102,11 @@ impl Scale {
             Scaling::Auto if is_skewed => log,
             _ => None,
         };
-        Self { low, high, knee, mask_value }
+        Self { low, high, knee, mask_value, is_rising: false }
+    }
+
+    pub fn rising(self) -> Self {
+        Self { is_rising: true, ..self }
     }
 
     /// A linear one for values from `min` to `max`, with the same mask.
@@ -119,8 +125,8 @@ impl Scale {
         let [low, high] = [self.low, self.high].map(|end| self.warp(end));
         let signed = match (low < 0.0, high > 0.0) {
             (true, true) => (low * (1.0 - share) + high * share) / high.max(-low),
-            (true, false) => share - 1.0,
-            (false, _) => share,
+            (true, false) if !self.is_rising => share - 1.0,
+            _ => share,
         };
         Level { signed, share }
     }

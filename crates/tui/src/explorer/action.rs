@@ -174,7 +174,7 @@ bindings! {
         NavigationAction::PreviousHit    "previous-hit"    "N"        None     "previous hit";
         NavigationAction::NextSliceWithHits "next-hit-slice"  ")"        None     "next slice with hits";
         NavigationAction::PreviousSliceWithHits "previous-hit-slice" "("        None     "previous slice with hits";
-        NavigationAction::Origin         "origin"          "O"        None     "the origin, past any mask";
+        NavigationAction::Origin         "origin"          "O"        None     "first bad value, not a mask";
         SearchAction::TypeCheck          "check"           "/"        Optional "type what counts as a hit";
         PanelAction::NextFocus           "focus"           "Tab"      None     "move in the hits or tensors";
         PanelAction::GoToMax             "max"             "M"        None     "go to the largest value";
@@ -243,9 +243,9 @@ bindings! {
         PictureAction::ZoomOut           "zoom-out"        "-"        None     "zoom out";
         PictureAction::Fit               "fit"             "0"        None     "fit the slice";
         AppAction::Accept                "enter"           "Enter"    None     "the element behind a pixel";
-        PictureAction::Measure           "measure"         "r"        Optional "largest, rms, mean or zeros";
+        PictureAction::Measure           "measure"         "r"        Optional "largest, highest, rms, mean…";
         PictureAction::Mosaic            "mosaic"          "a"        Optional "all of the chosen axis";
-        PictureAction::Reduce            "reduce"          "f"        Optional "fold the chosen axis up";
+        PictureAction::Reduce            "reduce"          "f"        Optional "reduce the chosen axis";
         PictureAction::Plot              "plot"            "P"        None     "plot the cursor's row";
         PictureAction::Rgb               "rgb"             "R"        Optional "as colour images";
         PictureAction::Tiles             "tiles"           ""         Needed   "tile borders: 32 or 16x64";
@@ -261,7 +261,7 @@ bindings! {
         DocumentAction::Compute          "="               ""         Needed   "compute: softmax(x, -1)";
         DocumentAction::Missing          "missing"         ""         Needed   "mean no data: nan,-999";
         OverlayAction::Values            "values"          "o"        None     "histogram, outliers, dead";
-        OverlayAction::TopK              "top-k"           "#"        Optional "the largest of this row";
+        OverlayAction::TopK              "top-k"           "#"        Optional "top tokens of this row";
         PanelAction::Area                "area"            "A"        None     "measure the slice or all";
         NavigationAction::Select         "select"          "Space"    None     "select a rectangle";
         PanelAction::Inspect             "inspect"         "i"        None     "the bits of this cell";
@@ -274,7 +274,7 @@ bindings! {
     General {
         OverlayAction::Help              "help"            "?"        None     "help";
         OverlayAction::Palette           "palette"         "Ctrl-p"   None     "search for a command";
-        ShareAction::Write               "write"           "w"        Optional "write npy, npz, csv or png";
+        ShareAction::Write               "write"           "w"        Optional "save as npy, npz, csv, png";
         ShareAction::Copy                "copy"            "y"        None     "copy the value or selection";
         ShareAction::CopySlice           "copy-slice"      "Y"        None     "copy the slice expression";
         ShareAction::CopyCommand         "copy-command"    "Ctrl-y"   None     "copy this view as a command";

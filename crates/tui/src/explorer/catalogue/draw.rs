@@ -62,7 +62,7 @@ fn title(list: &Catalogue, cx: &Context<'_>) -> String {
     };
     match list.filter.as_str() {
         "" if !cx.comparing.unpaired().is_empty() => format!(
-            "{}, {} missing{sort}",
+            "{}, {} unpaired{sort}",
             counted(count, "tensor"),
             grouped(cx.comparing.unpaired().len())
         ),

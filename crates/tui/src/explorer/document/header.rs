@@ -59,7 +59,7 @@ fn position_text(cx: &Context<'_>, room: usize) -> String {
 pub fn order_name(order: Order) -> &'static str {
     match order {
         Order::RunIndex => "by run.jsonl",
-        Order::Saved => "as saved",
+        Order::Saved => "in saved order",
         Order::Time => "by file times",
         Order::Chosen => "by --order",
         _ => "order unknown",

@@ -110,6 +110,10 @@ fn in_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Vec<Hint> {
     let lacks_labels =
         cx.view.axes().into_iter().flatten().all(|axis| cx.labels.of_axis(axis).is_none());
     let other_mode = if mode == Mode::Heatmap { "numbers" } else { "heatmap" };
+    let is_negative =
+        cells.colouring.scale.is_some_and(|scale| scale.low < 0.0 && scale.high <= 0.0);
+    let shows_largest = cx.body.shows_reduction() && cx.view.measure() == Default::default();
+    let hides_highest = mode == Mode::Heatmap && shows_largest && (is_negative || is_scores);
     let has_many = document.count() >= MANY_TENSORS;
     let hints = [
         (is_paused, Hint::new([SessionAction::Continue], "continue")),
@@ -131,7 +135,9 @@ fn in_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Vec<Hint> {
             has_hits && cx.picture.marks() == Marks::Off,
             Hint::new([PictureAction::Marks], "show marks"),
         ),
+        (hides_highest, Hint::new([Measure], "show the highest")),
         (is_picture, Hint::new([ZoomIn, ZoomOut], "zoom")),
+        (cx.body.mosaic().is_some(), Hint::new([Mosaic], "one slice")),
         (is_one_heatmap && has_other_slices, Hint::new([Mosaic], "all slices")),
         (is_one_heatmap && cx.view.shape().len() == 2, Hint::new([FlipRows], "flip")),
         (is_picture, Hint::new([AppAction::Accept], "see the value")),

@@ -10,6 +10,7 @@ use crate::explorer::bits::hex_words;
 use crate::explorer::context::Context;
 use crate::explorer::document::sides::Side;
 use crate::explorer::picture::cells::Cells;
+use crate::explorer::picture::fine;
 use crate::explorer::plane::volume;
 use crate::explorer::reference::draw::value_at_cursor;
 use crate::explorer::widgets::{put, two_ends};
@@ -93,6 +94,11 @@ fn pixel_summary(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
         return None;
     }
     let value = cells.stand_in(cx.view.cursor())?;
+    // Real pixels show finer blocks than the cursor's.
+    let has_finer = fine::finished_reduction(cx, cells).is_some_and(|(finer, _)| finer.is_fine);
+    if has_finer && value.to_f64().is_some_and(f64::is_finite) {
+        return None;
+    }
     let item = |range: &std::ops::Range<usize>| {
         if range.len() == 1 { SliceItem::from(range.start) } else { range.clone().into() }
     };

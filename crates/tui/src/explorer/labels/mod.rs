@@ -93,6 +93,8 @@ pub struct Labels<'a> {
 pub struct AxisLabels<'a> {
     list: &'a List,
     stored: StoredAxis,
+    /// What chooses the sequence, if the list has several.
+    batch: Option<StoredAxis>,
 }
 
 /// How an index into the stored tensor follows from one into its slice.
@@ -140,9 +142,10 @@ impl<'a> Labels<'a> {
         let names_values = self.document.numbers().is_some_and(|values| !values.dtype().is_float());
         match (list, &axes[..]) {
             (List::Names(_), []) if names_values || self.labelling.0.len() > 1 => None,
-            (_, []) => {
-                Some(format!("{labels} fit no axis of {shape:?}; give an axis after the name"))
-            }
+            (_, []) => Some(format!("it has {labels}, and no axis of {shape:?} is that long")),
+            _ if batch_axis(list, &axes, &shape).is_err() => Some(format!(
+                "no one axis of {shape:?} is these ids' batch; give one sequence's ids"
+            )),
             (List::Ids { .. }, _) if self.labelling.0.len() == 1 => {
                 Some("these labels are ids; :labels tokenizer.json turns them into text".into())
             }
@@ -196,36 +199,46 @@ impl<'a> Labels<'a> {
     pub fn of_axis(&self, axis: usize) -> Option<AxisLabels<'a>> {
         self.lists().find_map(|(source, list)| {
             let shape = self.stored_shape();
-            let fitting = fitting_axes(source, list, &shape).into_iter();
-            let mut candidates = fitting.filter_map(|stored| self.stored_axis(stored, &shape));
+            let fitting = fitting_axes(source, list, &shape);
+            let batch = batch_axis(list, &fitting, &shape)
+                .ok()?
+                .and_then(|batch| self.stored_axis(batch, &shape));
+            let mut candidates =
+                fitting.iter().filter_map(|stored| self.stored_axis(*stored, &shape));
             let stored =
                 candidates.find(|stored| stored.moving.is_some_and(|moving| moving.0 == axis))?;
-            Some(AxisLabels { list, stored })
+            Some(AxisLabels { list, stored, batch })
         })
     }
 
     /// The label along one axis of the element at `index`, safe to print.
     pub fn along(&self, axis: usize, index: &[usize]) -> Option<String> {
-        let AxisLabels { list, stored } = self.of_axis(axis)?;
+        let AxisLabels { list, stored, batch } = self.of_axis(axis)?;
         let at = stored.at(index)?;
         match list {
             List::Names(names) => names.get(at).map(|name| visible(name)),
             List::Ids { ids, row_len } if at < *row_len => {
-                let id = ids.get(self.sequence_of(index, ids.len() / row_len)? * row_len + at)?;
+                let sequence = batch.map_or(Some(0), |batch| batch.at(index))?;
+                let id = ids.get(sequence * row_len + at)?;
                 Some(self.name_of_id(*id).unwrap_or_else(|| id.to_string()))
             }
             List::Ids { .. } => None,
         }
     }
 
-    /// Which of a batch's sequences an element belongs to. The batch is the first axis.
-    fn sequence_of(&self, index: &[usize], count: usize) -> Option<usize> {
+    /// Whether an axis on screen has every index of a stored axis.
+    pub fn is_whole(&self, axis: usize) -> bool {
         let shape = self.stored_shape();
-        match count {
-            1 => Some(0),
-            _ if shape.first() == Some(&count) => self.stored_axis(0, &shape)?.at(index),
-            _ => None,
-        }
+        let len = self.document.subject().map(|subject| subject.shape()[axis]);
+        (0..shape.len()).any(|stored| {
+            let moving = self.stored_axis(stored, &shape).and_then(|stored| stored.moving);
+            moving.is_some_and(|moving| moving.0 == axis) && len == Some(shape[stored])
+        })
+    }
+
+    /// Whether an axis on screen runs over a vocabulary or a list of classes.
+    pub fn names_classes(&self, axis: usize) -> bool {
+        self.of_axis(axis).is_some_and(|labels| matches!(labels.list, List::Names(_)))
     }
 
     /// All the labels of an element, in the order of the axes.
@@ -260,6 +273,20 @@ fn fitting_axes(source: &Source, list: &List, shape: &[usize]) -> Vec<usize> {
     let fitting: Vec<_> =
         (0..shape.len()).filter(|axis| shape[*axis] == count || is_padded(shape[*axis])).collect();
     fitting[fitting.len().saturating_sub(2)..].to_vec()
+}
+
+/// Of several sequences, the one axis that is as long as they are many. A guess could show one
+/// sentence's tokens on another's values, so with no such axis, or two, it fails.
+fn batch_axis(list: &List, labelled: &[usize], shape: &[usize]) -> Result<Option<usize>, ()> {
+    let count = match list {
+        List::Ids { ids, row_len } if ids.len() > *row_len => ids.len() / row_len,
+        _ => return Ok(None),
+    };
+    let others = (0..shape.len()).filter(|axis| !labelled.contains(axis));
+    match others.filter(|axis| shape[*axis] == count).collect::<Vec<_>>()[..] {
+        [axis] => Ok(Some(axis)),
+        _ => Err(()),
+    }
 }
 
 /// ` the` and `the` are different tokens, so a space at either end is shown as a dot.

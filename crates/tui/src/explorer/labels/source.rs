@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tensor_tui_core::{Result, Tensor};
+use tensor_tui_core::{DType, Result, Scalar, Tensor};
 use tensor_tui_formats::internal::read_labels;
 use tensor_tui_formats::open;
 
@@ -14,6 +14,7 @@ use crate::folders::expand_home;
 
 /// Longer than any context that a model takes.
 const MOST_IDS: usize = 1 << 24;
+const MOST_TEXTS: usize = 1 << 21;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Origin {
@@ -89,7 +90,7 @@ impl Query for Read {
             Self::File(path) => read_file(path),
             Self::Tensor(items, name) => {
                 let item = items.iter().find(|item| item.entry.name() == name);
-                ids_of(item.and_then(|item| item.entry.tensor().ok()), name)
+                list_in(item.and_then(|item| item.entry.tensor().ok()), name)
             }
         })
     }
@@ -100,15 +101,24 @@ fn read_file(path: &Path) -> Result<List, String> {
         return read_labels(path).map(List::Names).map_err(|error| error.to_string());
     }
     let entries = open(&[path]).map_err(|error| error.to_string())?;
-    ids_of(entries.first().and_then(|entry| entry.tensor().ok()), &path.display().to_string())
+    list_in(entries.first().and_then(|entry| entry.tensor().ok()), &path.display().to_string())
 }
 
-fn ids_of(tensor: Option<&Tensor<'_>>, name: &str) -> Result<List, String> {
+fn list_in(tensor: Option<&Tensor<'_>>, name: &str) -> Result<List, String> {
+    if let Some(texts) = tensor
+        .filter(|tensor| matches!(tensor.dtype(), DType::Unicode(_)) && tensor.len() <= MOST_TEXTS)
+    {
+        let values = texts.read(0..texts.len()).map_err(|error| format!("{name}: {error}"))?;
+        let text = |value: Scalar| {
+            if let Scalar::Text(text) = value { text.to_string() } else { String::new() }
+        };
+        return Ok(List::Names(values.iter().map(text).collect()));
+    }
     let holds_ids = |tensor: &&Tensor<'_>| {
         let dtype = tensor.dtype();
         dtype.is_numeric() && !dtype.is_float() && (1..=MOST_IDS).contains(&tensor.len())
     };
-    let refusal = || format!("{name} holds no token ids: give from 1 to {MOST_IDS} integers");
+    let refusal = || format!("{name} holds no token ids or strings, or too many");
     let tensor = tensor.filter(holds_ids).ok_or_else(refusal)?;
     let row_len = tensor.shape().iter().copied().rfind(|len| *len > 1).unwrap_or(1);
     Ok(List::Ids { ids: tensor.to_vec().map_err(|error| format!("{name}: {error}"))?, row_len })

@@ -27,6 +27,9 @@ pub struct View {
     /// Steps in from the fitted heatmap or plot.
     zoom: usize,
     measure: Measure,
+    /// Whether the largest of a block is taken by sign, as suits logits and decibels.
+    #[serde(default)]
+    takes_highest: bool,
     /// Fixed axes that are reduced instead of indexed.
     reduced: Vec<usize>,
     /// A fixed axis of which the heatmap shows every index, each in a panel.
@@ -78,8 +81,9 @@ impl View {
         self.zoom
     }
 
-    pub fn measure(&self) -> Measure {
-        self.measure
+    /// One of `MEASURES`.
+    pub fn measure(&self) -> (Measure, bool) {
+        (self.measure, self.takes_highest)
     }
 
     pub fn reduced(&self) -> &[usize] {
@@ -246,8 +250,8 @@ impl View {
         self.zoom = zoom;
     }
 
-    pub fn set_measure(&mut self, measure: Measure) {
-        self.measure = measure;
+    pub fn set_measure(&mut self, measure: (Measure, bool)) {
+        (self.measure, self.takes_highest) = measure;
     }
 
     pub fn select_from(&mut self, cell: Pair<usize>) {

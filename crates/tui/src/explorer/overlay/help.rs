@@ -147,11 +147,10 @@ impl Help {
     /// Whole sections, each put in the column that is shortest so far.
     fn columns(&self, cx: &Context<'_>) -> Vec<Vec<Line<'static>>> {
         let typed = self.search.as_deref().unwrap_or_default().trim();
-        let words = typed.to_lowercase();
+        let words = typed.to_lowercase().replace("color", "colour");
         let count = (usize::from(cx.size.width).saturating_sub(4) / COLUMN_WIDTH).clamp(1, 4);
         let mut columns = vec![Vec::new(); count];
-        // The first section only repeats others.
-        for (title, mut entries) in sections(cx).into_iter().skip(usize::from(!typed.is_empty())) {
+        for (title, mut entries) in sections(cx) {
             entries.retain(|entry| {
                 let text = format!("{title} {} {}", entry.name, entry.text).to_lowercase();
                 entry.keys.split(' ').any(|key| key == typed)

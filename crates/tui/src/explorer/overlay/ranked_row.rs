@@ -16,13 +16,26 @@ pub struct RankRow {
     pub first: Vec<usize>,
     pub along: usize,
     pub count: usize,
+    /// Whether it is all the scores of one prediction, so that its softmax means something.
+    pub is_whole_prediction: bool,
 }
 
 pub struct Ranked {
     /// The largest first, and the earliest among equals.
     pub entries: Vec<RankedEntry>,
     pub nan: usize,
-    pub holds_probabilities: bool,
+    pub reading: Reading,
+}
+
+/// What the row's values are taken for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Reading {
+    Probabilities,
+    Logits,
+    /// They lie from 0 to 1 and have another sum, as some of a row's probabilities do.
+    Shares,
+    /// A part of a row, or a line across rows.
+    Part,
 }
 
 pub struct RankedEntry {
@@ -76,17 +89,26 @@ impl Query for RankRow {
             }
             kept.sort_by(by_rank);
         }
-        let holds_probabilities = row.dtype().is_float() && totals.are_probabilities();
+        let reading = match (totals.has_other_than_shares, self.is_whole_prediction) {
+            (false, _) if (totals.sum - 1.0).abs() <= SUM_TOLERANCE => Reading::Probabilities,
+            (false, _) => Reading::Shares,
+            (true, true) => Reading::Logits,
+            (true, false) => Reading::Part,
+        };
         let entry = |(value, at): (f64, usize)| {
             let mut index = self.first.clone();
             index[self.along] = at;
-            let probability = if holds_probabilities { Some(value) } else { totals.softmax(value) };
+            let probability = match reading {
+                Reading::Probabilities => Some(value),
+                Reading::Logits => totals.softmax(value),
+                Reading::Shares | Reading::Part => None,
+            };
             Ok(RankedEntry { index, value: row.get(&[at])?, probability })
         };
         Ok(Ranked {
             entries: kept.into_iter().map(entry).collect::<Result<_>>()?,
             nan: totals.nan,
-            holds_probabilities,
+            reading,
         })
     }
 }
@@ -94,7 +116,7 @@ impl Query for RankRow {
 #[derive(Default)]
 struct Totals {
     nan: usize,
-    has_negative: bool,
+    has_other_than_shares: bool,
     sum: f64,
     /// The largest value so far, and the sum of `exp(value - largest)`.
     powers: Option<(f64, f64)>,
@@ -103,7 +125,7 @@ struct Totals {
 impl Totals {
     fn add(&mut self, value: f64) {
         self.nan += usize::from(value.is_nan());
-        self.has_negative |= value < 0.0;
+        self.has_other_than_shares |= !(0.0..=1.0).contains(&value);
         self.sum += value;
         if value > f64::NEG_INFINITY {
             self.powers = Some(match self.powers {
@@ -114,10 +136,6 @@ impl Totals {
                 Some((largest, sum)) => (largest, sum + (value - largest).exp()),
             });
         }
-    }
-
-    fn are_probabilities(&self) -> bool {
-        !self.has_negative && (self.sum - 1.0).abs() <= SUM_TOLERANCE
     }
 
     fn softmax(&self, value: f64) -> Option<f64> {

@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::action::OverlayAction;
 use super::page::{Page, Response};
-use super::ranked_row::{RankRow, Ranked};
+use super::ranked_row::{RankRow, Ranked, Reading};
 use crate::explorer::action::{Action, AppAction};
 use crate::explorer::context::Context;
 use crate::explorer::effect::Effect;
@@ -44,7 +44,16 @@ impl TopK {
         let along = cx.view.axes()[side_of_row(cx)]?;
         let mut first = cx.view.cursor().to_vec();
         first[along] = 0;
-        Some(RankRow { subject: cx.document.numbers()?.clone(), first, along, count: self.count })
+        let is_last = cx.view.shape()[along + 1..].iter().all(|len| *len == 1);
+        let is_whole_prediction =
+            cx.labels.is_whole(along) && (is_last || cx.labels.names_classes(along));
+        Some(RankRow {
+            subject: cx.document.numbers()?.clone(),
+            first,
+            along,
+            count: self.count,
+            is_whole_prediction,
+        })
     }
 
     /// The row as NumPy would take it, and the labels of its place.
@@ -159,19 +168,21 @@ impl Page for TopK {
 }
 
 fn footnote(ranked: &Ranked) -> String {
-    match ranked.entries.first() {
-        _ if ranked.nan > 0 => format!(
+    if ranked.nan > 0 {
+        return format!(
             "The row has NaN in {}, so it has no probabilities.",
             counted(ranked.nan, "place")
-        ),
-        Some(first) if first.probability.is_none() => {
-            "The largest value is infinite, so there are no probabilities.".into()
-        }
-        _ if ranked.holds_probabilities => {
-            "The row sums to 1, so its values are taken as probabilities.".into()
-        }
-        _ => "The probabilities are the softmax of the whole row.".into(),
+        );
     }
+    let is_finite = ranked.entries.first().is_some_and(|first| first.probability.is_some());
+    match ranked.reading {
+        Reading::Probabilities => "The row sums to 1, so its values are taken as probabilities.",
+        Reading::Logits if is_finite => "The probabilities are the softmax of the whole row.",
+        Reading::Logits => "The largest value is infinite, so there are no probabilities.",
+        Reading::Shares => "These values lie from 0 to 1, so no softmax is taken of them.",
+        Reading::Part => "No softmax is taken of a part of a row, or across rows.",
+    }
+    .into()
 }
 
 fn as_percent(probability: f64) -> String {

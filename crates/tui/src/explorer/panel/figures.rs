@@ -18,7 +18,7 @@ pub fn counts(stats: &Stats, cx: &Context<'_>) -> Vec<Figure> {
         ("+Inf", stats.pos_inf, Class::PosInf),
         ("-Inf", stats.neg_inf, Class::NegInf),
         ("no data", stats.missing, Class::Plain),
-        ("masks left out", cx.measures.masked(), Class::Plain),
+        ("masked, left out", cx.measures.masked(), Class::Plain),
     ];
     let present = counts.into_iter().filter(|(_, count, _)| *count > 0);
     present
@@ -60,7 +60,7 @@ pub fn errors(pair: &Comparison) -> Vec<Figure> {
     let lines = [
         ("NaN or Inf", (pair.non_finite > 0).then(|| grouped(pair.non_finite))),
         ("relative error", Some(figure(pair.rel_l2))),
-        ("typical row", Some(figure(pair.row_rel_l2))),
+        ("median row", Some(figure(pair.row_rel_l2))),
         ("largest gap", worst(&pair.max_abs, figure)),
         ("relative gap", worst(&pair.max_rel, figure)),
         ("float steps", worst(&pair.max_ulp, float_steps)),

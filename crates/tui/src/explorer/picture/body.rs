@@ -231,12 +231,13 @@ impl<'a> Body<'a> {
         if let Some(mosaic) = self.mosaic() {
             window[mosaic.axis] = mosaic.indices;
         }
-        let mut measure = view.measure();
+        let (mut measure, takes_highest) = view.measure();
         if let Some(axis) = self.rgb_axis() {
             window[axis] = 0..view.shape()[axis];
             measure = Measure::Mean;
         }
-        Some(Reduction { scan, window, block, measure, is_fine: false })
+        let takes_highest = takes_highest && self.picture.mode != Mode::Plot;
+        Some(Reduction { scan, window, block, measure, takes_highest, is_fine: false })
     }
 
     /// The same reduction of another side.
@@ -270,12 +271,13 @@ impl<'a> Body<'a> {
         }
         let scaling = match self.picture.scaling {
             Scaling::Auto if self.rgb_axis().is_some() => Scaling::MinMax,
-            Scaling::Auto if self.shows_reduction() && self.view.measure() == Measure::Zeros => {
+            Scaling::Auto if self.shows_reduction() && self.view.measure().0 == Measure::Zeros => {
                 Scaling::Range(0.0, 1.0)
             }
             chosen => chosen,
         };
-        Some(Scale::new(&spread, scaling))
+        let scale = Scale::new(&spread, scaling);
+        Some(if self.view.measure().1 { scale.rising() } else { scale })
     }
 
     pub fn shares_scale(&self) -> bool {
@@ -308,7 +310,14 @@ impl<'a> Body<'a> {
         let mut block = vec![1; window.len()];
         block[along] = row_len;
         let scan = HitScan { subject: subject.clone(), flags: None, ..self.hits.scan()? };
-        Some(Reduction { scan, window, block, measure: Measure::Largest, is_fine: false })
+        Some(Reduction {
+            scan,
+            window,
+            block,
+            measure: Measure::Largest,
+            takes_highest: false,
+            is_fine: false,
+        })
     }
 
     fn sample_of(&self, subject: &Subject) -> Sample {

@@ -26,11 +26,13 @@ use marking::Marks;
 const MOST_DIGITS: usize = 17;
 const FEWEST_DIGITS: usize = 2;
 
-pub const MEASURES: [(Measure, &str); 4] = [
-    (Measure::Largest, "largest"),
-    (Measure::Rms, "rms"),
-    (Measure::Mean, "mean"),
-    (Measure::Zeros, "zeros"),
+/// Each measure, and whether the largest is taken by sign and not by magnitude.
+pub const MEASURES: [((Measure, bool), &str); 5] = [
+    ((Measure::Largest, false), "largest"),
+    ((Measure::Largest, true), "highest"),
+    ((Measure::Rms, false), "rms"),
+    ((Measure::Mean, false), "mean"),
+    ((Measure::Zeros, false), "zeros"),
 ];
 
 pub const SCALINGS: [(Scaling, &str); 5] = [

@@ -16,7 +16,7 @@ use crate::explorer::panel::action::PanelAction;
 use crate::explorer::plane::volume;
 
 /// A plane with no more cells says little alone, so its heatmap opens as a mosaic.
-const TINY_PLANE: usize = 144;
+pub const TINY_PLANE: usize = 144;
 /// A shorter axis is not worth a mosaic that nobody asked for.
 const SHORTEST_MOSAIC_AXIS: usize = 8;
 
@@ -136,7 +136,9 @@ fn toggle_mode(
     if picture.mode == Mode::Plot && columns == 1 {
         view.transpose();
     }
-    let is_plain = view.mosaic().is_none() && view.rgb().is_none();
+    let has_labels =
+        view.axes().into_iter().flatten().any(|axis| cx.labels.of_axis(axis).is_some());
+    let is_plain = view.mosaic().is_none() && view.rgb().is_none() && !has_labels;
     if picture.mode == Mode::Heatmap && is_plain && rows * columns <= TINY_PLANE {
         offer_mosaic(SHORTEST_MOSAIC_AXIS, view);
     }

@@ -15,6 +15,7 @@ pub struct Reduction {
     pub window: Window,
     pub block: Vec<usize>,
     pub measure: Measure,
+    pub takes_highest: bool,
     /// It is for real pixels: large, in no hurry, and of no use until it is whole.
     pub is_fine: bool,
 }
@@ -78,9 +79,13 @@ impl Query for Reduction {
         let flags = flags.as_ref().map(reduce_flags).transpose()?;
         let paint = |bins: &Reduced| {
             let with_hits = flags.as_ref().unwrap_or(bins).bins().filter(|bin| bin.has_hit());
+            let mut shown = bins.clone();
+            if self.takes_highest {
+                shown.keep_highest();
+            }
             Shared::new(Painted {
-                bins: bins.clone(),
-                spread: Spread::of_bins(bins, subject.dtype()),
+                spread: Spread::of_bins(&shown, subject.dtype()),
+                bins: shown,
                 hits_among_bins: [with_hits.count(), bins.shape().iter().product()],
                 flags: flags.clone(),
             })

@@ -5,8 +5,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Widget;
+use tensor_tui_core::Check;
 use unicode_width::UnicodeWidthStr;
 
+use super::hit_list::HitSource;
 use crate::explorer::context::Context;
 use crate::explorer::layout::Focus;
 use crate::explorer::picture::cells::Cells;
@@ -17,16 +19,29 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, screen: &mut Buffer) {
     let regions = &cx.regions;
     draw_heading(cx, Rect { y: regions.pattern.y - 1, height: 1, ..regions.panel }, screen);
     for (y, line) in cx.hits.pattern_lines(regions.panel.width).iter().enumerate() {
-        put(screen, padded(regions.pattern), [y, 0], line, cx.theme.warning());
+        let style = if are_all_masks(cx) { Style::new() } else { cx.theme.warning() };
+        put(screen, padded(regions.pattern), [y, 0], line, style);
     }
     draw_list(cx, cells, regions.hit_list, screen);
+}
+
+fn are_all_masks(cx: &Context<'_>) -> bool {
+    let counts = cx.hits.counts().done().zip(cx.measures.stats().done());
+    *cx.search.check() == Check::Abnormal
+        && cx.hits.source() == HitSource::Check
+        && cx.body.strays().is_some_and(|strays| strays.is_empty())
+        && counts.is_some_and(|(hits, stats)| hits.count() == stats.neg_inf)
 }
 
 fn draw_heading(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
     let inner_width = usize::from(area.width) - 2;
     put(screen, area, [0, 0], &format!("├{}┤", "─".repeat(inner_width)), cx.theme.border());
     let style = if cx.focus == Focus::Hits { cx.theme.accent() } else { cx.theme.faint() };
-    let name = clip_end(&cx.hits.name(), inner_width - 2);
+    let name = if are_all_masks(cx) {
+        "-Inf mask".into()
+    } else {
+        clip_end(&cx.hits.name(), inner_width - 2)
+    };
     let counts = cx.hits.counts();
     let more = if counts.done().is_some() { "" } else { "…" };
     let with_count = counts

@@ -10,6 +10,7 @@ use crate::explorer::context::Context;
 use crate::explorer::document::PARTS;
 use crate::explorer::document::sides::{SIDES, Side};
 use crate::explorer::picture::marking::{MARKS, Marks};
+use crate::explorer::picture::perform::TINY_PLANE;
 use crate::explorer::picture::{MEASURES, Mode, SCALINGS};
 use crate::explorer::plane::{COLUMNS, ROWS};
 use crate::explorer::session::action::SessionAction;
@@ -105,6 +106,13 @@ fn set_looks(cx: &Context<'_>, commands: &mut Vec<String>) {
         let view = cx.view;
         match (view.rgb(), view.mosaic()) {
             _ if picture.mode() == Mode::Plot => commands.push("plot".into()),
+            // `heatmap` would open so small a plane as a mosaic.
+            (None, None)
+                if view.plane().size.iter().product::<usize>() <= TINY_PLANE
+                    && view.chosen().is_some() =>
+            {
+                commands.extend(["zoom-out".into(), "fit".into()]);
+            }
             (None, None) => commands.push("heatmap".into()),
             (rgb, mosaic) => {
                 commands.extend(rgb.map(|axis| format!("rgb {axis}")));
@@ -119,7 +127,7 @@ fn set_looks(cx: &Context<'_>, commands: &mut Vec<String>) {
     if picture.marks() != Marks::Auto {
         commands.push(format!("marks {}", name_of(&MARKS, &picture.marks())));
     }
-    if cx.view.measure() != Measure::Largest {
+    if cx.view.measure() != (Measure::Largest, false) {
         commands.push(format!("measure {}", name_of(&MEASURES, &cx.view.measure())));
     }
     if cx.theme.map != Map::default() {

@@ -36,7 +36,7 @@ pub fn perform(action: ShareAction, argument: Option<&str>, cx: &Context<'_>) ->
 
 pub fn write(path: &str, existing: Existing, cx: &Context<'_>) -> Result<Effect, String> {
     let look = Look {
-        measure: cx.view.measure(),
+        measure: cx.view.measure().0,
         scaling: cx.picture.scaling(),
         map: cx.theme.map,
         check: cx.search.check().clone(),

@@ -116,25 +116,21 @@ fn labels_follow_a_slice_and_top_k_goes_by_sign() {
     insta::assert_snapshot!(explorer.text());
     explorer.keys("→ ↓ Enter").shows("logits[1, 2]").shows("elk → cat\\u{1b}");
     explorer.runs("slice :, ::-2").runs("0,2").shows("dog → ant").runs("labels").hides("ant");
+    explorer.keys("#").shows("No softmax is taken of a part of a row").hides("%").keys("Esc");
     explorer.runs("labels logits").shows("holds no token ids");
 }
 
 #[test]
 fn the_panel_leaves_masks_out_and_says_so() {
     let masked = entry("x", &[4, 4], |i| if i % 4 > i / 4 { f32::MIN } else { 2.0 });
-    Explorer::on(vec![masked], 80, 24).shows("masks left out 6   min 2   max 2   mean 2   std 0");
+    Explorer::on(vec![masked], 80, 24).shows("masked, left out 6   min 2   max 2   mean 2   std 0");
 }
 
 #[test]
 fn the_help_starts_with_the_first_keys_and_can_be_searched() {
     let mut explorer = Explorer::on(vec![three_hits()], 80, 24);
     explorer.keys("?").shows("Start here").shows("← ↓ ↑ →").keys("/ quit");
-    explorer
-        .shows("q Ctrl-c")
-        .hides("Start here")
-        .hides("next hit")
-        .keys("z")
-        .shows("nothing matches");
+    explorer.shows("q Ctrl-c").hides("next hit").keys("z").shows("nothing matches");
 }
 
 #[test]
@@ -157,4 +153,28 @@ fn real_pixels_show_one_nan_among_a_million_values_and_give_way_to_a_page() {
     assert_eq!((counts.iter().sum::<usize>(), counts.last()), (64, Some(&64)));
     assert_eq!(explorer.keys("→").0.draw().pieces, pieces);
     assert_eq!(explorer.keys("?").0.draw().pieces, []);
+}
+
+#[test]
+fn token_ids_follow_the_one_axis_that_can_be_their_batch() {
+    let open = |shape: &[usize]| {
+        let tensors = vec![entry("x", shape, |_| 0_f32), entry("ids", &[2, 5], |i| 100 + i as i32)];
+        let mut explorer = Explorer::on(tensors, 80, 24);
+        explorer.runs("labels ids");
+        explorer
+    };
+    open(&[3, 2, 5, 5]).runs("0,1,4,2").shows("109 → 107");
+    open(&[2, 2, 5, 5]).shows("no one axis of [2, 2, 5, 5]").hides("100");
+}
+
+#[test]
+fn negative_scores_can_show_their_highest() {
+    let scores = entry("x", &[4, 4000], |i| if i == 3 { -2.0 } else { -50.0 - (i % 7) as f32 });
+    let mut explorer = Explorer::on(vec![scores], 80, 24);
+    explorer
+        .keys("m")
+        .shows("shown as -56")
+        .shows("r show the highest")
+        .keys("r")
+        .shows("shown as -2.0");
 }

@@ -120,7 +120,7 @@ fn an_axis_can_be_reduced_named_and_laid_side_by_side() {
         .keys(":names Space head,q,k Enter f")
         .shows("head largest of 3")
         .shows("5.000     6.000")
-        .keys("r r")
+        .keys("r r r")
         .shows("1.000     2.000")
         .keys("f a")
         .mouse_on(Mouse::Press, "◆")

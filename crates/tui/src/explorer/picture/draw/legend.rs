@@ -122,6 +122,7 @@ fn meaning_of_spot(cx: &Context<'_>, cells: &Cells<'_>) -> Option<[String; 2]> {
     };
     let measure = match reduction.measure {
         Measure::Largest if cx.picture.mode == Mode::Plot => "range of",
+        Measure::Largest if reduction.takes_highest => "highest of",
         Measure::Rms => "RMS of",
         Measure::Mean => "mean of",
         Measure::Zeros => "share of zeros in",
