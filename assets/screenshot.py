@@ -1,6 +1,6 @@
 """Photograph the explorer for the README.
 
-Needs a release build, `pip install numpy pyte pillow` and the DejaVu Sans Mono font.
+Needs a release build, `pip install numpy pyte pillow torch` and the DejaVu Sans Mono font.
 """
 
 import fcntl
@@ -19,6 +19,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 ASSETS = Path(__file__).resolve().parent
 BINARY = ASSETS.parent / "target/release/tensor-tui"
+PACKAGE = ASSETS.parent / "crates/tui/python"
 COLUMNS, ROWS = 110, 30
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 12, 24, 12
 INK, PAPER = "d4d6da", "14161a"
@@ -51,7 +52,7 @@ def capture(command: list[str], keys: str, folder: Path) -> pyte.Screen:
         "TERM": "xterm-256color",
         "COLORTERM": "truecolor",
         "PATH": str(BINARY.parent),
-        "PYTHONPATH": str(ASSETS.parent / "crates/tui/python"),
+        "PYTHONPATH": str(PACKAGE),
     }
     with subprocess.Popen(
         command,
@@ -105,7 +106,10 @@ def main(folder: Path) -> None:
     save_attention(folder / "reference/attention.npy", is_masked=True)
     save_attention(folder / "port/attention.npy", is_masked=False)
     (folder / "train.py").write_text(TRAINING)
+    diverge = [sys.executable, str(PACKAGE.parent / "examples/diverge.py"), "run"]
+    subprocess.run(diverge, cwd=folder, env={"PYTHONPATH": str(PACKAGE)}, check=True)
     for name, command, keys in [
+        ("training", [str(BINARY), "run"], "TT"),
         ("explorer", [str(BINARY), "demo"], "n"),
         ("comparison", [str(BINARY), "port", "--against", "reference"], "mV"),
         ("breakpoint", [sys.executable, "-c", "import runpy; runpy.run_path('train.py')"], ""),

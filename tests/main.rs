@@ -12,6 +12,7 @@ mod manual;
 mod mishaps;
 mod porting;
 mod release;
+mod steps;
 mod support;
 mod typed;
 mod vectors;

@@ -98,3 +98,25 @@ fn a_write_that_runs_out_of_room_is_an_error_and_leaves_no_file() {
     assert_eq!(listed(&scene.dumps()), ["small_1.npy"]);
     assert_eq!(fs::read_dir(scene.dumps()).unwrap().count(), 2);
 }
+
+#[test]
+fn a_monitor_appends_figures_by_visit_and_a_later_job_carries_on() {
+    let mut scene = Scene::with(|| {
+        for step in 1..=3 {
+            let u = [3.0 * step as f32, -4.0 * step as f32, f32::NEG_INFINITY];
+            break_if!(Check::Nan, "solve", u);
+        }
+    });
+    scene.set("TENSOR_TUI", "monitor");
+    assert_eq!(scene.start().finishes().stderr, "");
+    let records = scene.dumps().join("monitor.bin");
+    fs::write(&records, [fs::read(&records).unwrap(), vec![9; 7]].concat()).unwrap();
+    assert!(scene.start().finishes().stderr.contains("carries on from step 4"));
+    let figure = |name| {
+        crate::support::run(&["print", scene.dumps().to_str().unwrap(), "-t", name, "--json"])
+            .json(0)
+    };
+    assert_eq!(figure("max"), serde_json::json!([[4.0, 8.0, 12.0, 4.0, 8.0, 12.0]]));
+    assert_eq!(figure("nonfinite")[0][5], 1.0);
+    assert!((figure("rms")[0][0].as_f64().unwrap() - 12.5_f64.sqrt()).abs() < 1e-6);
+}

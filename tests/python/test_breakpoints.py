@@ -92,7 +92,7 @@ def test_mistakes_never_raise_in_the_program(scene):
     )
     assert (
         ran.returncode == 0
-        and ran.stderr.count("'x >' is no") == 1
+        and ran.stderr.count("expected a name or a number") == 1
         and "not supported" in ran.stderr
     )
 

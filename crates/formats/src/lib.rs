@@ -17,6 +17,7 @@
 //!
 //! The readers, and the writer of `.npz`, are behind the default feature `read`.
 
+mod monitor;
 mod write;
 
 pub use write::{Existing, write_atomically, write_csv, write_npy};
@@ -37,8 +38,16 @@ pub use write::write_npz;
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "read")]
+    pub use crate::read::{Axis, AxisLabels, stack_series};
+    #[cfg(feature = "read")]
     pub use crate::read::{
         Visit, Watch, listed_places, map_files, natural_key, read_labels, read_text,
     };
     pub use crate::write::remove_stale_parts;
+
+    pub mod monitor {
+        pub use crate::monitor::{INDEX, RECORDS, Record, VERSION_KEY};
+        #[cfg(feature = "read")]
+        pub use crate::read::monitor::{History, Kind, Series};
+    }
 }

@@ -27,6 +27,7 @@ mod condition;
 mod dump;
 mod inspect;
 mod macros;
+mod monitor;
 mod pause;
 mod per_process;
 #[doc(hidden)]

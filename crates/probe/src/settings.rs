@@ -18,6 +18,7 @@ pub enum Mode {
     Attached,
     Prompt,
     Record,
+    Monitor,
     Off,
 }
 
@@ -66,7 +67,7 @@ fn parsed<T>(
 
 impl Settings {
     fn read(variable: Environment<'_>) -> Self {
-        let modes = "auto, wait, attached, prompt, record or off";
+        let modes = "auto, wait, attached, prompt, record, monitor or off";
         let mode = parsed(variable, "TENSOR_TUI", modes, parse_mode).unwrap_or(Mode::Auto);
         let rank = rank(variable);
         let ranks = parsed(variable, "TENSOR_TUI_RANKS", "ranks such as 0,4-7", parse_ranks);
@@ -123,6 +124,7 @@ fn parse_mode(text: &str) -> Option<Mode> {
         "attached" => Mode::Attached,
         "prompt" => Mode::Prompt,
         "record" => Mode::Record,
+        "monitor" => Mode::Monitor,
         "off" | "0" | "false" | "no" => Mode::Off,
         _ => return None,
     })

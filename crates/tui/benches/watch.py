@@ -15,6 +15,8 @@ ROUNDS = 15
 VOCABULARY = 1000
 
 Step = Callable[[], None]
+#: A model, its inputs and its targets.
+Job = tuple[nn.Module, torch.Tensor, torch.Tensor]
 
 
 def training_step(model: nn.Module, inputs: torch.Tensor, targets: torch.Tensor) -> Step:
@@ -30,20 +32,20 @@ def training_step(model: nn.Module, inputs: torch.Tensor, targets: torch.Tensor)
     return step
 
 
-def transformer(width: int, layers: int, batch: int, length: int) -> Step:
+def transformer(width: int, layers: int, batch: int, length: int) -> Job:
     layer = nn.TransformerEncoderLayer(width, 4, 4 * width, dropout=0.0, batch_first=True)
     encoder = nn.TransformerEncoder(layer, layers)
     model = nn.Sequential(nn.Embedding(VOCABULARY, width), encoder, nn.Linear(width, VOCABULARY))
     tokens = torch.randint(VOCABULARY, (batch, length))
-    return training_step(model, tokens, tokens)
+    return model, tokens, tokens
 
 
-def convolutions() -> Step:
+def convolutions() -> Job:
     layers: list[nn.Module] = []
     for channels in (3, 64, 64, 64):
         layers += [nn.Conv2d(channels, 64, 3, padding=1), nn.BatchNorm2d(64), nn.ReLU()]
     model = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10))
-    return training_step(model, torch.randn(16, 3, 32, 32), torch.randint(10, (16,)))
+    return model, torch.randn(16, 3, 32, 32), torch.randint(10, (16,))
 
 
 def seconds(step: Step, block: Callable[[], Any]) -> float:
@@ -58,7 +60,7 @@ def seconds(step: Step, block: Callable[[], Any]) -> float:
 def main() -> None:
     warnings.filterwarnings("ignore", "Anomaly Detection")
     torch.manual_seed(0)
-    steps = {
+    jobs = {
         "transformer, width 64, 2 layers, 128 tokens": transformer(64, 2, 4, 32),
         "transformer, width 256, 4 layers, 1,024 tokens": transformer(256, 4, 8, 128),
         "transformer, width 512, 4 layers, 512 tokens": transformer(512, 4, 4, 128),
@@ -67,7 +69,8 @@ def main() -> None:
     blocks: list[Callable[[], Any]] = [contextlib.nullcontext, tt.watch]
     blocks.append(torch.autograd.detect_anomaly)
     print("| AdamW step | plain | `watch` | `detect_anomaly` |\n|---|--:|--:|--:|")
-    for name, step in steps.items():
+    for name, job in jobs.items():
+        step = training_step(*job)
         rounds = [[seconds(step, block) for block in blocks] for _ in range(ROUNDS)]
         plain = statistics.median(times[0] for times in rounds)
         ratios = [statistics.median(times[nth] / times[0] for times in rounds) for nth in (1, 2)]

@@ -27,6 +27,7 @@ mod lens;
 mod linked;
 #[cfg(unix)]
 mod live;
+mod onset;
 mod opened;
 mod origin;
 #[cfg(unix)]

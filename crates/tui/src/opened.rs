@@ -54,7 +54,7 @@ impl Opened {
             match value.starts_with('-') {
                 true if flag == "-t" => words.push(format!("--tensor={value}")),
                 true => words.push(format!("{flag}={value}")),
-                false if flag == "--align" => words.push(flag.into()),
+                false if ["--align", "--stack"].contains(&flag) => words.push(flag.into()),
                 false => words.extend([flag.into(), value.clone()]),
             }
         }

@@ -7,6 +7,7 @@ mod complex;
 mod missing;
 mod read;
 mod reshape;
+mod stack;
 
 use std::fmt;
 use std::sync::Arc;

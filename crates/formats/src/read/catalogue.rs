@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use tensor_tui_core::DType;
 
 use super::fault::Fault;
 use super::folder::{self, FoundFile, PassedOver, Search};
+use super::monitor::{self, History};
 use super::{Contents, Entry, OpenError, listed_places, scales, shards};
 
 /// How to open some paths.
@@ -64,6 +66,9 @@ pub struct Catalogue {
     /// How many of a folder's files plainly hold no tensors.
     #[doc(hidden)]
     pub other_files: usize,
+    /// What each monitor wrote, and what the names of its tensors start with.
+    #[doc(hidden)]
+    pub histories: Vec<(String, Arc<History>)>,
 }
 
 impl Catalogue {
@@ -94,6 +99,7 @@ impl Catalogue {
             order,
             passed_over: search.passed_over,
             other_files: search.other_files,
+            histories: Vec::new(),
         };
         for (file, contents) in read {
             if is_alone {
@@ -166,9 +172,10 @@ impl Catalogue {
             true => format!("{stem}."),
             false => folder.unwrap_or_default(),
         };
+        self.histories.extend(contents.history.map(|history| (prefix.clone(), history)));
         for mut entry in contents.entries {
             let follows_on = entry.name().is_empty() || entry.name().starts_with(['#', '.']);
-            entry.prefix_name(if follows_on { &stem } else { &prefix });
+            entry.prefix_with_path(if follows_on { &stem } else { &prefix });
             if let Some(listing) = &file.listing {
                 listing.describe(&mut entry);
             }
@@ -186,7 +193,8 @@ fn read_each<'a>(
     options: &Options,
     search: &mut Search,
 ) -> Result<Vec<(&'a FoundFile, Contents)>, OpenError> {
-    let is_index = |file: &&FoundFile| shards::is_index(&file.path);
+    let is_index =
+        |file: &&FoundFile| shards::is_index(&file.path) || monitor::is_index(&file.path);
     let mut taken = HashSet::new();
     let mut all = Vec::new();
     for file in found.iter().filter(is_index).chain(found.iter().filter(|file| !is_index(file))) {
@@ -195,6 +203,7 @@ fn read_each<'a>(
             continue;
         }
         let read = match shards::siblings(path) {
+            _ if options.offset.is_none() && monitor::is_part(path) => monitor::read(path),
             _ if file.is_named => shards::read_model(path, options),
             Some(siblings) => Ok(shards::read_all(siblings)),
             None => shards::read_model(path, &Options::default()),

@@ -1,8 +1,10 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tensor_tui_core::internal::compare::{Precision, Quantisation};
 use tensor_tui_core::{DType, Tensor};
 
+use super::axis::{Axis, AxisLabels};
 use super::fault::Fault;
 use super::watch::Stamp;
 
@@ -20,6 +22,10 @@ pub struct Entry {
     scaling: Option<Scaling>,
     /// The coarsest among the tensors that it was computed from, if it was.
     operand_precision: Precision,
+    /// The bytes at the start of the name that come from its file's path.
+    named_by_path: usize,
+    /// One for each axis, if anything is known of any.
+    axes: Option<Arc<[Axis]>>,
 }
 
 /// An entry's part in a float8 weight that has its scale in another entry.
@@ -79,17 +85,7 @@ impl Entry {
     /// An entry for a tensor that is in no file.
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, tensor: Tensor<'static>) -> Self {
-        Self {
-            name: name.into(),
-            file: None,
-            content: Content::Present(tensor),
-            note: None,
-            stored: None,
-            stamp: None,
-            visit: None,
-            scaling: None,
-            operand_precision: Precision::Exact,
-        }
+        Self::holding(name.into(), Content::Present(tensor))
     }
 
     /// An entry of which nothing but the name is known.
@@ -99,10 +95,16 @@ impl Entry {
     }
 
     pub(crate) fn missing(name: String, dtype: String, shape: Vec<usize>, why: Unreadable) -> Self {
+        Self::holding(name, Content::Missing { dtype, shape, why })
+    }
+
+    fn holding(name: String, content: Content) -> Self {
         Self {
             name,
             file: None,
-            content: Content::Missing { dtype, shape, why },
+            content,
+            named_by_path: 0,
+            axes: None,
             note: None,
             stored: None,
             stamp: None,
@@ -118,11 +120,40 @@ impl Entry {
 
     #[doc(hidden)]
     pub fn renamed(&self, name: String) -> Self {
-        Self { name, ..self.clone() }
+        Self { name, named_by_path: 0, ..self.clone() }
     }
 
     pub(crate) fn prefix_name(&mut self, prefix: &str) {
         self.name.insert_str(0, prefix);
+    }
+
+    /// Takes the part of the name that comes from the file's path.
+    pub(super) fn prefix_with_path(&mut self, prefix: &str) {
+        self.prefix_name(prefix);
+        self.named_by_path = prefix.len();
+    }
+
+    pub(super) fn path_in_name(&self) -> &str {
+        &self.name[..self.named_by_path]
+    }
+
+    pub(super) fn with_axes(self, axes: Vec<Axis>) -> Self {
+        Self { axes: Some(axes.into()), ..self }
+    }
+
+    /// One for each axis, or none.
+    #[doc(hidden)]
+    pub fn axes(&self) -> &[Axis] {
+        self.axes.as_deref().unwrap_or_default()
+    }
+
+    /// The axis whose indices are steps, and their numbers.
+    #[doc(hidden)]
+    pub fn steps(&self) -> Option<(usize, &[u64])> {
+        self.axes().iter().enumerate().find_map(|(nth, axis)| match &axis.labels {
+            Some(AxisLabels::Steps(numbers)) => Some((nth, &numbers[..])),
+            _ => None,
+        })
     }
 
     pub(super) fn suffix_name(&mut self, suffix: &str) {
@@ -174,7 +205,11 @@ impl Entry {
             }
         };
         let coarser = |so_far: Precision, operand| so_far.coarser(&precision(operand)).clone();
-        Self { operand_precision: operands.into_iter().fold(Precision::Exact, coarser), ..self }
+        Self {
+            axes: None,
+            operand_precision: operands.into_iter().fold(Precision::Exact, coarser),
+            ..self
+        }
     }
 
     #[doc(hidden)]
@@ -300,15 +335,24 @@ impl Entry {
     ) -> Result<Self, E> {
         let Content::Present(tensor) = &self.content else { return Ok(self.clone()) };
         let viewed = view(tensor)?;
+        // Even a view of the same shape may have its indices in another order.
+        let axes = self.axes.clone().filter(|_| viewed.layout() == tensor.layout());
         // A guess at the dtype, and how it was stored, are void once another is chosen.
         if viewed.dtype() != tensor.dtype() {
             let content = Content::Present(viewed);
-            return Ok(Self { content, note: None, stored: None, scaling: None, ..self.clone() });
+            return Ok(Self {
+                content,
+                note: None,
+                stored: None,
+                scaling: None,
+                axes,
+                ..self.clone()
+            });
         }
         let share = |bytes: usize| {
             (bytes as u128 * viewed.len() as u128 / tensor.len().max(1) as u128) as usize
         };
         let stored = self.stored.clone().map(|all| Stored { bytes: share(all.bytes), ..all });
-        Ok(Self { content: Content::Present(viewed), stored, scaling: None, ..self.clone() })
+        Ok(Self { content: Content::Present(viewed), stored, scaling: None, axes, ..self.clone() })
     }
 }

@@ -1,3 +1,4 @@
+mod axis;
 mod budget;
 mod bytes;
 mod catalogue;
@@ -11,10 +12,12 @@ mod identify;
 mod json;
 mod labels;
 mod listed;
+pub(crate) mod monitor;
 mod npy;
 mod npz;
 mod safetensors;
 mod scales;
+mod series;
 mod shards;
 mod text;
 mod torch;
@@ -22,7 +25,9 @@ mod watch;
 mod zip;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use axis::{Axis, AxisLabels};
 pub use catalogue::{Catalogue, Options, Order, Sorting};
 pub use entry::{Entry, Unreadable, Visit};
 pub use fault::{OpenError, OpenErrorKind};
@@ -30,6 +35,7 @@ pub use file::map_files;
 pub use folder::{PassedOver, natural_key};
 pub use labels::read_labels;
 pub use listed::listed_places;
+pub use series::stack_series;
 pub use text::read_text;
 pub use watch::Watch;
 
@@ -48,4 +54,6 @@ struct Contents {
     is_in_order: bool,
     /// The files that were read as shards.
     shards: Vec<PathBuf>,
+    /// What a monitor wrote, of which the entries are views.
+    history: Option<Arc<monitor::History>>,
 }

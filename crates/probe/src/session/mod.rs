@@ -33,7 +33,7 @@ pub fn hold(pause: &Pause<'_>) -> Resume {
     let how = match (mode(), hub::viewer()) {
         (Mode::Record, _) => record(pause),
         (_, Some(viewer)) => serve::serve(&viewer, pause),
-        (Mode::Off | Mode::Attached, _) => None,
+        (Mode::Off | Mode::Attached | Mode::Monitor, _) => None,
         (Mode::Prompt, _) => prompt::run(pause, OwnTerminal::claim().as_ref().map(|own| &own.tty)),
         (Mode::Wait, _) => wait_for_viewer(pause),
         (Mode::Auto, _) if settings().under_ci => {

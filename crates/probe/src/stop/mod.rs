@@ -8,10 +8,10 @@ use crate::condition::{Condition, Test, first_hit};
 use crate::pause::Pause;
 use crate::per_process::PerProcess;
 use crate::protocol::{Hit, Resume};
-use crate::settings::settings;
+use crate::settings::{Mode, settings};
 use crate::site::{Named, Site, Visit};
 use crate::switches::{CONDITIONAL, PLAIN};
-use crate::{say, session, turns};
+use crate::{monitor, say, session, turns};
 use rules::{Rules, Verdict, skips_all};
 
 static RULES: PerProcess<Mutex<Rules>> = PerProcess::inherited();
@@ -44,6 +44,9 @@ impl Visit {
     }
 
     fn run(&self, test: Option<&Test<'_>>, tensors: &[Named<'_>]) {
+        if settings().mode == Mode::Monitor {
+            return monitor::append(&self.tag, self.number, tensors, |error| self.complain(error));
+        }
         let verdict = || {
             let is_on = if test.is_some() { &CONDITIONAL } else { &PLAIN }.is_on();
             if is_on {

@@ -15,7 +15,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 TIMEOUT_UNDER_CI = 30.0
-MODES = {mode: mode for mode in ("auto", "wait", "attached", "prompt", "record", "off")}
+MODES = {mode: mode for mode in ("auto", "wait", "attached", "prompt", "record", "monitor", "off")}
 MODES |= dict.fromkeys(("on", "1", "true"), "auto") | dict.fromkeys(("0", "false", "no"), "off")
 SECONDS = {"ms": 1e-3, "": 1.0, "s": 1.0, "sec": 1.0, "m": 60.0, "min": 60.0, "h": 3600.0}
 
@@ -58,7 +58,7 @@ class Sparing:
 
 @functools.cache
 def settings() -> Settings:
-    modes = "auto, wait, attached, prompt, record or off"
+    modes = "auto, wait, attached, prompt, record, monitor or off"
     under_ci = variable("CI").lower() not in ("", "0", "false")
     timeout = parsed("TENSOR_TUI_TIMEOUT", "a time such as 30, 500ms or 5m", parse_duration)
     ranks, rank = parsed("TENSOR_TUI_RANKS", "ranks such as 0,4-7", parse_ranks), own_rank()

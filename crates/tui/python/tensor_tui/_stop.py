@@ -11,6 +11,7 @@ from typing import Any, Union
 
 from . import _checker, _checks, _hub, _judge, _session
 from ._frameworks import source_of
+from ._monitor import visits
 from ._pause import Diagnosis, Hit, Pause, Place, Shown
 from ._settings import say, settings
 
@@ -100,6 +101,9 @@ def visit(
     with rules.lock:
         rules.visits[place.tag] += 1
         number = rules.visits[place.tag]
+    if settings().mode == "monitor":
+        visits.append(place.tag, number, tensors)
+        return
     conditions = rules.checks_for(place.tag, number, when)
     if conditions is None or not _session.may_stop():
         return

@@ -20,7 +20,7 @@ Examples:
   tensor-tui print scores.npy --slice '0, :4, :4'
   tensor-tui stats scores.npy --expr 'sum(softmax(x, -1), -1)'
 
-Exit status: 0, or 1 when `check` finds hits or `diff` a divergence, or 2 on an error.";
+Exit status: 0, or 1 when `check` finds hits or an onset, or `diff` a divergence, or 2 on an error.";
 
 /// A terminal explorer for tensors: see where the bad values are.
 #[derive(Parser)]
@@ -115,6 +115,12 @@ pub struct Choice {
     /// Values that mean "no data", as in nan,-999: they are no hits, and no measure counts them
     #[arg(long, value_name = "VALUES", allow_hyphen_values = true)]
     pub missing: Option<Missing>,
+    /// Join the tensors that differ only in a step's number, along a new first axis
+    ///
+    /// The number is a visit, or stands in the name of a file or a folder, as in u_7.npy or
+    /// checkpoint-500/. A layer's number is no step.
+    #[arg(long)]
+    pub stack: bool,
     /// Read the same bits as this dtype, such as bf16 or float8_e4m3fn
     #[arg(long)]
     pub dtype: Option<DType>,

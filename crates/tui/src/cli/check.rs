@@ -9,10 +9,12 @@ use tensor_tui_formats::{Catalogue, Entry, Order};
 use wildmatch::WildMatch;
 
 use super::args::CheckCommand;
+use super::check_onset::{self, OnsetReport};
 use super::output::{ALARM, FAINT, Output, PLAIN, STRONG};
 use super::passed_over::Unread;
 use super::status::Status;
 use super::survey::{LeftOut, Survey};
+use crate::onset::Onset;
 use crate::origin::first_unmasked;
 use crate::text::{counted, grouped, warn};
 
@@ -44,6 +46,7 @@ struct Report<'a> {
     count: usize,
     first: Option<Place<'a>>,
     origin: Option<Place<'a>>,
+    onset: Option<OnsetReport>,
     tensors: Vec<Checked<'a>>,
     #[serde(flatten)]
     left_out: &'a LeftOut<'a>,
@@ -76,7 +79,8 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
     command.input.choice.warn_of_order(&[&catalogue])?;
     let mut unread = Unread::of([&catalogue]);
     warn_of_abnormal_metadata(&catalogue);
-    let Catalogue { mut entries, order, .. } = catalogue;
+    let Catalogue { mut entries, order, histories, .. } = catalogue;
+    let onset = Onset::earliest(&histories);
     for pattern in &command.ignore {
         let glob = WildMatch::new(pattern);
         let before = entries.len();
@@ -106,20 +110,41 @@ pub fn run(command: &CheckCommand, output: &Output) -> Result<Status> {
         earliest_origin.fetch_min(if origin.is_some() { place } else { usize::MAX }, Relaxed);
         Ok(TensorHits { origin, count: hits.count(), first, values, pattern: hits.pattern()? })
     })?;
-    let report = report(command, &survey);
+    let report = Report { onset: onset.as_ref().map(Into::into), ..report(command, &survey) };
+    // The onset is the answer to no check in particular, and concerns the whole run.
+    let choice = &command.input.choice;
+    let is_about_run = !histories.is_empty()
+        && command.check.check == Check::default()
+        && choice.tensors.is_empty()
+        && choice.expression.is_none();
     if output.json {
         output.write_json(&report)?;
     } else {
         output.write(|out| {
-            write_text(command, &report, &survey, output, out)?;
-            write_origin(command, &survey, order, output, out)?;
+            write_text(command, &report, &survey, is_about_run, output, out)?;
+            if !is_about_run || onset.is_none() {
+                write_origin(command, &survey, order, output, out)?;
+            }
+            if is_about_run {
+                check_onset::write(
+                    onset.as_ref(),
+                    &histories,
+                    &choice.opened(&command.input.paths),
+                    output,
+                    out,
+                )?;
+            }
             unread.write(output, out)
         })?;
     }
     if command.require_all && (!unread.is_empty() || survey.has_unopened_objects()) {
         return Ok(Status::Incomplete);
     }
-    Ok(survey.status(if report.count > 0 { Status::Found } else { Status::Clean }))
+    Ok(survey.status(if report.count > 0 || (is_about_run && onset.is_some()) {
+        Status::Found
+    } else {
+        Status::Clean
+    }))
 }
 
 /// `--expr 'x > 5'` may ask for the true values or for the false ones, and neither is NaN or Inf.
@@ -168,6 +193,7 @@ fn report<'a>(command: &CheckCommand, survey: &'a Survey<'a, TensorHits>) -> Rep
         origin: results().find_map(|(entry, found)| {
             Some(Place { tensor: entry.name(), index: &found.origin.as_ref()?.0 })
         }),
+        onset: None,
         tensors: results().map(checked).collect(),
         left_out: &survey.left_out,
     }
@@ -177,16 +203,21 @@ fn write_text(
     command: &CheckCommand,
     report: &Report<'_>,
     survey: &Survey<'_, TensorHits>,
+    is_about_run: bool,
     output: &Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let slice = command.input.choice.slice.as_ref().map(ToString::to_string).unwrap_or_default();
     let with_hits: Vec<_> = survey.results.iter().filter(|(_, found)| found.count > 0).collect();
     // Where all hits are masks there is no origin, and the first tensor stands in for it.
-    let detailed = with_hits.iter().position(|(_, found)| found.origin.is_some()).unwrap_or(0);
-    let (before, rest) = with_hits.split_at(if command.limit.is_some() { 0 } else { detailed });
-    let (in_detail, after) =
-        rest.split_at(if command.limit.is_some() { rest.len() } else { rest.len().min(1) });
+    let origin = with_hits.iter().position(|(_, found)| found.origin.is_some()).unwrap_or(0);
+    let detailed = match command.limit {
+        Some(_) => 0..with_hits.len(),
+        None if is_about_run => 0..0,
+        None => origin..with_hits.len().min(origin + 1),
+    };
+    let (before, in_detail, after) =
+        (&with_hits[..detailed.start], &with_hits[detailed.clone()], &with_hits[detailed.end..]);
     write_lines(before, &slice, output, out)?;
     for (entry, found) in in_detail {
         let name = output.paint(STRONG, &format!("{}{slice}", entry.name()));
@@ -196,8 +227,14 @@ fn write_text(
         if !is_plain_from_list && let Some(pattern) = &found.pattern {
             writeln!(out, "  where: {}", output.paint(STRONG, &pattern.to_string()))?;
         }
-        let row = |(index, value): (_, &Scalar)| {
-            vec![(PLAIN, format!("  {index:?}")), (PLAIN, value.to_string())]
+        let row = |(index, value): (&Vec<usize>, &Scalar)| {
+            let step = entry
+                .steps()
+                .map(|(axis, steps)| (FAINT, format!("at step {}", steps[index[axis]])));
+            [(PLAIN, format!("  {index:?}")), (PLAIN, value.to_string())]
+                .into_iter()
+                .chain(step)
+                .collect()
         };
         output.table(
             out,

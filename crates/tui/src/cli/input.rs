@@ -14,6 +14,7 @@ impl Input {
     pub fn catalogue(&self) -> Result<Catalogue> {
         let Self { paths, choice } = self;
         let mut catalogue = Catalogue::open(paths, &choice.options())?;
+        let choice = &choice.stack(&mut catalogue.entries, &paths[0])?;
         let all = if choice.expression.is_some() { catalogue.entries.clone() } else { Vec::new() };
         choice.select(&mut catalogue.entries, &paths[0])?;
         if let Some(expression) = &choice.expression {

@@ -4,6 +4,7 @@ mod args;
 #[cfg(unix)]
 mod attach;
 mod check;
+mod check_onset;
 #[cfg(unix)]
 mod connect;
 #[cfg(unix)]

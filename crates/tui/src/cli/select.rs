@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tensor_tui_core::Tensor;
-use tensor_tui_formats::internal::listed_places;
+use tensor_tui_formats::internal::{listed_places, stack_series};
 use tensor_tui_formats::{Catalogue, Entry, Options, Sorting};
 use wildmatch::WildMatch;
 
@@ -35,6 +35,7 @@ impl Choice {
         );
         flags.extend(self.offset.map(|offset| ("--offset", offset.to_string())));
         flags.extend(self.dtype.map(|dtype| ("--dtype", dtype.to_string())));
+        flags.extend(self.stack.then(|| ("--stack", String::new())));
         Opened { paths: paths.into(), flags, command_names: command_names() }
     }
 
@@ -82,6 +83,34 @@ impl Choice {
             ));
         }
         Ok(())
+    }
+
+    /// Under `--stack`, joins each series. Where `-t` names its members, only those are joined, and
+    /// the choice is then made. Returns what is still to be chosen.
+    pub fn stack(&self, entries: &mut Vec<Entry>, path: &Path) -> Result<Self> {
+        let mut rest = self.clone();
+        if !self.stack {
+            return Ok(rest);
+        }
+        let mut members = entries.clone();
+        let is_chosen = !self.tensors.is_empty()
+            && self.expression.is_none()
+            && self.select(&mut members, path).is_ok();
+        match is_chosen.then(|| stack_series(&members)).flatten() {
+            Some(stacked) => {
+                *entries = stacked;
+                rest.tensors.clear();
+            }
+            // A folder may be waiting for its first steps.
+            None if entries.len() < 2 => {}
+            None => {
+                let why = "no two tensors differ only in a visit, or in a number in the name of a file or a folder";
+                *entries = stack_series(entries).with_context(|| {
+                    format!("{}: there is nothing to stack: {why}", path.display())
+                })?;
+            }
+        }
+        Ok(rest)
     }
 
     /// Keeps the tensors named by `-t`. It changes nothing if that fails.

@@ -33,6 +33,8 @@ impl Sides {
             reference: open_side(&[reference.into()], choice)?,
             links: None,
         };
+        choice.stack(&mut sides.reference.entries, reference)?;
+        let choice = &choice.stack(&mut sides.results.entries, &results[0])?;
         let named = choice.expression.as_ref().map(|expression| {
             (expression, [&sides.results, &sides.reference].map(|side| side.entries.clone()))
         });
@@ -111,6 +113,7 @@ impl Sides {
     /// For when the reference cannot be read.
     pub fn open_results(results: &[PathBuf], choice: &Choice) -> Result<Catalogue> {
         let mut catalogue = open_side(results, choice)?;
+        let choice = choice.stack(&mut catalogue.entries, &results[0])?;
         choice.select(&mut catalogue.entries, &results[0])?;
         Ok(catalogue)
     }

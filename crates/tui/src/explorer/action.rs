@@ -212,6 +212,7 @@ bindings! {
     Axes {
         NavigationAction::NextSlice      "next-slice"      "]"        None     "step the chosen axis up";
         NavigationAction::PreviousSlice  "previous-slice"  "["        None     "step the chosen axis down";
+        NavigationAction::Play           "play"            ";"        Optional "play the steps or slices";
         NavigationAction::NextAxis       "next-axis"       "}"        None     "choose the next fixed axis";
         NavigationAction::PreviousAxis   "previous-axis"   "{"        None     "choose the previous one";
         OverlayAction::PickAxes          "axes"            "d"        Optional "pick rows and columns";
@@ -230,6 +231,7 @@ bindings! {
         CatalogueAction::Toggle          "tensors"         "T"        None     "go to the list, or hide it";
         CatalogueAction::Find            "find"            "Ctrl-f"   Optional "search the tensors' names";
         DocumentAction::SelectByName     "tensor"          ""         Optional "go to a tensor by name";
+        DocumentAction::Stack            "stack"           "&"        None     "join the steps of a series";
         OverlayAction::Metadata          "metadata"        "F"        None     "the file and its metadata";
     }
     List {

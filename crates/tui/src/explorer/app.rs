@@ -7,6 +7,7 @@ use super::action::{Action, AppAction, Argument, Group, split_command};
 use super::catalogue::Catalogue;
 use super::catalogue::action::CatalogueAction;
 use super::context::Context;
+use super::document::Document;
 use super::effect::{Effect, Performed, Purpose, Request};
 use super::graphics::Frame;
 use super::input::{Input, Key, Mouse};
@@ -15,7 +16,7 @@ use super::navigation::{axis_bar, go_to, landing};
 use super::overlay::Overlay;
 use super::overlay::action::OverlayAction;
 use super::panel::Panel;
-use super::query::{Job, Wanted};
+use super::query::{Job, Status, Wanted};
 use super::scene::{Scene, Screen, Start, Surroundings};
 use super::{document, frame, navigation, panel, picture, reference, search, session, share};
 use crate::lens::Lens;
@@ -55,6 +56,9 @@ impl App {
 
     pub fn handle(&mut self, input: Input) -> Option<Request> {
         self.scene.notice = None;
+        if self.scene.navigation.playing.take().is_some() && input != Input::Key(Key::Ctrl('c')) {
+            return None;
+        }
         // Once the user does anything, the explorer no longer moves by itself.
         self.scene.navigation.cancel_move_to_origin();
         let before = self.scene.navigation.place(self.scene.document.selected());
@@ -86,6 +90,16 @@ impl App {
         }
         self.tidy();
         result
+    }
+
+    /// Shows the next index of the axis that is being played, once this one has been drawn whole.
+    pub fn play_on(&mut self) {
+        let cx = self.context();
+        let is_drawn = cx.body.reduction().is_none()
+            || !matches!(cx.body.painted(), Status::Pending | Status::Partial(_));
+        if is_drawn && !cx.answers.awaits_quick_answer() {
+            self.update(|scene| scene.navigation.play_on());
+        }
     }
 
     pub fn notify(&mut self, notice: impl ToString) {
@@ -255,6 +269,7 @@ impl App {
                 scene.edit_list(|document| document.remove_expression(&expression));
                 scene.notice = Some(format!("removed {expression}"));
             }
+            Effect::ToggleStacked => scene.edit_list(Document::toggle_stacked),
             Effect::SetLabels(labelling) => scene.labelling = labelling,
             Effect::ShowSide(side) => scene.show_side(side),
             Effect::ChooseReference(choice) => scene.choose_reference(choice),
@@ -271,6 +286,7 @@ impl App {
                 let lattice = self.context().body.lattice();
                 self.scene.navigation.view_mut().centre_cursor(&lattice);
             }
+            Effect::Play(playing) => scene.navigation.playing = Some(playing),
             Effect::Await(pending) => scene.navigation.set_pending(pending),
 
             Effect::SetSearch(search) => scene.set_search(search),

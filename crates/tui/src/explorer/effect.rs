@@ -10,8 +10,8 @@ use super::action::Action;
 use super::document::sides::Side;
 use super::labels::Labelling;
 use super::layout::Focus;
-use super::navigation::PendingMove;
 use super::navigation::view::View;
+use super::navigation::{PendingMove, Playing};
 use super::picture::Picture;
 use super::reference::Choice;
 use super::search::Search;
@@ -45,6 +45,7 @@ pub enum Effect {
     SetLens(Lens),
     AddExpression(Expression),
     RemoveExpression(Expression),
+    ToggleStacked,
     SetLabels(Labelling),
     ShowSide(Side),
     ChooseReference(Choice),
@@ -63,6 +64,8 @@ pub enum Effect {
     GoToHit(usize),
     GoBack,
     CentreCursor,
+    /// Steps along an axis by itself until the next input.
+    Play(Playing),
     /// Replaces the move that waits for an answer.
     Await(Option<PendingMove>),
 

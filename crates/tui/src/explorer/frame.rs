@@ -9,7 +9,7 @@ use super::graphics::Frame;
 use super::overlay::Overlay;
 use super::panel::{self, Panel};
 use super::picture::cells::Cells;
-use super::{document, footer, navigation, picture, reference, session};
+use super::{document, footer, navigation, picture, reference, session, training};
 
 pub fn draw(cx: &Context<'_>, catalogue: &Catalogue, panel: &Panel, overlay: &Overlay) -> Frame {
     let mut screen = Buffer::empty(Rect::new(0, 0, cx.size.width, cx.size.height));
@@ -18,6 +18,8 @@ pub fn draw(cx: &Context<'_>, catalogue: &Catalogue, panel: &Panel, overlay: &Ov
     session::diagnosis::draw(cx, cx.regions.diagnosis, &mut screen);
     document::header::draw(cx, cx.regions.header, &mut screen);
     reference::draw::draw_verdict(cx, cx.regions.verdict, &mut screen);
+    training::draw_sentence(cx, &mut screen);
+    training::draw_loss(cx, &mut screen);
     navigation::axis_bar::draw(cx, &mut screen);
     let mut pieces = picture::draw::draw(cx, &cells, &mut screen);
     catalogue::draw::draw(catalogue, cx, &mut screen);

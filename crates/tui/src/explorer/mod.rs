@@ -26,6 +26,7 @@ mod reference;
 mod search;
 mod session;
 mod share;
+mod training;
 
 // What they are built from.
 mod bits;

@@ -8,4 +8,5 @@ pub enum DocumentAction {
     Compute,
     Missing,
     Labels,
+    Stack,
 }

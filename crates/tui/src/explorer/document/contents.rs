@@ -4,11 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tensor_tui_core::{Expression, Tensor};
+use tensor_tui_formats::internal::monitor::History;
+use tensor_tui_formats::internal::stack_series;
 use tensor_tui_formats::{Catalogue, Entry, OpenError, Options, Order, PassedOver};
 
 use super::health::HealthRecord;
 use crate::diff::{Counterpart, Side, is_known};
 use crate::lens::Lens;
+use crate::onset::Onset;
 
 #[derive(Debug, Clone, Default)]
 pub struct Contents {
@@ -18,6 +21,17 @@ pub struct Contents {
     pub order: Option<Order>,
     pub reference: Option<Reference>,
     pub passed_over: Vec<PassedOver>,
+    /// The same items with each series joined, if there is a series.
+    pub stacked: Option<Vec<Item>>,
+    pub monitored: Monitored,
+}
+
+/// What monitors wrote among the files.
+#[derive(Debug, Clone, Default)]
+pub struct Monitored {
+    /// Each with what the names of its tensors start with.
+    pub histories: Vec<(String, Arc<History>)>,
+    pub onset: Option<Onset>,
 }
 
 /// The files' new contents, or why they cannot be read just now.
@@ -135,6 +149,12 @@ impl From<Catalogue> for Contents {
             metadata: catalogue.metadata,
             order: Some(catalogue.order),
             passed_over: catalogue.passed_over,
+            stacked: stack_series(&catalogue.entries)
+                .map(|all| all.into_iter().map(Item::from).collect()),
+            monitored: Monitored {
+                onset: Onset::earliest(&catalogue.histories),
+                histories: catalogue.histories,
+            },
             ..catalogue.entries.into()
         }
     }

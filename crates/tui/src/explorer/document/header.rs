@@ -33,6 +33,7 @@ pub fn draw(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
 
     let mut parts = vec![Span::styled(name, cx.theme.accent()), Span::raw(kind)];
     parts.extend(reference.map(|reference| faint(printable(&reference))));
+    parts.extend(cx.document.shows_growth().then(|| faint("doublings over usual size".into())));
     parts.extend(entry.size_in_bytes().map(|bytes| faint(byte_size(bytes))));
     if let Ok(tensor) = entry.tensor()
         && tensor.device() != "cpu"
@@ -51,7 +52,10 @@ fn position_text(cx: &Context<'_>, room: usize) -> String {
         return String::new();
     }
     let position = format!("tensor {} of {}", grouped(cx.document.selected() + 1), grouped(count));
-    let order = cx.document.order().filter(|_| cx.document.selected_expression().is_none());
+    let order = cx
+        .document
+        .order()
+        .filter(|_| cx.document.selected_expression().is_none() && cx.document.history().is_none());
     let with_order = order.map(|order| format!("{position}, {}", order_name(order)));
     with_order.filter(|text| text.len() <= room).unwrap_or(position)
 }

@@ -7,6 +7,7 @@ pub mod header;
 pub mod health;
 pub mod perform;
 pub mod sides;
+mod steps;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use crate::diff::Counterpart;
 use crate::lens::Lens;
 use crate::opened::Opened;
 use crate::text::{counted, printable};
-use contents::{Contents, Item};
+use contents::{Contents, Item, Monitored};
 use sides::{Compared, Side, Sides};
 
 const NO_TENSOR: &str = "There is no tensor here yet.";
@@ -65,6 +66,10 @@ pub struct Document {
     metadata: Vec<(String, String)>,
     passed_over: Vec<PassedOver>,
     opened: Opened,
+    /// The stored items stacked while they are shown singly, and the other way round.
+    other_form: Option<Vec<Item>>,
+    is_stacked: bool,
+    monitored: Monitored,
 }
 
 impl Document {
@@ -88,6 +93,9 @@ impl Document {
             metadata: contents.metadata,
             passed_over: contents.passed_over,
             opened,
+            other_form: contents.stacked,
+            is_stacked: false,
+            monitored: contents.monitored,
         };
         document.look_at(selected);
         document
@@ -167,7 +175,14 @@ impl Document {
         self.metadata = contents.metadata;
         self.passed_over = contents.passed_over;
         let name = self.current().map(|entry| entry.name().to_owned());
-        self.replace(contents.items, name.as_deref());
+        self.monitored = contents.monitored;
+        let items;
+        (items, self.other_form) = match contents.stacked {
+            Some(stacked) if self.is_stacked => (stacked, Some(contents.items)),
+            stacked => (contents.items, stacked),
+        };
+        self.is_stacked &= self.other_form.is_some();
+        self.replace(items, name.as_deref());
     }
 
     /// Takes a stop's tensors, and shows them whole.

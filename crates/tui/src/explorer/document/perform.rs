@@ -18,6 +18,15 @@ pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>)
         DocumentAction::Slice => Effect::SetLens(Lens { slice: optional(typed)?, ..lens }),
         DocumentAction::Missing => Effect::SetLens(Lens { missing: optional(typed)?, ..lens }),
         DocumentAction::Labels => return labels::perform(typed, cx),
+        DocumentAction::Stack if cx.comparing.has_reference() => {
+            return Err("to stack both sides of a comparison, open them with --stack".into());
+        }
+        DocumentAction::Stack if cx.document.can_stack() || cx.document.is_stacked() => {
+            Effect::ToggleStacked
+        }
+        DocumentAction::Stack => {
+            return Err("no two tensors here differ only in a step's number".into());
+        }
         DocumentAction::Compute if typed.is_empty() => {
             let expression = cx.document.selected_expression();
             Effect::RemoveExpression(

@@ -107,13 +107,13 @@ fn in_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Vec<Hint> {
     let is_picture = has_numbers && mode != Mode::Numbers;
     let is_one_heatmap = mode == Mode::Heatmap && cx.body.mosaic().is_none();
     let is_scores = likeness.is_scores && mode != Mode::Plot;
-    let lacks_labels =
-        cx.view.axes().into_iter().flatten().all(|axis| cx.labels.of_axis(axis).is_none());
+    let lacks_labels = cx.view.axes().into_iter().flatten().all(|axis| !cx.labels.has_names(axis));
     let other_mode = if mode == Mode::Heatmap { "numbers" } else { "heatmap" };
     let is_negative =
         cells.colouring.scale.is_some_and(|scale| scale.low < 0.0 && scale.high <= 0.0);
     let shows_largest = cx.body.shows_reduction() && cx.view.measure() == Default::default();
     let hides_highest = mode == Mode::Heatmap && shows_largest && (is_negative || is_scores);
+    let steps_axis = cx.labels.axis_of_steps();
     let has_many = document.count() >= MANY_TENSORS;
     let hints = [
         (is_paused, Hint::new([SessionAction::Continue], "continue")),
@@ -123,6 +123,14 @@ fn in_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Vec<Hint> {
         (is_paused && is_compared, Hint::new([SessionAction::RunUntilHit], "to divergence")),
         (has_strays, Hint::new([Origin], "past the mask")),
         (has_hits && has_numbers, Hint::new([NextHit], "next hit")),
+        (
+            document.can_stack() && !cx.comparing.has_reference() && document.history().is_none(),
+            Hint::new([DocumentAction::Stack], "join the steps"),
+        ),
+        (
+            steps_axis.is_some_and(|axis| cx.view.fixed_axes().contains(&axis)),
+            Hint::new([NavigationAction::Play], "play"),
+        ),
         (has_many && !is_compared, Hint::new([CatalogueAction::Toggle], "all tensors")),
         (likeness.is_image && cx.body.rgb_axis().is_none(), Hint::new([Rgb], "as images")),
         (likeness.is_signal && mode != Mode::Plot, Hint::new([Plot], "plot")),

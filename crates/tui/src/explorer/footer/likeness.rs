@@ -38,14 +38,18 @@ impl Likeness {
         };
         let size = cx.view.plane().size;
         let [short, long] = [size[ROWS].min(size[COLUMNS]), size[ROWS].max(size[COLUMNS])];
-        let has_labels =
-            cx.view.axes()[COLUMNS].is_some_and(|axis| cx.labels.of_axis(axis).is_some());
+        let has_labels = cx.view.axes()[COLUMNS].is_some_and(|axis| cx.labels.has_names(axis));
         let is_wide = size[COLUMNS] >= FEWEST_SCORES.max(SCORES_PER_ROW.saturating_mul(size[ROWS]));
+        let has_steps_across =
+            cx.labels.axis_of_steps().is_some_and(|axis| cx.view.axes()[COLUMNS] == Some(axis));
         Self {
             is_image: colour_axis(shape).is_some_and(has_sides),
-            is_signal: long >= SHORTEST_SIGNAL
-                && (short == 1 || (short <= MOST_CHANNELS && size[ROWS] == short)),
-            is_scores: subject.dtype().is_float() && (has_labels || (is_wide && shape.len() > 1)),
+            is_signal: has_steps_across
+                || long >= SHORTEST_SIGNAL
+                    && (short == 1 || (short <= MOST_CHANNELS && size[ROWS] == short)),
+            is_scores: subject.dtype().is_float()
+                && !has_steps_across
+                && (has_labels || (is_wide && shape.len() > 1)),
         }
     }
 }

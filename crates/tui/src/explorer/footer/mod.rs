@@ -44,6 +44,9 @@ pub fn draw(
     let line = match (prompt, cx.notice) {
         (Some(prompt), _) => return prompt.draw_line(cx.theme, lower, screen),
         (None, Some(notice)) => warning(notice, lower),
+        (None, None) if cx.navigation.playing.is_some() => {
+            Line::styled("playing; any key stops", cx.theme.faint())
+        }
         (None, None) if waits_for_scan(cx) => {
             warning(&format!("waiting for the scan to reach the next hit; {cancel} cancels"), lower)
         }

@@ -50,8 +50,13 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, area: Rect, screen: &mut Buffer
     let is_integer = is_number && !subject.dtype().is_float();
     labels.extend(value.filter(|_| is_integer).and_then(|id| cx.labels.of_value(&id)));
     if !labels.is_empty() {
-        let text =
-            clip_end(&format!("   {}", labels.join(" → ")), room.saturating_sub(left.width()));
+        let text = clip_end(
+            &format!(
+                "   {}",
+                labels.join(if cx.labels.axis_of_steps().is_some() { ", " } else { " → " })
+            ),
+            room.saturating_sub(left.width()),
+        );
         left.push_span(Span::styled(text, theme.accent()));
     }
 

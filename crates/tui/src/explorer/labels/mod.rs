@@ -2,6 +2,7 @@
 //!
 //! Labels belong to no one tensor. They name whichever axis has their length, in every tensor.
 
+mod own;
 mod source;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use super::effect::{Effect, Performed};
 use super::query::{Answers, Wanted};
 use crate::lens::Lens;
 use crate::text::{counted, printable};
+pub use own::Steps;
 use source::{List, Origin};
 
 /// Models pad their vocabulary for speed: GPT-2's 50,257 to 50,304, and T5's 32,100 to 32,128.
@@ -90,7 +92,7 @@ pub struct Labels<'a> {
 }
 
 /// A list, and which of its items each index on screen stands for.
-pub struct AxisLabels<'a> {
+struct AxisLabels<'a> {
     list: &'a List,
     stored: StoredAxis,
     /// What chooses the sequence, if the list has several.
@@ -195,8 +197,13 @@ impl<'a> Labels<'a> {
         Some(StoredAxis { first: indices.offset(), moving })
     }
 
-    /// Takes an axis of the tensor on screen.
-    pub fn of_axis(&self, axis: usize) -> Option<AxisLabels<'a>> {
+    /// Whether the indices of an axis on screen have names. Steps have numbers instead.
+    pub fn has_names(&self, axis: usize) -> bool {
+        self.given(axis).is_some() || self.own_names(axis).is_some()
+    }
+
+    /// Those that the user gave for an axis on screen.
+    fn given(&self, axis: usize) -> Option<AxisLabels<'a>> {
         self.lists().find_map(|(source, list)| {
             let shape = self.stored_shape();
             let fitting = fitting_axes(source, list, &shape);
@@ -213,7 +220,9 @@ impl<'a> Labels<'a> {
 
     /// The label along one axis of the element at `index`, safe to print.
     pub fn along(&self, axis: usize, index: &[usize]) -> Option<String> {
-        let AxisLabels { list, stored, batch } = self.of_axis(axis)?;
+        let Some(AxisLabels { list, stored, batch }) = self.given(axis) else {
+            return self.own_label(axis, index);
+        };
         let at = stored.at(index)?;
         match list {
             List::Names(names) => names.get(at).map(|name| visible(name)),
@@ -238,7 +247,7 @@ impl<'a> Labels<'a> {
 
     /// Whether an axis on screen runs over a vocabulary or a list of classes.
     pub fn names_classes(&self, axis: usize) -> bool {
-        self.of_axis(axis).is_some_and(|labels| matches!(labels.list, List::Names(_)))
+        self.given(axis).is_some_and(|labels| matches!(labels.list, List::Names(_)))
     }
 
     /// All the labels of an element, in the order of the axes.

@@ -16,14 +16,23 @@ const LONGEST_CELL: usize = 4;
 /// Spots are of one size if that leaves a picture this share of its height and its width.
 const LEAST_FILL_IN_PERCENT: usize = 85;
 
+/// How a picture takes its room.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Fit {
+    /// As an image must.
+    Proportions,
+    /// As suits a timeline.
+    BothSides,
+    ByShape,
+}
+
 /// A plane, and how the user wants it laid out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sheet {
     pub size: Pair<usize>,
     /// Whether index 0 is at the bottom, or at the right.
     pub flipped: Pair<bool>,
-    /// An image keeps its proportions, whatever they are.
-    pub is_image: bool,
+    pub fit: Fit,
     /// A character's height and width in pixels, if the picture is to be in real ones.
     pub character: Option<Pair<usize>>,
 }
@@ -59,7 +68,9 @@ impl Lattice {
     /// The whole plane, as large as it fits.
     pub fn of_pixels(body: Rect, sheet: Sheet) -> Self {
         let plane = sheet.size;
-        let wraps = plane[ROWS] == 1 && plane[COLUMNS] > usize::from(body.width) / 2;
+        let wraps = plane[ROWS] == 1
+            && plane[COLUMNS] > usize::from(body.width) / 2
+            && sheet.fit != Fit::BothSides;
         let area = beside_rulers(body, plane, wraps, 1);
         if !wraps {
             return Self::filling(area, sheet);
@@ -84,8 +95,8 @@ impl Lattice {
         let plane = sheet.size.map(|len| len.max(1));
         let room = Self::bare(area, sheet).capacity();
         let dots = match sheet.character {
-            Some(character) => size_in_whole_characters(room, character, plane, sheet.is_image),
-            None => picture_size(room, plane, sheet.is_image),
+            Some(character) => size_in_whole_characters(room, character, plane, sheet.fit),
+            None => picture_size(room, plane, sheet.fit),
         };
         let block = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(dots[side]));
         let spots = [ROWS, COLUMNS].map(|side| plane[side].div_ceil(block[side]));
@@ -227,11 +238,11 @@ fn size_in_whole_characters(
     room: Pair<usize>,
     character: Pair<usize>,
     plane: Pair<usize>,
-    is_image: bool,
+    fit: Fit,
 ) -> Pair<usize> {
     let most_rows = (room[ROWS] / 2).max(1);
     let size_within = |rows: usize| {
-        picture_size([rows * character[ROWS], room[COLUMNS] * character[COLUMNS]], plane, is_image)
+        picture_size([rows * character[ROWS], room[COLUMNS] * character[COLUMNS]], plane, fit)
     };
     let rows = (size_within(most_rows)[ROWS] / character[ROWS]).max(1);
     let columns = (size_within(rows)[COLUMNS] + character[COLUMNS] / 2) / character[COLUMNS];
@@ -239,11 +250,13 @@ fn size_in_whole_characters(
 }
 
 /// The dots that a plane takes of `room`.
-fn picture_size(room: Pair<usize>, plane: Pair<usize>, is_image: bool) -> Pair<usize> {
+fn picture_size(room: Pair<usize>, plane: Pair<usize>, fit: Fit) -> Pair<usize> {
     let scales = [ROWS, COLUMNS].map(|side| room[side] as f64 / plane[side] as f64);
     let least = scales[ROWS].min(scales[COLUMNS]);
     let is_picture = |side: usize| plane[side] <= plane[1 - side].saturating_mul(LONGEST_PICTURE);
-    let most = if is_image || (is_picture(ROWS) && is_picture(COLUMNS)) {
+    let most = if fit == Fit::BothSides {
+        return room;
+    } else if fit == Fit::Proportions || (is_picture(ROWS) && is_picture(COLUMNS)) {
         least
     } else if least >= 1.0 {
         least * LONGEST_CELL as f64

@@ -6,7 +6,7 @@ mod track;
 
 use ratatui::layout::{Margin, Rect, Size};
 
-pub use lattice::{Lattice, Sheet};
+pub use lattice::{Fit, Lattice, Sheet};
 pub use mosaic::Mosaic;
 pub use track::Track;
 
@@ -18,6 +18,7 @@ const BODY_BESIDE_PANEL: u16 = 44;
 const ROWS_BESIDE_DIAGNOSIS: u16 = 12;
 /// On a narrower screen, a panel with no hits to list is folded into lines under the header.
 const NARROWEST_FOR_QUIET_PANEL: u16 = 100;
+const LOWEST_WITH_LOSS: u16 = 12;
 const NARROWEST_TWIN: u16 = 24;
 
 /// The part of the screen that the movement keys move through.
@@ -45,6 +46,8 @@ pub struct Parts {
     pub diagnosis_rows: u16,
     pub has_verdict: bool,
     pub has_twin: bool,
+    pub onset_rows: u16,
+    pub has_loss: bool,
 }
 
 impl Parts {
@@ -64,6 +67,10 @@ pub struct Regions {
     pub diagnosis: Rect,
     pub header: Rect,
     pub verdict: Rect,
+    /// The sentence on a monitored run.
+    pub onset: Rect,
+    /// The loss, above the body and as wide.
+    pub loss: Rect,
     /// The figures of a panel that is folded.
     pub figures: Rect,
     pub axis_bar: Rect,
@@ -100,6 +107,7 @@ impl Regions {
         let diagnosis = take_top(&mut rest, parts.diagnosis_rows.min(room_for_diagnosis));
         let header = take_top(&mut rest, line(6));
         let verdict = take_top(&mut rest, if has_verdict { line(9) } else { 0 });
+        let onset = take_top(&mut rest, parts.onset_rows.min(line(12) + line(18)));
         let is_folded = parts.folded_rows > 0 && !parts.shows_panel();
         let figure_rows = parts.folded_rows.min(line(14) + line(20));
         let figures = take_top(&mut rest, if is_folded { figure_rows } else { 0 });
@@ -122,6 +130,9 @@ impl Regions {
         rest.width -= panel_width;
         let panel = Rect { x: rest.right(), width: panel_width, ..rest };
         let legend = take_bottom(&mut rest, line(10));
+        let has_loss = parts.has_loss && !has_twin && rest.height >= LOWEST_WITH_LOSS;
+        let loss_rows = if has_loss { (rest.height / 6).min(5) } else { 0 };
+        let loss = take_top(&mut rest, loss_rows);
         let mut twin = Rect::default();
         if has_twin && rest.width >= 2 * NARROWEST_TWIN && rest.height > 2 {
             take_top(&mut rest, 1);
@@ -143,6 +154,8 @@ impl Regions {
             header,
             verdict,
             twin,
+            onset,
+            loss,
             figures,
             axis_bar,
             strips,

@@ -10,6 +10,7 @@ pub enum NavigationAction {
     Back,
     NextSlice,
     PreviousSlice,
+    Play,
     NextAxis,
     PreviousAxis,
     Transpose,

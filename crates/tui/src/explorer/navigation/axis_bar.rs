@@ -131,8 +131,12 @@ fn axis_pieces(cx: &Context<'_>, axis: usize, wording: Wording) -> Vec<Piece> {
     let (len, at) = (view.shape()[axis], view.cursor()[axis]);
     let piece = |text: String, style: Style, step| (Span::styled(text, style), Some((axis, step)));
     let either = |long: String, short: String| if wording == Wording::Full { long } else { short };
-    let name =
-        if wording == Wording::Bare { format!("{axis}:") } else { view.axis_name(axis) + " " };
+    let own_name = cx.labels.name_of_axis(axis).filter(|_| view.names().is_empty());
+    let name = if wording == Wording::Bare {
+        format!("{axis}:")
+    } else {
+        own_name.unwrap_or_else(|| view.axis_name(axis)) + " "
+    };
     let mut pieces = vec![piece(name, theme.faint(), 0)];
     if view.axes()[ROWS] == Some(axis) {
         let short = format!("{} {len}", if view.flipped()[ROWS] { "↑" } else { "↓" });
@@ -151,16 +155,23 @@ fn axis_pieces(cx: &Context<'_>, axis: usize, wording: Wording) -> Vec<Piece> {
         } else {
             (theme.border(), Style::new().bold())
         };
-        let width = len.saturating_sub(1).to_string().len();
+        let steps = cx.labels.steps(axis);
+        let width = steps
+            .as_ref()
+            .map_or(len.saturating_sub(1) as u64, |steps| steps.last())
+            .to_string()
+            .len();
+        let shown = steps.as_ref().and_then(|steps| steps.at(at)).unwrap_or(at as u64);
+        let extent = match &steps {
+            Some(steps) => format!(" up to {}", steps.last()),
+            None if wording == Wording::Bare => format!("/{len}"),
+            None => format!(" of {len}"),
+        };
         pieces.extend([
             piece(either("◂ ".into(), "◂".into()), arrows, -1),
-            piece(format!("{at:>width$}"), number, 0),
+            piece(format!("{shown:>width$}"), number, 0),
             piece(either(" ▸".into(), "▸".into()), arrows, 1),
-            piece(
-                format!("{}{len}", if wording == Wording::Bare { "/" } else { " of " }),
-                theme.faint(),
-                0,
-            ),
+            piece(extent, theme.faint(), 0),
         ]);
     }
     pieces

@@ -11,6 +11,8 @@ pub mod seek;
 mod survey;
 pub mod view;
 
+use std::time::Duration;
+
 use seek::Seek;
 use view::View;
 
@@ -36,6 +38,12 @@ pub enum Jump {
     To(usize),
 }
 
+#[derive(Debug, Clone, Copy)]
+pub struct Playing {
+    pub axis: usize,
+    pub interval: Duration,
+}
+
 /// A tensor's position, and an index into it.
 #[derive(PartialEq)]
 pub struct Place {
@@ -49,6 +57,7 @@ pub struct Navigation {
     /// The places that the cursor has leapt from, the latest last.
     trail: Vec<Place>,
     pending: Option<PendingMove>,
+    pub playing: Option<Playing>,
 }
 
 impl Navigation {
@@ -78,6 +87,20 @@ impl Navigation {
         if index != self.view.cursor() {
             self.remember_place(tensor);
             self.view.move_to(index);
+        }
+    }
+
+    /// It stops at the last index.
+    pub fn play_on(&mut self) {
+        let has_next = |playing: &Playing| {
+            self.view
+                .shape()
+                .get(playing.axis)
+                .is_some_and(|len| self.view.cursor()[playing.axis] + 1 < *len)
+        };
+        self.playing = self.playing.filter(has_next);
+        if let Some(Playing { axis, .. }) = self.playing {
+            self.view.step(axis, 1);
         }
     }
 

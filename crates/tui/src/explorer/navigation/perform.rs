@@ -1,10 +1,14 @@
+use std::time::Duration;
+
 use super::action::{Movement, NavigationAction};
 use super::seek::Seek;
-use super::{PendingMove, jump};
+use super::{PendingMove, Playing, jump};
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
 use crate::explorer::layout::Focus;
 use crate::explorer::plane::{COLUMNS, ROWS};
+
+const USUAL_STEPS_PER_SECOND: f64 = 10.0;
 
 pub fn perform(action: NavigationAction, argument: Option<&str>, cx: &Context<'_>) -> Performed {
     let mut view = cx.view.clone();
@@ -20,6 +24,7 @@ pub fn perform(action: NavigationAction, argument: Option<&str>, cx: &Context<'_
         NavigationAction::Back => return only(Effect::GoBack),
         NavigationAction::NextSlice => view.step(chosen_axis(cx)?, 1),
         NavigationAction::PreviousSlice => view.step(chosen_axis(cx)?, -1),
+        NavigationAction::Play => return play(argument, cx),
         NavigationAction::NextAxis => view.choose_next(1),
         NavigationAction::PreviousAxis => view.choose_next(-1),
         NavigationAction::Transpose => view.transpose(),
@@ -50,6 +55,23 @@ pub fn travel(movement: Movement, cx: &Context<'_>) -> Effect {
         _ => view.scroll_by(by, &lattice, cx.body.cells_per_step()),
     }
     Effect::SetView(view)
+}
+
+/// Along the steps, or else the chosen axis. From the last index it starts again.
+fn play(rate: Option<&str>, cx: &Context<'_>) -> Performed {
+    let rate = rate.map_or(Some(USUAL_STEPS_PER_SECOND), |rate| rate.parse().ok());
+    let rate = rate
+        .filter(|rate| (0.1..=100.0).contains(rate))
+        .ok_or("give from 0.1 to 100 steps a second")?;
+    let axis = cx.labels.axis_of_steps().map_or_else(|| chosen_axis(cx), Ok)?;
+    let mut view = cx.view.clone();
+    if view.cursor()[axis] + 1 == view.shape()[axis] {
+        view.set_index(axis, 0);
+    }
+    Ok(vec![
+        Effect::SetView(view),
+        Effect::Play(Playing { axis, interval: Duration::from_secs_f64(1.0 / rate) }),
+    ])
 }
 
 fn flippable_axis(side: usize, cx: &Context<'_>) -> Result<usize, &'static str> {

@@ -117,7 +117,7 @@ impl Page for TopK {
             }
             _ => return put(screen, inside, [0, 0], "reading the row…", cx.theme.faint()),
         };
-        let has_labels = cx.labels.of_axis(query.along).is_some();
+        let has_labels = cx.labels.has_names(query.along);
         let line = |index: &str, label: &str, value: &str, probability: &str| {
             let room = if has_labels { LABEL_WIDTH } else { 0 };
             let label = clip_end(label, room);

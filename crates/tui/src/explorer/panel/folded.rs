@@ -18,7 +18,7 @@ const GAP: &str = "   ";
 /// Zero if the panel has more to say than lines can.
 pub fn height(hits: &HitList<'_>, measures: &Measures<'_>) -> u16 {
     let Some(subject) = measures.document.numbers() else { return 0 };
-    if hits.has_any_so_far() && subject.len() > 1 {
+    if (hits.has_any_so_far() && subject.len() > 1) || measures.document.shows_growth() {
         return 0;
     }
     1 + u16::from(measures.unusual_channels().is_some_and(|found| !found.is_empty()))

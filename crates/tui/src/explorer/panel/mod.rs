@@ -124,7 +124,7 @@ pub fn width(document: &Document, shape: &[usize], labels: &Labels<'_>) -> u16 {
     let has_long_integers = dtype.size() == 8 && !dtype.is_float();
     let narrowest = if has_long_integers { NARROWEST + 2 } else { NARROWEST };
     let last_index: Vec<_> = shape.iter().map(|len| len.saturating_sub(1)).collect();
-    let labelled = (0..shape.len()).filter(|axis| labels.of_axis(*axis).is_some()).count();
+    let labelled = (0..shape.len()).filter(|axis| labels.has_names(*axis)).count();
     (format!("{last_index:?}").len() + labelled.min(2) * LABEL_WIDTH + BESIDE_INDEX)
         .clamp(narrowest, WIDEST) as u16
 }

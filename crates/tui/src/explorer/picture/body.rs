@@ -15,7 +15,7 @@ use crate::explorer::document::Document;
 use crate::explorer::document::sides::Side;
 use crate::explorer::graphics::Graphics;
 use crate::explorer::labels::Labels;
-use crate::explorer::layout::{Lattice, Mosaic, Regions, Sheet};
+use crate::explorer::layout::{Fit, Lattice, Mosaic, Regions, Sheet};
 use crate::explorer::navigation::view::View;
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS};
 use crate::explorer::query::{Answers, Shared, Status, Subject, Wanted};
@@ -26,6 +26,11 @@ use crate::explorer::search::queries::{HitProfile, HitScan};
 const LOWEST_WITH_SCROLL_MARKS: u16 = 9;
 /// What labels add to the ruler of the rows, with their gap. Most tokens are shorter.
 const LABEL_GUTTER: u16 = 11;
+const WIDEST_NAME: usize = 32;
+const MEASURED_NAMES: usize = 500;
+/// A monitor's growth is coloured from a sixteenth of the usual size to 16 times it, so that a
+/// healthy run is dark and the start of a blow-up is not.
+const DOUBLINGS_COLOURED: f64 = 4.0;
 /// The least height and width of a body that spares room for labels.
 const SMALLEST_WITH_LABELS: Pair<u16> = [6, 40];
 /// The columns between two numbers: one for a mark after the first, and one before the second.
@@ -79,11 +84,17 @@ impl<'a> Body<'a> {
     }
 
     fn sheet(&self) -> Sheet {
-        let is_image = self.rgb_axis().is_some();
+        let has_steps =
+            self.view.axes().into_iter().flatten().any(|axis| self.labels.steps(axis).is_some());
+        let fit = match (self.rgb_axis(), has_steps) {
+            (Some(_), _) => Fit::Proportions,
+            (None, true) => Fit::BothSides,
+            (None, false) => Fit::ByShape,
+        };
         Sheet {
             size: self.view.plane().size,
             flipped: self.view.flipped(),
-            is_image,
+            fit,
             character: self.graphics.map(|graphics| graphics.cell),
         }
     }
@@ -105,6 +116,24 @@ impl<'a> Body<'a> {
         self.document.numbers().is_some_and(|subject| subject.len() == 1)
     }
 
+    /// What the ruler of the rows needs beyond the digits of their indices.
+    fn label_gutter(&self) -> u16 {
+        let Some(axis) = self.view.axes()[ROWS].or(self.view.axes()[COLUMNS]) else { return 0 };
+        let digits = |number: u64| number.to_string().len().max(2);
+        let own_digits = digits(self.view.shape()[axis].saturating_sub(1) as u64);
+        let needed = match (self.labels.own_names(axis), self.labels.steps(axis)) {
+            (_, Some(steps)) if self.picture.mode != Mode::Plot => digits(steps.last()),
+            _ if !self.shows_labels(ROWS) => 0,
+            (Some(names), _) => {
+                names.iter().take(MEASURED_NAMES).map(|name| name.width()).max().unwrap_or(0)
+            }
+            (None, _) => return LABEL_GUTTER,
+        };
+        let needed =
+            if self.regions.loss.is_empty() { needed } else { needed.max("loss 1.23e-4".len()) };
+        needed.saturating_sub(own_digits).min(WIDEST_NAME) as u16
+    }
+
     /// Whether the ruler of one side has room for the labels of its axis.
     pub fn shows_labels(&self, side: usize) -> bool {
         let Rect { height, width, .. } = self.regions.body;
@@ -113,7 +142,7 @@ impl<'a> Body<'a> {
         has_ruler
             && height >= SMALLEST_WITH_LABELS[ROWS]
             && width >= SMALLEST_WITH_LABELS[COLUMNS]
-            && self.view.axes()[side].is_some_and(|axis| self.labels.of_axis(axis).is_some())
+            && self.view.axes()[side].is_some_and(|axis| self.labels.has_names(axis))
     }
 
     /// The side that is shown at the left of the chosen one.
@@ -150,10 +179,9 @@ impl<'a> Body<'a> {
         // The last column holds the scroll marks of the rows.
         area.width = area.width.saturating_sub(1);
         area.height -= free_rows;
-        if self.shows_labels(ROWS) {
-            area.x += LABEL_GUTTER;
-            area.width -= LABEL_GUTTER;
-        }
+        let gutter = self.label_gutter().min(area.width / 3);
+        area.x += gutter;
+        area.width -= gutter;
         if self.shows_labels(COLUMNS) {
             area.y += 1;
             area.height -= 1;
@@ -188,7 +216,9 @@ impl<'a> Body<'a> {
             None => picture.widest_value.min(usize::from(self.regions.parts.size.width / 2)),
         };
         let [rows, columns] = self.view.plane().size;
-        let label = if rows > 1 { columns.saturating_sub(1).to_string().len() } else { 0 };
+        let steps = self.view.axes()[COLUMNS].and_then(|axis| self.labels.steps(axis));
+        let last_label = steps.map_or(columns.saturating_sub(1) as u64, |steps| steps.last());
+        let label = if rows > 1 { last_label.to_string().len() } else { 0 };
         // Another side may be shown beside this one, and columns should stay put between them.
         let is_wide = self.document.compared().is_some() || self.shows_labels(COLUMNS);
         value.max(label).max(if is_wide { float } else { 2 }) + NUMBER_GAP
@@ -270,6 +300,9 @@ impl<'a> Body<'a> {
             spread = spread.join(&self.spread_of(other)?);
         }
         let scaling = match self.picture.scaling {
+            Scaling::Auto if self.document.shows_growth() => {
+                Scaling::Range(-DOUBLINGS_COLOURED, DOUBLINGS_COLOURED)
+            }
             Scaling::Auto if self.rgb_axis().is_some() => Scaling::MinMax,
             Scaling::Auto if self.shows_reduction() && self.view.measure().0 == Measure::Zeros => {
                 Scaling::Range(0.0, 1.0)

@@ -94,8 +94,8 @@ impl Picture {
         self.digits = digits.clamp(FEWEST_DIGITS, MOST_DIGITS);
     }
 
-    pub fn show_numbers(&mut self) {
-        self.mode = Mode::Numbers;
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.mode = mode;
     }
 
     pub fn make_room_for(&mut self, width: usize) {

@@ -136,8 +136,7 @@ fn toggle_mode(
     if picture.mode == Mode::Plot && columns == 1 {
         view.transpose();
     }
-    let has_labels =
-        view.axes().into_iter().flatten().any(|axis| cx.labels.of_axis(axis).is_some());
+    let has_labels = view.axes().into_iter().flatten().any(|axis| cx.labels.has_names(axis));
     let is_plain = view.mosaic().is_none() && view.rgb().is_none() && !has_labels;
     if picture.mode == Mode::Heatmap && is_plain && rows * columns <= TINY_PLANE {
         offer_mosaic(SHORTEST_MOSAIC_AXIS, view);

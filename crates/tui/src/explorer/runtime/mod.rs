@@ -155,8 +155,18 @@ impl Runtime {
     fn run(&mut self) -> Result<Ending> {
         let mut next_frame = Some(Instant::now());
         let mut last_frame = Instant::now();
+        let mut last_step = Instant::now();
         self.await_stop();
         loop {
+            let mut next_step =
+                self.app.scene().navigation.playing.map(|playing| last_step + playing.interval);
+            if next_step.is_some_and(|due| due <= Instant::now()) {
+                self.app.play_on();
+                last_step = Instant::now();
+                next_step =
+                    self.app.scene().navigation.playing.map(|playing| last_step + playing.interval);
+                next_frame = Some(last_step);
+            }
             if next_frame.is_some_and(|due| due <= Instant::now()) {
                 self.settle();
                 self.terminal.show(self.app.draw())?;
@@ -167,7 +177,11 @@ impl Runtime {
             if let Some(ending) = self.ending.take() {
                 return Ok(ending);
             }
-            let timeout = next_frame.map(|due| due.saturating_duration_since(Instant::now()));
+            let timeout = next_frame
+                .into_iter()
+                .chain(next_step)
+                .min()
+                .map(|due| due.saturating_duration_since(Instant::now()));
             let mut events = VecDeque::from(self.terminal.wait(timeout)?);
             while let Some(event) = events.pop_front() {
                 next_frame = Some(last_frame);

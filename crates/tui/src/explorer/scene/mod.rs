@@ -18,14 +18,15 @@ use super::labels::{Labelling, Labels};
 use super::layout::{Focus, Parts, Regions};
 use super::navigation::{Jump, Navigation, PendingMove};
 use super::panel::{self, measures::Measures};
-use super::picture::Picture;
 use super::picture::body::Body;
+use super::picture::{Mode, Picture};
 use super::query::Answers;
 use super::reference::findings::Findings;
 use super::reference::{Attempt, Choice, Comparing};
 use super::search::Search;
 use super::search::hit_list::HitList;
 use super::session::{Session, diagnosis};
+use super::training;
 use crate::colour::{Depth, Theme};
 use crate::diff::Standard;
 use crate::lens::Lens;
@@ -114,10 +115,20 @@ impl Scene {
         };
         scene.pair_with_reference();
         scene.fit_to_tensor();
-        if start.goes_to_origin {
+        if start.goes_to_origin && !scene.show_overview() {
             scene.navigation.set_pending(Some(PendingMove::Origin { is_asked: false }));
         }
         scene
+    }
+
+    /// Goes to a monitored run's heatmap of layers against steps. Returns whether there is one.
+    fn show_overview(&mut self) -> bool {
+        let overview = self.document.overview().filter(|_| !self.comparing.has_reference());
+        let Some((position, index)) = overview else { return false };
+        self.select_tensor(position);
+        self.picture.set_mode(Mode::Heatmap);
+        self.navigation.view_mut().move_near(index);
+        true
     }
 
     pub fn context(&self, around: Surroundings) -> Context<'_> {
@@ -139,12 +150,15 @@ impl Scene {
             focus: self.focus,
             catalogue_width: around.catalogue_width,
             panel_width,
-            wants_panel: around.wants_panel,
+            // The overview of a run needs the width, and its sentence says what the panel would.
+            wants_panel: around.wants_panel.or(document.shows_growth().then_some(false)),
             folded_rows: panel::folded::height(&hits, &measures),
             pattern_rows: hits.pattern_lines(panel_width).len() as u16,
             has_banner: session.is_attached(),
             diagnosis_rows: session.diagnosis().map_or(0, diagnosis::height),
             has_verdict: comparing.has_reference(),
+            onset_rows: training::sentence(document, self.screen.size.width).len() as u16,
+            has_loss: training::loss(&labels, view, picture).is_some(),
             has_twin: picture.wants_twin() && document.compared().is_some(),
         });
         Context {
@@ -225,14 +239,26 @@ impl Scene {
         self.picture.forget_widths();
         self.search.scroll_to(0);
         let Some(subject) = self.document.subject().cloned() else { return };
+        let rank_before = self.navigation.view().shape().len();
         if !subject.dtype().is_numeric() {
             self.show_numbers();
         }
         self.navigation.view_mut().fit(subject.shape());
+        // A monitor's tables are heatmaps, and its single numbers lines.
+        if self.document.history().is_some()
+            && self.picture.mode() != Mode::Numbers
+            && self.navigation.view().shape().len() != rank_before
+        {
+            self.picture.set_mode(if subject.shape().len() == 1 {
+                Mode::Plot
+            } else {
+                Mode::Heatmap
+            });
+        }
     }
 
     pub fn show_numbers(&mut self) {
-        self.picture.show_numbers();
+        self.picture.set_mode(Mode::Numbers);
         self.navigation.view_mut().reduce_nothing();
     }
 
@@ -272,14 +298,29 @@ impl Scene {
                 if let Some(reference) = contents.reference.take() {
                     self.comparing.refresh(reference);
                 }
+                let was_monitored = self.document.overview().is_some();
+                let view = self.navigation.view();
+                let followed = self
+                    .labels()
+                    .axis_of_steps()
+                    .filter(|axis| view.cursor()[*axis] + 1 == view.shape()[*axis]);
                 self.document.reload(contents);
                 self.fit_to_tensor();
                 self.pair_with_reference();
+                // From the last step, the cursor follows a program that is still writing.
+                if let Some(axis) =
+                    followed.filter(|axis| self.labels().axis_of_steps() == Some(*axis))
+                {
+                    self.navigation.view_mut().set_index(axis, usize::MAX);
+                }
+                if !was_monitored {
+                    self.show_overview();
+                }
             }
             Err(error) => self.document.withdraw(format!("{error}. It reloads when it changes.")),
         }
         let after = self.document.subject();
-        if before.is_some() && after != before.as_ref() {
+        if before.is_some() && after != before.as_ref() && self.labels().axis_of_steps().is_none() {
             self.notice = after.map(|_| "reloaded: the file changed".into());
         }
         self.tell_of_lost_reference();

@@ -42,6 +42,7 @@ pub fn reopening(cx: &Context<'_>) -> Result<String, String> {
 
 fn choose_tensor(name: &str, cx: &Context<'_>, commands: &mut Vec<String>) {
     let lens = cx.document.lens();
+    commands.extend(cx.document.is_stacked().then(|| "stack".into()));
     commands.extend(lens.missing.as_ref().map(|missing| format!("missing {missing}")));
     commands.extend(cx.document.expressions().iter().map(|expression| format!("= {expression}")));
     if let Some(marked) = cx.comparing.reference().filter(|reference| reference.is_marked) {

@@ -39,7 +39,7 @@ fn a_run_opens_on_its_first_divergence_and_says_why() {
     let mut explorer = port(120);
     explorer
         .shows("diverges first here  the result is all zeros there")
-        .shows("4 tensors, 1 missing");
+        .shows("4 tensors, 1 unpaired");
     insta::assert_snapshot!(explorer.styled());
     explorer
         .keys("<")

@@ -164,7 +164,7 @@ fn token_ids_follow_the_one_axis_that_can_be_their_batch() {
         explorer
     };
     open(&[3, 2, 5, 5]).runs("0,1,4,2").shows("109 → 107");
-    open(&[2, 2, 5, 5]).shows("no one axis of [2, 2, 5, 5]").hides("100");
+    open(&[2, 2, 5, 5]).shows("no one axis of [2, 2, 5, 5]").hides("101");
 }
 
 #[test]

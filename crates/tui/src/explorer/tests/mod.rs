@@ -10,6 +10,7 @@ mod looks;
 mod pictures;
 mod random;
 mod screens;
+mod steps;
 
 use std::collections::BTreeMap;
 

@@ -57,12 +57,14 @@ fn draw_panel_title(
 ) {
     let at = index[axis];
     let room = usize::from(panel.width);
-    if at.to_string().len() <= room {
-        let title = match cx.labels.along(axis, index) {
+    let step = cx.labels.steps(axis).and_then(|steps| steps.at(at));
+    let number = step.unwrap_or(at as u64).to_string();
+    if number.len() <= room {
+        let title = match cx.labels.along(axis, index).filter(|_| step.is_none()) {
             Some(label) if at.to_string().len() + 2 < room => {
                 clip_end(&format!("{at} {label}"), room)
             }
-            _ => at.to_string(),
+            _ => number,
         };
         let style = if at == cx.view.cursor()[axis] { cx.theme.accent() } else { cx.theme.faint() };
         put(screen, Rect { y: panel.y - 1, ..panel }, [0, 0], &title, style);

@@ -12,7 +12,7 @@ use crate::explorer::layout::Lattice;
 use crate::explorer::picture::Mode;
 use crate::explorer::plane::{COLUMNS, ROWS};
 use crate::explorer::widgets::put;
-use crate::text::clip_end;
+use crate::text::{clip_end, clip_start};
 
 /// Under a narrower spot, a label would be little more than its ellipsis.
 const NARROWEST_LABEL: usize = 3;
@@ -44,17 +44,30 @@ fn label(cx: &Context<'_>, side: usize, at: usize) -> Option<String> {
     cx.labels.along(axis, &index)
 }
 
+/// What the ruler calls an index: itself, or its step.
+fn number(cx: &Context<'_>, side: usize, at: usize) -> u64 {
+    let steps = cx.view.axes()[side].and_then(|axis| cx.labels.steps(axis));
+    steps.and_then(|steps| steps.at(at)).unwrap_or(at as u64)
+}
+
 fn draw_rows(cx: &Context<'_>, lattice: &Lattice, gutter: Rect, screen: &mut Buffer) {
     let [rows, _] = lattice.tracks(cx.view.top_left());
     let cursor = lattice.spot_of(cx.view.cell())[ROWS];
     let has_labels = cx.body.shows_labels(ROWS);
-    let labels_each = has_labels && lattice.block[ROWS] == 1;
+    // The names of layers say where a block of them starts. One token says nothing of the next.
+    let has_own_names =
+        has_labels && cx.view.axes()[ROWS].is_some_and(|axis| cx.labels.own_names(axis).is_some());
+    let labels_each = has_own_names || (has_labels && lattice.block[ROWS] == 1);
     let every = if lattice.pitch[ROWS].least() >= 2 || labels_each { 1 } else { 10 };
     let cells_in_row =
         lattice.wrap.map_or(lattice.block[ROWS], |wrap| wrap * lattice.block[COLUMNS]);
     let room = usize::from(gutter.width.saturating_sub(1));
     for row in rows.spots.clone().filter(|row| row % every == 0).chain([cursor]) {
-        let text = if has_labels {
+        let text = if has_own_names {
+            let at = if row == cursor { cx.view.cell()[ROWS] } else { row * cells_in_row };
+            let name = clip_start(&label(cx, ROWS, at).unwrap_or_default(), room.saturating_sub(1));
+            " ".repeat(room - name.width()) + &name
+        } else if has_labels {
             // A label names one index, so of a block only the cursor's is given.
             let at = if row == cursor { cx.view.cell()[ROWS] } else { row * cells_in_row };
             let name = if labels_each || row == cursor { label(cx, ROWS, at) } else { None };
@@ -63,7 +76,10 @@ fn draw_rows(cx: &Context<'_>, lattice: &Lattice, gutter: Rect, screen: &mut Buf
             let padding = " ".repeat(room - text.width());
             text + &padding
         } else {
-            format!("{:>room$}", row * cells_in_row)
+            format!(
+                "{:>room$}",
+                number(cx, if lattice.wrap.is_some() { COLUMNS } else { ROWS }, row * cells_in_row)
+            )
         };
         put(screen, gutter, [rows.middle(row) / 2, 0], &text, style(cx, row == cursor));
     }
@@ -101,15 +117,22 @@ fn draw_texts(
 
 fn draw_column_numbers(cx: &Context<'_>, lattice: &Lattice, ruler: Rect, screen: &mut Buffer) {
     let [_, columns] = lattice.tracks(cx.view.top_left());
-    let sign = if lattice.wrap.is_some() { "+" } else { "" };
-    let text = |column: usize| format!("{sign}{}", column * lattice.block[COLUMNS]);
+    let text = |column: usize| match (lattice.wrap, column * lattice.block[COLUMNS]) {
+        (Some(_), at) => format!("+{at}"),
+        (None, at) => number(cx, COLUMNS, at).to_string(),
+    };
     let entry = |column: usize| (text(column), columns.span(column));
-    let needed =
-        text(columns.spots.end).len() + if cx.picture.mode == Mode::Numbers { 0 } else { 3 };
+    let needed = text(columns.spots.end.saturating_sub(1)).len()
+        + if cx.picture.mode == Mode::Numbers { 0 } else { 3 };
     let is_roomy = |spots: &usize| lattice.pitch[COLUMNS].dots_of(*spots) >= needed;
     let every = [1, 2, 5, 10, 20, 50].into_iter().find(is_roomy).unwrap_or(100);
     let others = columns.spots.clone().filter(|column| column % every == 0).map(entry);
-    draw_texts(cx, ruler, entry(lattice.spot_of(cx.view.cell())[COLUMNS]), others, screen);
+    let mut own = entry(lattice.spot_of(cx.view.cell())[COLUMNS]);
+    // A sentence may name the cursor's step, so the ruler must not name another of its block.
+    if lattice.wrap.is_none() && cx.labels.axis_of_steps() == cx.view.axes()[COLUMNS] {
+        own.0 = number(cx, COLUMNS, cx.view.cell()[COLUMNS]).to_string();
+    }
+    draw_texts(cx, ruler, own, others, screen);
 }
 
 /// Where a row wraps, they are those of the cursor's line.
