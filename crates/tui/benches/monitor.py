@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from watch import convolutions, transformer
 
-ROUNDS = 15
+ROUNDS = 21
 #: So that each round holds one step at which the weights and the gradients are sampled.
 STEPS = 10
 
@@ -38,6 +38,7 @@ def main() -> None:
     torch.manual_seed(0)
     jobs = {
         "transformer, width 64, 2 layers, 128 tokens": transformer(64, 2, 4, 32),
+        "transformer, width 192, 4 layers, 384 tokens": transformer(192, 4, 4, 96),
         "transformer, width 256, 4 layers, 512 tokens": transformer(256, 4, 4, 128),
         "4 convolutions with batch norm, 16 images": convolutions(),
     }

@@ -33,6 +33,8 @@ const LISTED_MISFITS: usize = 3;
 
 /// Where a name may hold a step's number, and that number.
 type Place = (Range<usize>, u64);
+/// A step's number, and its tensor.
+type Member<'a> = (u64, &'a Entry);
 
 /// The entries with each series as one, along a new first axis, in the place of its first member.
 /// `None` if there is no series.
@@ -43,7 +45,7 @@ pub fn stack_series(entries: &[Entry]) -> Option<Vec<Entry>> {
         places.iter().for_each(|place| *sizes.entry(key(entry, place)).or_default() += 1);
     }
     // The groups in the order of their first members. One that is no series has no key.
-    let mut groups: Vec<(Option<[&str; 2]>, Vec<(u64, &Entry)>)> = Vec::new();
+    let mut groups: Vec<(Option<[&str; 2]>, Vec<Member<'_>>)> = Vec::new();
     let mut known = HashMap::new();
     for (entry, places) in entries.iter().zip(&places) {
         let place = places.iter().find(|place| sizes[&key(entry, place)] > 1);
@@ -59,7 +61,7 @@ pub fn stack_series(entries: &[Entry]) -> Option<Vec<Entry>> {
     }
     let mut taken: HashSet<_> =
         groups.iter().filter(|group| group.1.len() == 1).map(|group| group.1[0].1.name()).collect();
-    let join = |(key, mut members): (Option<[_; 2]>, Vec<(u64, &Entry)>)| match key {
+    let join = |(key, mut members): (Option<[_; 2]>, Vec<Member<'_>>)| match key {
         Some(key) if members.len() > 1 => {
             members.sort_by_key(|member| member.0);
             stacked(name_of(key, &mut taken), &members)
@@ -133,7 +135,7 @@ fn numbers_in(path: &str) -> Vec<Place> {
     found.into_iter().map(|(_, place)| place).collect()
 }
 
-fn stacked(name: String, members: &[(u64, &Entry)]) -> Entry {
+fn stacked(name: String, members: &[Member<'_>]) -> Entry {
     let (_, first) = members[0];
     let shape = [&[members.len()], first.shape()].concat();
     let mut entry = match tensors_of(members)
@@ -159,8 +161,8 @@ fn stacked(name: String, members: &[(u64, &Entry)]) -> Entry {
 }
 
 /// Names those that cannot be read, or that are unlike most.
-fn tensors_of(members: &[(u64, &Entry)]) -> Result<Vec<Tensor<'static>>, String> {
-    let read = |(_, entry): &(u64, &Entry)| {
+fn tensors_of(members: &[Member<'_>]) -> Result<Vec<Tensor<'static>>, String> {
+    let read = |(_, entry): &Member<'_>| {
         entry.bytes_as_tensor().cloned().map_err(|why| format!("{}: {why}", entry.name()))
     };
     let tensors: Vec<_> = members.iter().map(read).collect::<Result<_, _>>()?;

@@ -173,18 +173,20 @@ impl<'a> Job<'a> {
     }
 }
 
-/// Of those that began about as early as any, the first in order. A layer's output is named before
-/// its weights, because it is measured at every step.
+/// Of the trouble that was first beyond doubt and those that came with it, the first in order.
+/// Later layers may amplify a growth and so show it sooner, but earlier ones only answer it, slowly.
+/// A layer's output is named before its weights, because it is measured at every step.
 fn culprit<'a>(troubles: &[(&'a Series, Trouble)]) -> Option<(&'a Series, Trouble)> {
-    let (_, earliest) = troubles.iter().min_by_key(|(_, trouble)| trouble.start)?;
-    let doubt = match earliest.rule {
-        Rule::Spike { .. } | Rule::NonFinite => 0,
-        Rule::Growth { .. } | Rule::Relapse { .. } => {
-            SIMULTANEOUS.max((earliest.proven - earliest.start) / 2)
-        }
+    let (_, clearest) = troubles.iter().min_by_key(|(_, trouble)| trouble.proven)?;
+    let took = clearest.proven - clearest.start;
+    let doubt = if took == 0 { 0 } else { SIMULTANEOUS.max(took / 2) };
+    let came_with_it = |(_, trouble): &&(_, Trouble)| {
+        trouble.start <= clearest.start.saturating_add(doubt)
+            && trouble.proven <= clearest.proven.saturating_add(MOST_AMPLIFICATION * doubt)
     };
-    let early = troubles
+    troubles
         .iter()
-        .filter(|(_, trouble)| trouble.start <= earliest.start.saturating_add(doubt));
-    early.min_by_key(|(series, _)| series.kind == Kind::Weight).copied()
+        .filter(came_with_it)
+        .min_by_key(|(series, _)| (series.is_loss(), series.kind == Kind::Weight))
+        .copied()
 }

@@ -63,6 +63,20 @@ fn each_rule_has_its_sentence() {
     }
 }
 
+#[test]
+fn an_earlier_layer_that_only_answers_the_growth_is_not_blamed() {
+    let growing = |start: u32, rate: f32| {
+        move |step: u32| {
+            if step < 380 { rate.powi(step.saturating_sub(start) as i32) } else { f32::NAN }
+        }
+    };
+    let all = vec![
+        series(Kind::Activation, "h.0", growing(245, 1.012)),
+        series(Kind::Activation, "h.1", growing(240, 1.05)),
+    ];
+    assert!(sentence(all).unwrap().starts_with("h.1 began to grow near step 241"));
+}
+
 proptest! {
     #![proptest_config(tensor_tui_test_helpers::seeded(200))]
 

@@ -43,5 +43,8 @@ pub const LOSS_RECORDS: usize = 25;
 /// Troubles that begin within this many steps are one, and the earliest layer among them is
 /// blamed. Weights are sampled this far apart.
 pub const SIMULTANEOUS: u32 = 10;
+/// A cause may be proven this many such margins after its effect. A loss that is a square grows
+/// twice as fast as the layer that drives it.
+pub const MOST_AMPLIFICATION: u32 = 3;
 /// -Inf that is there within this many records from the start is a mask.
 pub const MASK_WITHIN_RECORDS: usize = 50;

@@ -45,12 +45,15 @@ def read(tensor: Any, is_suspect: bool = False) -> Reading:
         tensor = tensor.abs()
     elif not tensor.is_floating_point() or tensor.element_size() == 1:
         tensor = tensor.float()
-    wide = torch.promote_types(tensor.dtype, torch.float32)
+    wide = torch.float64 if tensor.dtype is torch.float64 else torch.float32
     if not is_suspect:
         norm = torch.linalg.vector_norm(tensor, dtype=wide)
         # A norm is finite only if every value is, and the processor's can be asked at no cost.
-        if not tensor.is_cpu or math.isfinite(norm := norm.item()):
+        if not tensor.is_cpu:
             return Reading([*torch.aminmax(in_stored_order(tensor)), norm], tensor.numel())
+        if math.isfinite(norm := norm.item()):
+            low, high = torch.aminmax(in_stored_order(tensor))
+            return Reading([low.item(), high.item(), norm], tensor.numel())
     finite = tensor.nan_to_num(0.0, 0.0, 0.0).to(wide)
     low, high = torch.aminmax(finite)
     unit = torch.maximum(-low, high).clamp_min(torch.finfo(wide).tiny)
@@ -71,7 +74,7 @@ def fetch(lists: Sequence[list[Any]]) -> None:
     places = defaultdict(list)
     for numbers in lists:
         for nth, number in enumerate(numbers):
-            if isinstance(number, torch.Tensor):
+            if not isinstance(number, float):
                 places[number.device].append((numbers, nth))
     for device, found in places.items():
         tensors = [numbers[nth] for numbers, nth in found]

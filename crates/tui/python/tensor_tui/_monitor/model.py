@@ -19,7 +19,7 @@ from .._record import outside_dispatch_modes
 from .._settings import Sparing, say, settings
 from .._uncopied import uncopied
 from .files import Files, Series
-from .steps import Steps, number_in, readable
+from .steps import Steps, number_in, readable, readable_result
 
 #: A run in which nothing can be measured says so a few times, and then leaves the program alone.
 MOST_FAILURES = 100
@@ -162,12 +162,12 @@ class Monitor:
                     steps.add(Series("input", name), tensor)
 
     def _after_module(self, steps: Steps, name: str, module: Any, args: Any, output: Any) -> None:
-        floats = (
-            value
-            for _, value in tensors_in(output, name)
-            if value.is_floating_point() or value.is_complex()
+        is_tensor = isinstance(output, sys.modules["torch"].Tensor)
+        tensors = [output] if is_tensor else (value for _, value in tensors_in(output, name))
+        value = next(
+            (each for each in tensors if each.is_floating_point() or each.is_complex()), None
         )
-        value, series = next(floats, None), Series("activation", name)
+        series = Series("activation", name)
         if value is None or value.is_inference():
             return
         last_value, last_version, last_reading = self._last
@@ -177,7 +177,7 @@ class Monitor:
             and not steps.readings.get(series)
         ):
             steps.readings[series].append(last_reading)
-        elif (tensor := readable(value)) is not None:
+        elif (tensor := readable_result(value)) is not None:
             steps.add(series, tensor)
             self._last = (weakref.ref(value), value._version, steps.readings[series][-1])
 

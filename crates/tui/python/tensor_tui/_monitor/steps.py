@@ -65,7 +65,7 @@ class Steps:
             for value in (1 if scale is None else scale, getattr(optimizer, "found_inf", 0))
         ]
         gradients = [gradient for _, gradient in self.gradients()]
-        norms = list(sys.modules["torch"]._foreach_norm(gradients)) if gradients else []
+        norms = norms_of(gradients)
         is_sampled = self.step % SAMPLE_EVERY == 0 or self.had_spike
         if is_sampled:
             self.add_parameters()
@@ -104,7 +104,7 @@ class Steps:
 
     def gradients(self) -> Iterator[tuple[str, Any]]:
         for name, parameter in self.parameters:
-            if (gradient := readable(parameter.grad)) is not None:
+            if (gradient := readable_result(parameter.grad)) is not None:
                 yield name, gradient
 
     def add_parameters(self) -> None:
@@ -140,6 +140,20 @@ class Steps:
             self.writer.submit(lambda files: files.append(step, measured.items()))
 
 
+def norms_of(tensors: list[Any]) -> list[Any]:
+    """One for all the tensors of each device and dtype."""
+    torch = sys.modules["torch"]
+    groups = defaultdict(list)
+    for tensor in tensors:
+        groups[tensor.device, tensor.dtype].append(tensor)
+    norms = []
+    for (_, dtype), group in groups.items():
+        # The norm of half-precision values may overflow where none of them does.
+        each = torch._foreach_norm(group, 2, dtype=torch.promote_types(dtype, torch.float32))
+        norms.append(torch.linalg.vector_norm(torch.stack(each)))
+    return norms
+
+
 def means_of(logged: Mapping[str, list[float]]) -> dict[Series, Figures]:
     return {
         Series("logged", name): of_number(sum(values) / len(values))
@@ -169,6 +183,22 @@ def local(tensor: Any) -> Any:
     return tensor.to_local() if hasattr(tensor, "to_local") else tensor
 
 
+def readable_result(tensor: Any) -> Any:
+    """The same for what has just been computed, and so cannot have been freed. It runs hundreds of
+    times a step, where the full checks would cost as much as the measuring."""
+    torch = sys.modules["torch"]
+    if type(tensor) is not torch.Tensor or (tensor.is_cuda and is_capturing()):
+        return readable(tensor)
+    try:
+        return tensor.detach() if tensor.data_ptr() and not tensor.is_nested else None
+    except RuntimeError:
+        return readable(tensor)
+
+
+def is_capturing() -> bool:
+    return bool(sys.modules["torch"].cuda.is_current_stream_capturing())
+
+
 def readable(tensor: Any) -> Any:
     """This rank's part as a plain tensor, or None if it has no values to read."""
     torch = sys.modules["torch"]
@@ -176,9 +206,7 @@ def readable(tensor: Any) -> Any:
         return None
     if tensor.layout == torch.sparse_coo:
         tensor = tensor._values()
-    if tensor.layout != torch.strided or (
-        tensor.is_cuda and torch.cuda.is_current_stream_capturing()
-    ):
+    if tensor.layout != torch.strided or (tensor.is_cuda and is_capturing()):
         return None
     try:
         tensor = plain(local(tensor))
