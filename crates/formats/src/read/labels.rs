@@ -16,7 +16,7 @@ use super::text::read_text;
 /// The largest `tokenizer.json` in use, Gemma's, has 33 MiB.
 const MAX_BYTES: usize = 64 << 20;
 /// Eight times the largest vocabulary in use.
-pub(super) const MAX_LABELS: usize = 1 << 21;
+const MAX_LABELS: usize = 1 << 21;
 
 /// From a `tokenizer.json`, a GGUF file, a JSON list or map, or a text with one label on each line.
 /// Tokens are given as the text that they stand for.
@@ -28,7 +28,7 @@ fn read(path: &Path) -> Result<Vec<String>, Fault> {
     if path.is_file() {
         let bytes = Bytes::all(Arc::new(FileStorage::open(path)?));
         if bytes.read_up_to(0, 4)? == b"GGUF" {
-            return gguf::vocabulary(&bytes).map(decode_tokens);
+            return gguf::vocabulary(&bytes, MAX_LABELS).map(decode_tokens);
         }
     }
     let text = read_text(path, MAX_BYTES).map_err(|error| match error.kind() {
@@ -51,7 +51,7 @@ fn read(path: &Path) -> Result<Vec<String>, Fault> {
     if labels.is_empty() { Err("it holds no labels".into()) } else { Ok(labels) }
 }
 
-pub(super) fn too_many() -> Fault {
+fn too_many() -> Fault {
     Fault::OverLimit(format!("it has more than {MAX_LABELS} labels, the limit"))
 }
 

@@ -128,6 +128,7 @@ impl App {
         let cx = self.context();
         let mut wanted = Wanted::default();
         cx.body.want(&mut wanted);
+        cx.body.want_scales(&mut wanted);
         landing::want(&cx, &mut wanted);
         self.catalogue.want(&cx, &mut wanted);
         cx.comparing.want(&mut wanted);

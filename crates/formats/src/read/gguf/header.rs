@@ -4,7 +4,6 @@ use tensor_tui_core::internal::MAX_RANK;
 use crate::read::budget::Budget;
 use crate::read::bytes::{Bytes, Cursor};
 use crate::read::fault::Fault;
-use crate::read::labels::{MAX_LABELS, too_many};
 
 const MAX_HEADER_BYTES: usize = 256 << 20;
 
@@ -55,7 +54,7 @@ impl Header {
 }
 
 /// The tokens, as the header spells them.
-pub(in crate::read) fn vocabulary(bytes: &Bytes) -> Result<Vec<String>, Fault> {
+pub(in crate::read) fn vocabulary(bytes: &Bytes, most: usize) -> Result<Vec<String>, Fault> {
     const STRING: u64 = 8;
     const ARRAY: u64 = 9;
     let mut reader = Reader::start(bytes)?;
@@ -69,7 +68,9 @@ pub(in crate::read) fn vocabulary(bytes: &Bytes) -> Result<Vec<String>, Fault> {
             continue;
         }
         return match reader.array_start(0)? {
-            (_, len) if len > MAX_LABELS as u64 => Err(too_many()),
+            (_, len) if len > most as u64 => {
+                Err(Fault::OverLimit(format!("it has more than {most} tokens, the limit")))
+            }
             (STRING, len @ 1..) => (0..len).map(|_| reader.string()).collect(),
             _ => break,
         };

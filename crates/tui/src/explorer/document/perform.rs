@@ -17,7 +17,7 @@ pub fn perform(action: DocumentAction, argument: Option<&str>, cx: &Context<'_>)
         }
         DocumentAction::Slice => Effect::SetLens(Lens { slice: optional(typed)?, ..lens }),
         DocumentAction::Missing => Effect::SetLens(Lens { missing: optional(typed)?, ..lens }),
-        DocumentAction::Labels => return labels::perform(typed, cx),
+        DocumentAction::Labels => return labels::perform::perform(typed, cx),
         DocumentAction::Stack if cx.comparing.has_reference() => {
             return Err("to stack both sides of a comparison, open them with --stack".into());
         }

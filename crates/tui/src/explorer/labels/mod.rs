@@ -3,16 +3,15 @@
 //! Labels belong to no one tensor. They name whichever axis has their length, in every tensor.
 
 mod own;
+pub mod perform;
 mod source;
 
 use serde::{Deserialize, Serialize};
 use tensor_tui_core::{Layout, Scalar};
 
 use super::action::Action;
-use super::context::Context;
 use super::document::Document;
 use super::document::action::DocumentAction;
-use super::effect::{Effect, Performed};
 use super::query::{Answers, Wanted};
 use crate::lens::Lens;
 use crate::text::{counted, printable};
@@ -51,36 +50,6 @@ impl Labelling {
             )
         })
     }
-}
-
-/// Takes a file or a tensor, and perhaps an axis. With nothing, all labels are dropped.
-pub fn perform(typed: &str, cx: &Context<'_>) -> Performed {
-    if typed.is_empty() {
-        return Ok(vec![Effect::SetLabels(Labelling::default())]);
-    }
-    let named = |name: &str| Origin::named(name.trim().trim_matches(['"', '\'']), cx.document);
-    let with_axis = || {
-        let (name, axis) = typed.rsplit_once([' ', ':', ','])?;
-        Some((named(name)?, axis))
-    };
-    let (origin, axis) = match (named(typed), with_axis()) {
-        (Some(origin), _) => (origin, None),
-        (None, Some((origin, axis))) => {
-            let from_end = axis.parse().ok().filter(|axis: &isize| *axis < 0);
-            (
-                origin,
-                Some(
-                    from_end
-                        .map_or_else(|| cx.view.axis_named(axis).map(|axis| axis as isize), Ok)?,
-                ),
-            )
-        }
-        _ => return Err(format!("no file or tensor is named {typed}")),
-    };
-    let mut labelling = cx.labels.labelling.clone();
-    labelling.0.retain(|source| (&source.origin, source.axis) != (&origin, axis));
-    labelling.0.push(Source { origin, axis, is_announced: false });
-    Ok(vec![Effect::SetLabels(labelling)])
 }
 
 /// The labels that have been read, as they apply to the selected tensor.

@@ -11,7 +11,7 @@ use crate::signals;
 
 pub enum Message {
     Reply(Reply),
-    Reloaded(Reloaded),
+    Reloaded(Box<Reloaded>),
     ReferenceChanged,
     /// From the program with this number.
     News(usize, News),

@@ -291,7 +291,7 @@ impl Runtime {
     fn receive(&mut self, message: Message) {
         match message {
             Message::Reply(reply) => self.app.update(|scene| scene.answers.accept(reply)),
-            Message::Reloaded(contents) => self.app.update(|scene| scene.reload(contents)),
+            Message::Reloaded(contents) => self.app.update(|scene| scene.reload(*contents)),
             Message::ReferenceChanged => {
                 self.app.update(|scene| scene.comparing.reload(&scene.session));
             }

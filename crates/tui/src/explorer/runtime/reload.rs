@@ -20,7 +20,7 @@ impl Reload {
     pub(super) fn start(mut self, mailbox: Mailbox) -> io::Result<Sender<()>> {
         repeatedly(move || {
             if self.watch.changed() {
-                mailbox.send(Message::Reloaded((self.open)()));
+                mailbox.send(Message::Reloaded((self.open)().into()));
             }
         })
     }
