@@ -173,3 +173,45 @@ def test_the_manuals_run_diverges_as_it_says_and_numpy_reads_it(scene):
     assert scene.run(scene.script(textwrap.dedent(code))).stdout.startswith("400 True")
     onset = command("check", scene.folder / "run")["onset"]
     assert onset["tensor"] == "h.1.attn.qkv" and 230 <= onset["step"] <= 255
+
+
+def test_a_closure_belongs_to_the_step_that_calls_it(tmp_path):
+    model, optimizer = small()
+    with tt.monitor(model, optimizer, tmp_path) as monitor:
+        for step in range(60):
+
+            def closure(scale=1000 if step == 50 else 1):
+                optimizer.zero_grad()
+                loss = model(torch.randn(16, 8)).square().mean() * scale
+                loss.backward()
+                monitor.log(loss=loss)
+
+            optimizer.step(closure)
+    assert command("check", tmp_path)["onset"]["step"] == 50
+
+
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("bad_steps", [3, 30])
+def test_a_scaler_may_skip_a_few_steps_but_not_all(tmp_path, fused, bad_steps):
+    model, _ = small()
+    optimizer = torch.optim.AdamW(model.parameters(), fused=fused)
+    scaler = torch.amp.GradScaler("cpu")
+    with tt.monitor(model, optimizer, tmp_path):
+        for step in range(80):
+            output = model(torch.randn(16, 8))
+            if 40 <= step < 40 + bad_steps:
+                output = output + (output * 0).sqrt()
+            optimizer.zero_grad()
+            scaler.scale(output.square().mean()).backward()
+            scaler.step(optimizer)
+            scaler.update()
+    onset = command("check", tmp_path).get("onset")
+    assert (onset and onset["rule"]) == ("non-finite" if bad_steps == 30 else None)
+
+
+def test_huge_finite_gradients_have_a_finite_norm(tmp_path):
+    model, optimizer = small()
+    with tt.monitor(model, optimizer, tmp_path):
+        (model(torch.randn(16, 8)).sum() * 1e25).backward()
+        optimizer.step()
+    assert not command("check", tmp_path).get("onset")

@@ -107,6 +107,9 @@ fn places_in(entry: &Entry) -> Vec<Place> {
 fn numbers_in(path: &str) -> Vec<Place> {
     let mut found = Vec::new();
     let mut start = 0;
+    // From the first number of the file's own name to its last, and the step among them.
+    let (mut span, mut named_step): (Option<Range<usize>>, _) = (None, None);
+    let mut has_part = false;
     for run in path.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
         let place = start..start + run.len();
         start = place.end;
@@ -126,13 +129,22 @@ fn numbers_in(path: &str) -> Vec<Place> {
         // As in `net.3.weight`.
         let is_child = before.ends_with('.') && after.starts_with('.') && !after_dot.is_empty();
         let is_part = PART_WORDS.contains(&&*word) || is_child || after.starts_with("-of-");
+        if !after.contains('/') {
+            span = Some(span.map_or(place.start, |span| span.start)..place.end);
+            named_step = if is_step && !is_decimal { Some(number) } else { named_step };
+            has_part |= is_part && !is_step;
+        }
         if !is_decimal && (is_step || !is_part) {
             found.push((is_step, (place, number)));
         }
     }
     found.reverse();
     found.sort_by_key(|(is_step, _)| !is_step);
-    found.into_iter().map(|(_, place)| place).collect()
+    // As a last resort the other numbers vary with the step, as in `epoch=1-step=200`.
+    let all_numbers = span
+        .zip(named_step)
+        .filter(|(span, _)| !has_part && found.iter().all(|(_, (place, _))| place != span));
+    found.into_iter().map(|(_, place)| place).chain(all_numbers).collect()
 }
 
 fn stacked(name: String, members: &[Member<'_>]) -> Entry {
@@ -225,6 +237,9 @@ mod tests {
             ),
             ("run1/u0001 run1/u0002 run2/u0001 run2/u0002", "run1/u[1, 2] run2/u[1, 2]"),
             ("step-1/x_0 step-1/x_1 step-2/x_0 step-2/x_1", "step-*/x_0[1, 2] step-*/x_1[1, 2]"),
+            ("epoch=0-step=100 epoch=1-step=200", "epoch[100, 200]"),
+            ("m_epoch1_loss0.93 m_epoch2_loss0.51", "m_epoch[1, 2]"),
+            ("step1_rank0 step2_rank1", "none"),
             ("dump.0001 dump.0002", "dump[1, 2]"),
             ("h.0 h.1 layer_0 Layer_1 layer_1 conv1 conv2 net.0.weight net.1.weight", "none"),
             ("model.|w_1 model.|w_2 rank-0/x rank-1/x t_0.5 t_1.5", "none"),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use tensor_tui_formats::internal::monitor::History;
 
 use super::output::{ALARM, Output};
-use crate::onset::Onset;
+use crate::onset::{Onset, largest_growth};
 use crate::opened::Opened;
 use crate::text::counted;
 
@@ -44,14 +44,15 @@ pub fn write(
         let series = || histories.iter().flat_map(|(_, history)| &history.series);
         let last =
             series().filter_map(|series| series.records.last()).map(|record| record.step).max();
-        return match last {
-            Some(last) => writeln!(
-                out,
-                "No onset: no spike or runaway growth in {} up to step {last}.",
-                counted(series().count(), "monitored tensor")
-            ),
-            None => writeln!(out, "The monitor has written no step yet."),
-        };
+        let Some(last) = last else { return writeln!(out, "The monitor has written no step yet.") };
+        writeln!(
+            out,
+            "No onset: no spike or runaway growth in {} up to step {last}. The first steps give the usual sizes, so they are judged by the loss alone.",
+            counted(series().count(), "monitored tensor")
+        )?;
+        return largest_growth(histories).map_or(Ok(()), |growth| {
+            writeln!(out, "  {}.", output.paint(Default::default(), &growth))
+        });
     };
     writeln!(out, "Onset: {}.", output.paint(ALARM, &onset.to_string()))?;
     let of_batch = onset.batch.iter().map(|file| {

@@ -104,7 +104,7 @@ impl Choice {
             // A folder may be waiting for its first steps.
             None if entries.len() < 2 => {}
             None => {
-                let why = "no two tensors differ only in a visit, or in a number in the name of a file or a folder";
+                let why = "no two tensors differ only in a visit, or in a step in the name of a file or a folder (a decimal is no step, nor is a number after a word such as h, layer or rank)";
                 *entries = stack_series(entries).with_context(|| {
                     format!("{}: there is nothing to stack: {why}", path.display())
                 })?;

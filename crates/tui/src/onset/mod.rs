@@ -71,6 +71,28 @@ impl Onset {
     }
 }
 
+/// What an all-clear owns up to: the tensor that grew most in the second half of a run, as a
+/// sentence, if it is worth a look.
+pub fn largest_growth(histories: &[(String, Arc<History>)]) -> Option<String> {
+    let all = histories.iter().flat_map(|(prefix, history)| {
+        let judged = history
+            .series
+            .iter()
+            .filter(|each| !matches!(each.kind, Kind::Gradient | Kind::Logged));
+        judged.filter_map(move |series| {
+            Some((prefix, series, Sizes::of(&series.records).late_growth()?))
+        })
+    });
+    let (prefix, series, times) = all.max_by(|a, b| a.2.total_cmp(&b.2))?;
+    (times >= NOTABLE_GROWTH).then(|| {
+        format!(
+            "{} grew most in the second half of the run: {} times",
+            sentence::subject(&format!("{prefix}{}", series.name), series.kind),
+            sentence::rounded(times)
+        )
+    })
+}
+
 /// The steps that one job wrote.
 struct Job<'a> {
     history: &'a History,
@@ -159,9 +181,11 @@ impl<'a> Job<'a> {
             let is_near_failure =
                 |spike: &Trouble| failed_at.is_none_or(|step| step - spike.start <= SPIKE_REACH);
             let spike = sizes.spike(over_earlier).filter(is_near_failure);
+            let early = is_loss(series).then(|| sizes.early_blow_up()).flatten();
             let first =
                 spike
                     .into_iter()
+                    .chain(early)
                     .chain(sizes.growth(
                         if series.kind == Kind::Weight { VAST_IN_WEIGHT } else { VAST },
                         &run,

@@ -84,6 +84,30 @@ impl Sizes {
         None
     }
 
+    /// Of a loss, in the steps that are too few for `spike` and `growth`.
+    pub fn early_blow_up(&self) -> Option<Trouble> {
+        let (early, later) = self.levels.split_at(self.levels.len().min(YOUNGEST_RUNAWAY as usize));
+        let first = *early.first()?;
+        let passes = |times: f32| early.iter().position(|level| *level >= first + times.log2());
+        let (start, proven) = (passes(SPIKE_OVER_USUAL)?, passes(EARLY_BLOW_UP)?);
+        // The loss of one small batch can be near zero by chance. Then later ones are too, and the
+        // peak is ordinary.
+        let peak = early.iter().copied().fold(first, f32::max);
+        let is_first_odd = later.iter().any(|level| *level < first + VAST.log2())
+            && peak < median(&mut later.to_vec()) + VAST.log2();
+        (!is_first_odd).then(|| Trouble {
+            rule: Rule::Growth { times: (peak - first).exp2() },
+            start: self.steps[start],
+            proven: self.steps[proven],
+        })
+    }
+
+    /// By what factor the size ended above that in the middle of the run.
+    pub fn late_growth(&self) -> Option<f32> {
+        let smooth = self.smoothed(SMOOTHED_RECORDS);
+        Some((smooth.last()? - smooth[smooth.len() / 2]).exp2())
+    }
+
     /// Growth is forgiven while the loss falls with it, or once it has calmed down, unless it is vast.
     pub fn growth(&self, vast: f32, run: &Circumstances) -> Option<Trouble> {
         let smooth = self.smoothed(SMOOTHED_RECORDS);
@@ -146,8 +170,13 @@ impl Sizes {
         let smooth = self.smoothed(LOSS_RECORDS);
         let whole_windows = LOSS_RECORDS / 2..smooth.len() - LOSS_RECORDS / 2;
         let best = whole_windows.clone().min_by(|a, b| smooth[*a].total_cmp(&smooth[*b]))?;
-        let [first, lowest, last] = [0, best, whole_windows.end - 1].map(|nth| smooth[nth].exp2());
-        let limit = (RELAPSE * lowest).max((first + lowest) / 2.0);
+        let [lowest, last] = [best, whole_windows.end - 1].map(|nth| smooth[nth].exp2());
+        let first = smooth[..LOSS_RECORDS].iter().copied().fold(f32::MIN, f32::max).exp2();
+        // What single batches reached even at the best is noise. The worst two are left out.
+        let mut at_best = self.levels[best - LOSS_RECORDS / 2..=best + LOSS_RECORDS / 2].to_vec();
+        at_best.sort_by(f32::total_cmp);
+        let noise = at_best[at_best.len() - 3].exp2();
+        let limit = (RELAPSE * lowest).max((first + lowest) / 2.0).max(noise);
         if last < limit {
             return None;
         }

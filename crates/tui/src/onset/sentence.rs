@@ -5,6 +5,7 @@ use std::fmt;
 use tensor_tui_core::internal::compare::figure;
 use tensor_tui_formats::internal::monitor::Kind;
 
+use super::thresholds::YOUNGEST_RUNAWAY;
 use super::{Failure, Onset, Rule};
 use crate::text::grouped;
 
@@ -57,6 +58,9 @@ impl fmt::Display for Onset {
                 let value = failure.as_ref().map_or("NaN", |failure| failure.value);
                 return match kind {
                     Kind::Input => write!(f, "{subject} of step {step} held {value}"),
+                    _ if *step < YOUNGEST_RUNAWAY => {
+                        write!(f, "{subject} was the first to hold {value}, at step {step}")
+                    }
                     _ => write!(
                         f,
                         "{subject} was the first to hold {value}, at step {step}, with no growth before it"
@@ -80,7 +84,7 @@ impl fmt::Display for Onset {
     }
 }
 
-fn subject(name: &str, kind: Kind) -> String {
+pub(super) fn subject(name: &str, kind: Kind) -> String {
     match (kind, name.strip_prefix("input.")) {
         (Kind::Input, Some(argument)) => format!("the input {argument}"),
         (Kind::Input | Kind::Logged, _) => format!("the {name}"),
@@ -94,7 +98,7 @@ fn subject(name: &str, kind: Kind) -> String {
 }
 
 /// To two significant digits, since a usual size is known no better.
-fn rounded(times: f32) -> String {
+pub(super) fn rounded(times: f32) -> String {
     let near: f64 = format!("{times:.1e}").parse().unwrap_or(f64::INFINITY);
     if (100.0..1e7).contains(&near) {
         let digits = grouped(near as usize);

@@ -46,9 +46,15 @@ fn each_rule_has_its_sentence() {
         (
             vec![
                 steady(),
-                series(Kind::Gradient, "w", |step| if step < 7 { 1.0 } else { f32::NAN }),
+                series(Kind::Gradient, "w", |step| if step < 70 { 1.0 } else { f32::NAN }),
             ],
-            "the gradient of w was the first to hold NaN, at step 7, with no growth before it",
+            "the gradient of w was the first to hold NaN, at step 70, with no growth before it",
+        ),
+        (
+            vec![series(Kind::Logged, "loss", |step| {
+                if step < 5 { 4.0 * 100_f32.powi(step as i32) } else { 4.0 }
+            })],
+            "the loss began to grow near step 1, to 1e8 times its earlier size",
         ),
         (
             vec![series(
@@ -84,6 +90,12 @@ proptest! {
     fn growth_by_a_power_of_time_is_healthy(seed: u32, power in 0.0..3.0_f32, floor in 0.0..1000.0_f32) {
         let size = |step: u32| (floor + (step as f32).powf(power)) * noise(seed, step);
         prop_assert_eq!(sentence(vec![series(Kind::Activation, "h", size)]), None);
+    }
+
+    #[test]
+    fn the_noise_of_a_batch_of_one_is_no_relapse(seed: u32) {
+        let squared_error = |step| ((noise(seed, step) - 1.0) * 5.0).powi(2);
+        prop_assert_eq!(sentence(vec![series(Kind::Logged, "loss", squared_error)]), None);
     }
 
     #[test]

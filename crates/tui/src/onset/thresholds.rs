@@ -12,6 +12,9 @@ pub const LOSS_SPIKE_OVER_EARLIER: f32 = 1.5;
 /// The records that give the usual size, and the fewest that do.
 pub const USUAL_RECORDS: usize = 50;
 pub const FEWEST_USUAL_RECORDS: usize = 20;
+/// Before there is a usual size, a loss has blown up at this many times its first value. Too high
+/// a learning rate gives millions within a few steps.
+pub const EARLY_BLOW_UP: f32 = 1000.0;
 /// A spike that is followed by this many steps with no NaN did not cause a later one.
 pub const SPIKE_REACH: u32 = 200;
 
@@ -30,6 +33,8 @@ pub const VAST: f32 = 100.0;
 /// An optimizer adds a bounded amount to a weight, whereas activations multiply from layer to layer.
 /// No weight of the healthy runs reaches this.
 pub const VAST_IN_WEIGHT: f32 = 16.0;
+/// Growth in the second half of a run that is mentioned though it is no onset. Linear growth gives 2.
+pub const NOTABLE_GROWTH: f32 = 3.0;
 /// Before this age in steps, a quarter of it holds too few records for a median.
 pub const YOUNGEST_RUNAWAY: u32 = 32;
 /// Sizes are medians of this many records, so that one or two odd batches are no growth.

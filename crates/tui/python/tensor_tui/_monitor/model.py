@@ -19,6 +19,7 @@ from .._record import outside_dispatch_modes
 from .._settings import Sparing, say, settings
 from .._uncopied import uncopied
 from .files import Files, Series
+from .stall import Stall
 from .steps import Steps, number_in, readable, readable_result
 
 #: A run in which nothing can be measured says so a few times, and then leaves the program alone.
@@ -94,6 +95,7 @@ class Monitor:
         self._output_hooks: contextlib.ExitStack | None = None
         #: A container hands on its last child's output, which need not be read again.
         self._last: tuple[Callable[[], Any], int, Any] = (lambda: None, 0, None)
+        self._stall = Stall(self._safely)
         self._failures = 0
         self._complaints = Sparing("the monitor says no more of what it cannot measure")
 
@@ -134,8 +136,11 @@ class Monitor:
         stack.enter_context(
             uncopied(self._model.register_forward_pre_hook(before, with_kwargs=True))
         )
-        ending = functools.partial(self._safely, self._before_optimizer)
-        stack.callback(optimizer.register_step_pre_hook(ending).remove)
+        stack.callback(self._stall.stop_reading)
+        before_step = functools.partial(self._safely, self._around_optimizer, False)
+        after_step = functools.partial(self._safely, self._around_optimizer, True)
+        stack.callback(optimizer.register_step_pre_hook(before_step).remove)
+        stack.callback(optimizer.register_step_post_hook(after_step).remove)
         self._hook_outputs(True)
 
     def _hook_outputs(self, is_wanted: bool) -> None:
@@ -155,6 +160,8 @@ class Monitor:
     def _before_model(self, steps: Steps, model: Any, args: Any, kwargs: Any) -> None:
         is_training = sys.modules["torch"].is_grad_enabled()
         self._hook_outputs(is_training)
+        if is_training:
+            self._stall.before_model(steps)
         for name, value in [*tensors_in(args, "input"), *tensors_in(kwargs, "input")]:
             if is_training and (tensor := readable(value)) is not None:
                 steps.batches.hold(steps.step, name, tensor)
@@ -181,6 +188,12 @@ class Monitor:
             steps.add(series, tensor)
             self._last = (weakref.ref(value), value._version, steps.readings[series][-1])
 
-    def _before_optimizer(self, steps: Steps, optimizer: Any, args: Any, kwargs: Any) -> None:
-        self._hook_outputs(True)
-        steps.end(optimizer)
+    def _around_optimizer(
+        self, steps: Steps, is_after: bool, optimizer: Any, args: Any, kwargs: Any
+    ) -> None:
+        """A closure runs the model inside `optimizer.step()`, so its step ends afterwards."""
+        has_closure = callable(kwargs.get("closure")) or any(map(callable, args[1:]))
+        if is_after == has_closure:
+            self._hook_outputs(True)
+            self._stall.after_step()
+            steps.end(optimizer)

@@ -18,6 +18,9 @@ from .writer import Writer
 SAMPLE_EVERY = 10
 #: A loop that never steps its optimizer must not fill the memory.
 MOST_CALLS = 1024
+#: A loss scaler halves its scale, at first 2**16, at each step that it skips. After this many in
+#: a row the scale is no longer what makes the gradients overflow.
+MOST_SKIPS = 20
 
 
 class Steps:
@@ -37,6 +40,8 @@ class Steps:
         #: Those that held NaN or Inf at the last step, and so are read with care.
         self.suspects: set[Series] = set()
         self.had_nan = self.had_spike = False
+        #: How many steps in a row a fused optimizer has skipped.
+        self.skips = 0
 
     def add(self, series: Series, tensor: Any) -> None:
         if len(self.readings[series]) < MOST_CALLS:
@@ -70,10 +75,12 @@ class Steps:
         if is_sampled:
             self.add_parameters()
         measured = self.take([norms, scaling])
-        if norms and not scaling[1]:
-            measured.setdefault(
-                Series("logged", "gradient_norm"), of_number(math.hypot(*norms) / scaling[0])
-            )
+        self.skips = self.skips + 1 if scaling[1] else 0
+        divisor, is_routine_skip = scaling[0] or 1.0, 0 < self.skips < MOST_SKIPS
+        if norms and not is_routine_skip:
+            norm = math.hypot(*norms)
+            norm = careful_norm(gradients) if norm == math.inf else norm
+            measured.setdefault(Series("logged", "gradient_norm"), of_number(norm / divisor))
         has_nan = any(
             not figures.largest < math.inf
             for series, figures in measured.items()
@@ -87,7 +94,7 @@ class Steps:
                 self.add_parameters()
                 measured |= self.take([])
         self.had_nan, self.had_spike = has_nan, is_spike
-        self.write(self.step, unscaled(measured, *scaling))
+        self.write(self.step, unscaled(measured, divisor, is_routine_skip))
         self.step += 1
 
     def close(self) -> None:
@@ -154,6 +161,14 @@ def norms_of(tensors: list[Any]) -> list[Any]:
     return norms
 
 
+def careful_norm(tensors: list[Any]) -> float:
+    """For when squares have overflowed. It is Inf only if a value is."""
+    readings = [read(tensor, is_suspect=True) for tensor in tensors]
+    fetch([reading.parts for reading in readings])
+    sizes = [(reading.figures(), math.sqrt(reading.count)) for reading in readings]
+    return math.hypot(*(math.inf if each.non_finite else each.rms * root for each, root in sizes))
+
+
 def means_of(logged: Mapping[str, list[float]]) -> dict[Series, Figures]:
     return {
         Series("logged", name): of_number(sum(values) / len(values))
@@ -162,7 +177,7 @@ def means_of(logged: Mapping[str, list[float]]) -> dict[Series, Figures]:
 
 
 def unscaled(
-    measured: dict[Series, Figures], scale: float, is_skipped: float
+    measured: dict[Series, Figures], scale: float, is_skipped: bool
 ) -> dict[Series, Figures]:
     """Gradients that overflow under a loss scale are routine, and the optimizer skips them."""
     for series in [series for series in measured if series.kind == "gradient"]:
