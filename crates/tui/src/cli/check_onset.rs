@@ -7,9 +7,9 @@ use serde::Serialize;
 use tensor_tui_formats::internal::monitor::History;
 
 use super::output::{ALARM, Output};
-use crate::onset::{Onset, largest_growth};
+use crate::onset::{FEWEST_USUAL_RECORDS, Onset, largest_growth};
 use crate::opened::Opened;
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 #[derive(Serialize)]
 pub struct OnsetReport {
@@ -47,12 +47,11 @@ pub fn write(
         let Some(last) = last else { return writeln!(out, "The monitor has written no step yet.") };
         writeln!(
             out,
-            "No onset: no spike or runaway growth in {} up to step {last}. The first steps give the usual sizes, so they are judged by the loss alone.",
+            "No onset: no spike or runaway growth in {} up to step {last}. A spike in the first {FEWEST_USUAL_RECORDS} steps would not be seen.",
             counted(series().count(), "monitored tensor")
         )?;
-        return largest_growth(histories).map_or(Ok(()), |growth| {
-            writeln!(out, "  {}.", output.paint(Default::default(), &growth))
-        });
+        return largest_growth(histories)
+            .map_or(Ok(()), |growth| writeln!(out, "  {}.", printable(&growth)));
     };
     writeln!(out, "Onset: {}.", output.paint(ALARM, &onset.to_string()))?;
     let of_batch = onset.batch.iter().map(|file| {

@@ -13,6 +13,7 @@ use tensor_tui_formats::internal::monitor::{History, Kind, Record, Series};
 
 pub use rules::Rule;
 use rules::{Circumstances, Sizes, Trouble};
+pub use thresholds::FEWEST_USUAL_RECORDS;
 use thresholds::*;
 
 /// Its `Display` is a sentence with no full stop.
@@ -71,8 +72,8 @@ impl Onset {
     }
 }
 
-/// What an all-clear owns up to: the tensor that grew most in the second half of a run, as a
-/// sentence, if it is worth a look.
+/// A sentence on the tensor that grew most in the second half of a run, if it grew notably. It goes
+/// with an all-clear, since a slow drift may stay under every threshold.
 pub fn largest_growth(histories: &[(String, Arc<History>)]) -> Option<String> {
     let all = histories.iter().flat_map(|(prefix, history)| {
         let judged = history

@@ -84,7 +84,7 @@ impl Sizes {
         None
     }
 
-    /// Of a loss, in the steps that are too few for `spike` and `growth`.
+    /// A loss that explodes in the first steps, where `spike` and `growth` have no usual size yet.
     pub fn early_blow_up(&self) -> Option<Trouble> {
         let (early, later) = self.levels.split_at(self.levels.len().min(YOUNGEST_RUNAWAY as usize));
         let first = *early.first()?;

@@ -16,8 +16,10 @@ class Stall:
 
     def __init__(self, safely: Callable[..., None]) -> None:
         self.safely = safely
-        #: Calls of the model in this step, and the number at which the step is overdue.
-        self.calls, self.overdue_at = 0, MOST_CALLS
+        #: Calls of the model in this step.
+        self.calls = 0
+        #: The number of calls at which the step is overdue.
+        self.overdue_at = MOST_CALLS
         self.hooks: list[Any] = []
         self.readings: dict[Series, Reading] = {}
 
@@ -45,7 +47,8 @@ class Stall:
         steps.write(steps.step, {key: each for key, each in measured.items() if each.non_finite})
 
     def after_step(self) -> None:
-        self.calls, self.overdue_at = 0, MOST_SKIPS * max(1, self.calls) + 1
+        self.overdue_at = MOST_SKIPS * max(1, self.calls) + 1
+        self.calls = 0
         self.stop_reading()
 
     def stop_reading(self) -> None:

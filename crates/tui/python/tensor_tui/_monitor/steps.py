@@ -75,8 +75,11 @@ class Steps:
         if is_sampled:
             self.add_parameters()
         measured = self.take([norms, scaling])
-        self.skips = self.skips + 1 if scaling[1] else 0
-        divisor, is_routine_skip = scaling[0] or 1.0, 0 < self.skips < MOST_SKIPS
+        loss_scale, has_overflowed = scaling
+        self.skips = self.skips + 1 if has_overflowed else 0
+        is_routine_skip = 0 < self.skips < MOST_SKIPS
+        # A scale that is halved for long enough reaches zero.
+        divisor = loss_scale or 1.0
         if norms and not is_routine_skip:
             norm = math.hypot(*norms)
             norm = careful_norm(gradients) if norm == math.inf else norm
@@ -162,7 +165,7 @@ def norms_of(tensors: list[Any]) -> list[Any]:
 
 
 def careful_norm(tensors: list[Any]) -> float:
-    """For when squares have overflowed. It is Inf only if a value is."""
+    """A norm whose squares cannot overflow, so it is Inf only if a value is not finite."""
     readings = [read(tensor, is_suspect=True) for tensor in tensors]
     fetch([reading.parts for reading in readings])
     sizes = [(reading.figures(), math.sqrt(reading.count)) for reading in readings]
