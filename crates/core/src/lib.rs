@@ -68,6 +68,11 @@ pub mod internal {
     pub use crate::tensor::{ComplexPart, Missing, Shape};
     pub use crate::value::Values;
 
+    pub mod chunks {
+        pub use crate::layout::{Bounds, lengths};
+        pub use crate::storage::{Chunks, chunked_storage, paste};
+    }
+
     pub mod compare {
         pub use crate::compare::thresholds::pairing as pairing_thresholds;
         pub use crate::compare::{

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::layout::{Cuts, Tiles};
 use crate::{Layout, Tensor};
 
 /// A shorter last axis says too little about the size of its values, and is joined to the one before.
@@ -48,10 +49,12 @@ pub(super) struct Tiling<'a> {
     pub rows: Rows,
     shape: &'a [usize],
     extents: Vec<usize>,
+    /// Numbers the tiles so that those within one chunk follow each other.
+    order: Tiles,
 }
 
 impl<'a> Tiling<'a> {
-    /// A tile grows along whichever side's storage it covers in shorter runs.
+    /// A tile first grows to cover a chunk, where there are any, and then along whichever side's storage it covers in shorter runs.
     pub fn new(sides: [&'a Tensor<'_>; 2]) -> Self {
         let (shape, rows) = (sides[0].shape(), Rows::of(sides[0].shape()));
         let extent = |axis: usize| match axis.cmp(&rows.axis) {
@@ -61,6 +64,16 @@ impl<'a> Tiling<'a> {
         };
         let mut extents: Vec<_> = (0..shape.len()).map(extent).collect();
         let most = TILE_BYTES / sides[0].dtype().size().max(sides[1].dtype().size()).max(4);
+        let mut chunk = vec![1; shape.len()];
+        for of_side in sides.iter().filter_map(|side| side.chunk_extents()) {
+            chunk.iter_mut().zip(of_side).for_each(|(both, one)| *both = one.max(*both));
+        }
+        for axis in (0..shape.len().min(rows.axis + 1)).rev() {
+            let room = (most / extents.iter().product::<usize>()).max(1);
+            let needed = chunk[axis].div_ceil(extents[axis]);
+            let in_equal_parts = needed.div_ceil(needed.div_ceil(room));
+            extents[axis] = (extents[axis] * in_equal_parts).min(shape[axis].max(1));
+        }
         while 2 * extents.iter().product::<usize>() <= most {
             let next = |side: &Tensor<'_>| {
                 let axes = side.layout().axes_by_stride();
@@ -70,19 +83,20 @@ impl<'a> Tiling<'a> {
             let Some((_, axis)) = sides.into_iter().filter_map(next).min() else { break };
             extents[axis] = shape[axis].min(2 * extents[axis]);
         }
-        Self { rows, shape, extents }
-    }
-
-    fn counts(&self) -> Vec<usize> {
-        self.shape.iter().zip(&self.extents).map(|(len, extent)| len.div_ceil(*extent)).collect()
+        let cuts = |axis: usize| Cuts {
+            len: shape[axis].div_ceil(extents[axis]),
+            extent: chunk[axis].div_ceil(extents[axis]),
+            skipped: 0,
+        };
+        Self { rows, shape, order: Tiles((0..shape.len()).map(cuts).collect()), extents }
     }
 
     pub fn count(&self) -> usize {
-        self.counts().iter().product()
+        self.order.0.iter().map(|cuts| cuts.len).product()
     }
 
     pub fn tile(&self, number: usize) -> Vec<Range<usize>> {
-        let place = crate::layout::unravel(number, &self.counts());
+        let place = self.order.index_at(number);
         let range = |axis: usize| {
             place[axis] * self.extents[axis]
                 ..self.shape[axis].min((place[axis] + 1) * self.extents[axis])

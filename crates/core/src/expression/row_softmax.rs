@@ -58,7 +58,7 @@ impl Formula for RowSoftmax<'_> {
             map_floats(Unary::Exp, &mut values);
             let sum = known.map_or_else(|| total(Total::Sum, &values), |[_, sum]| sum);
             if is_part && known.is_none() {
-                self.totals.insert(row, bytemuck::bytes_of(&[largest, sum]).into());
+                self.totals.insert(row, bytemuck::bytes_of(&[largest, sum]).to_vec().into());
             }
             let powers = &mut values[wanted.start - read.start..][..wanted.len()];
             powers.iter_mut().for_each(|power| *power /= sum);

@@ -68,8 +68,10 @@ impl<'a> RunningSum<'a> {
             let mut values = self.read::<T>([row..row + 1, start..stop, columns.clone()])?;
             accumulate(&mut sums, &mut values);
             if stop.is_multiple_of(self.spacing) {
-                self.marks
-                    .insert(first_key + stop / self.spacing, bytemuck::cast_slice(&sums).into());
+                self.marks.insert(
+                    first_key + stop / self.spacing,
+                    bytemuck::cast_slice(&sums).to_vec().into(),
+                );
                 self.progress.add(values.len());
             }
             if is_long {

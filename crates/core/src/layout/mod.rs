@@ -2,12 +2,15 @@
 
 mod blocks;
 mod slice;
+mod tiles;
 mod transpose;
 mod walk;
 
 use std::ops::Range;
 
 pub use slice::{Slice, SliceItem};
+pub use tiles::{Bounds, lengths};
+pub(crate) use tiles::{Cuts, Tiles};
 pub(crate) use walk::Walk;
 
 use crate::{Error, Result};

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::{Layout, unravel};
+use super::{Layout, Tiles, unravel};
 use crate::Result;
 
 /// A layout's elements in the order in which they lie in storage.
@@ -14,6 +14,17 @@ pub(crate) struct Walk {
     ranks: Layout,
     /// Gives the position of each index as its "offset".
     positions: Layout,
+    /// Where the storage is in chunks. Those three layouts then describe the order without tiles.
+    tiled: Option<Tiled>,
+}
+
+#[derive(Debug, Clone)]
+struct Tiled {
+    tiles: Tiles,
+    /// The tensor's axes, in the order of the tiles' axes.
+    axes: Vec<usize>,
+    /// Gives the rank of each index of the tiles as its "offset".
+    ranks: Layout,
 }
 
 impl Walk {
@@ -35,19 +46,46 @@ impl Walk {
             inverse[axis] = place;
         }
         let positions = ascending(&Layout::packed(&bytes.shape, 1).select_axes(&inverse));
-        Self { bytes: bytes.coalesced(), ranks: ranks.coalesced(), positions }
+        Self { bytes: bytes.coalesced(), ranks: ranks.coalesced(), positions, tiled: None }
+    }
+
+    /// Goes tile by tile. The tiles cut the layout's axes as they are ordered by stride, and no
+    /// stride may be negative.
+    pub fn in_tiles(layout: &Layout, tiles: Tiles) -> Self {
+        let axes = layout.axes_by_stride();
+        let ranks = Layout::packed(&layout.shape, 1).select_axes(&axes);
+        Self { tiled: Some(Tiled { tiles, axes, ranks }), ..Self::new(layout) }
+    }
+
+    pub fn is_tiled(&self) -> bool {
+        self.tiled.is_some()
     }
 
     pub fn is_row_major(&self) -> bool {
-        self.ranks.is_row_major()
+        self.ranks.is_row_major() && !self.is_tiled()
     }
 
+    /// Layouts whose "offsets" are the ranks of these positions, in order.
+    pub fn rank_blocks(&self, positions: Range<usize>) -> Vec<Layout> {
+        match &self.tiled {
+            Some(Tiled { tiles, ranks, .. }) => {
+                tiles.blocks(ranks, positions).iter().map(Layout::coalesced).collect()
+            }
+            None => self.ranks.blocks(positions).collect(),
+        }
+    }
+
+    /// For a walk without tiles.
     pub fn ranks(&self) -> &Layout {
         &self.ranks
     }
 
     pub fn rank_at(&self, position: usize) -> usize {
-        self.ranks.offset_at(position)
+        let Some(Tiled { tiles, ranks, .. }) = &self.tiled else {
+            return self.ranks.offset_at(position);
+        };
+        let steps = tiles.index_at(position).into_iter().zip(&ranks.strides);
+        steps.map(|(at, stride)| at * stride.unsigned_abs()).sum()
     }
 
     pub fn index_at(&self, position: usize) -> Vec<usize> {
@@ -55,11 +93,14 @@ impl Walk {
     }
 
     pub fn position_of(&self, index: &[usize]) -> Result<usize> {
-        self.positions.offset_of(index)
+        let untiled = self.positions.offset_of(index)?;
+        let Some(Tiled { tiles, axes, .. }) = &self.tiled else { return Ok(untiled) };
+        Ok(tiles.position_of(&axes.iter().map(|axis| index[*axis]).collect::<Vec<_>>()))
     }
 
     pub fn lowest_rank(&self, positions: Range<usize>) -> usize {
-        self.ranks.blocks(positions).map(|block| block.span().start).min().unwrap_or(usize::MAX)
+        let blocks = self.rank_blocks(positions);
+        blocks.iter().map(|block| block.span().start).min().unwrap_or(usize::MAX)
     }
 
     /// Calls `visit` with each position whose rank is below `limit`, and with that rank.
@@ -71,7 +112,7 @@ impl Walk {
         mut visit: impl FnMut(usize, usize) -> usize,
     ) {
         let mut start = positions.start;
-        for block in self.ranks.blocks(positions) {
+        for block in self.rank_blocks(positions) {
             block.for_each_run(|first_rank, step, len| {
                 // Ranks are monotonic along a run, so go upwards and stop at the limit.
                 for nth in 0..len {
@@ -87,7 +128,7 @@ impl Walk {
         }
     }
 
-    /// The layout of a gapless copy that keeps this order.
+    /// The layout of a gapless copy that keeps this order, for a walk without tiles.
     pub fn packed_layout(&self, item_size: usize) -> Result<Layout> {
         let Layout { shape, strides, offset, .. } = &self.positions;
         Layout::row_major(shape, item_size)?;

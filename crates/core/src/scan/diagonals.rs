@@ -21,7 +21,7 @@ impl Tensor<'_> {
         let axes = axes.map(|axis| order.iter().take_while(|other| **other != axis).count());
         let fold = CountDiagonals { check: check.clone(), axes, diagonals };
         let mut count = 0;
-        self.permute(&order)?.in_storage_order().scan(&fold, |_, part| {
+        self.permute(&order)?.in_scan_order().scan(&fold, |_, part| {
             count += part;
             ControlFlow::Continue(())
         })?;
@@ -68,7 +68,7 @@ impl Fold for CountDiagonals {
         let matcher = Matcher::new(&self.check, tensor)?;
         let run_len = shape[shape.len() - 1];
         let mut count = 0;
-        tensor.stream(positions, CHUNK, |mut position, mut bytes| {
+        ordered.stream_neighbours(positions, CHUNK, |mut position, mut bytes| {
             while !bytes.is_empty() {
                 let first = position % run_len;
                 let len = (run_len - first).min(bytes.len() / size);

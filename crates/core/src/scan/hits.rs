@@ -8,7 +8,8 @@ use crate::{Check, DType, Element, Result, Slice, Tensor};
 /// The elements that passed a check: counted exactly, and located on demand.
 ///
 /// It keeps one count for each 65,536 elements and no list, so its size does not depend on how
-/// many hits there are. Hits are numbered from 0 in the order in which they lie in storage.
+/// many hits there are. Hits are numbered from 0 in the order in which they lie in storage, which
+/// for a large chunked array is chunk by chunk.
 ///
 /// ```
 /// use tensor_tui_core::{Check, Tensor};
@@ -68,7 +69,7 @@ impl<'a> Tensor<'a> {
         check: &Check,
         mut progress: impl FnMut(&Hits<'a>) -> ControlFlow<()>,
     ) -> Result<Hits<'a>> {
-        let ordered = self.in_storage_order();
+        let ordered = self.in_scan_order();
         let mut hits =
             Hits { ordered: ordered.clone(), check: check.clone(), before_chunk: vec![0] };
         ordered.scan(&Count { check: check.clone() }, |positions, mut counts| {

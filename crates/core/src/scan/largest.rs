@@ -20,7 +20,7 @@ impl Tensor<'_> {
         mut progress: impl FnMut(usize) -> ControlFlow<()>,
     ) -> Result<Vec<Vec<usize>>> {
         let fold = Largest { count };
-        let ordered = self.in_storage_order();
+        let ordered = self.in_scan_order();
         let mut kept = Vec::new();
         ordered.scan(&fold, |positions, part| {
             fold.join(&ordered, &mut kept, part);

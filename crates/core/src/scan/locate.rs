@@ -78,7 +78,7 @@ impl Task for Find {
             return Err(garbled("the chunks are out of bounds"));
         }
         let matcher = Matcher::new(&self.check, tensor)?;
-        let ordered = tensor.in_storage_order().tensor;
+        let ordered = tensor.in_scan_order().tensor;
         let mut found = Vec::new();
         for (chunk, numbers) in &self.wanted {
             let mut seen = 0;

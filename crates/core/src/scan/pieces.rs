@@ -16,7 +16,7 @@ use crate::oversight::{overseen, overseer};
 use crate::task::Task;
 use crate::wire::arguments::Span;
 use crate::wire::garbled;
-use crate::{Check, Error, Result, Tensor};
+use crate::{Check, Error, Layout, Result, Tensor};
 
 const PIECE_BYTES: usize = 8 << 20;
 /// Large enough to hide a round trip, and small enough not to hold up a request for cells.
@@ -69,7 +69,7 @@ impl<F: Fold> Task for Span<F> {
     }
 
     fn run(&self, tensor: &Tensor<'_>) -> Result<F::Part> {
-        let ordered = tensor.in_storage_order();
+        let ordered = tensor.in_scan_order();
         let Self { fold, positions } = self;
         let piece_len = ordered.piece_len();
         tensor.require_numeric()?;
@@ -96,6 +96,43 @@ impl<F: Fold> Task for Span<F> {
 impl Ordered<'_> {
     fn piece_len(&self) -> usize {
         (PIECE_BYTES / self.tensor.dtype().size()).max(1).next_multiple_of(CHUNK)
+    }
+
+    /// For a fold that needs to know where its elements lie. `visit` gets batches of neighbours in
+    /// the source's row-major order, and where in that order each starts.
+    ///
+    /// The source's axes must be ordered by stride.
+    pub fn stream_neighbours(
+        &self,
+        positions: Range<usize>,
+        batch_len: usize,
+        mut visit: impl FnMut(usize, &[u8]),
+    ) -> Result<()> {
+        if !self.walk.is_tiled() {
+            return self.source.stream(positions, batch_len, visit);
+        }
+        let size = self.tensor.dtype().size();
+        self.tensor.stream(positions, batch_len, |start, mut bytes| {
+            for block in self.walk.rank_blocks(start..start + bytes.len() / size) {
+                block.for_each_run(|rank, step, len| {
+                    let run = bytes.split_off(..len * size).unwrap_or_default();
+                    let neighbours = run.chunks(if step == 1 { run.len() } else { size });
+                    (rank..)
+                        .step_by(step.max(1) as usize)
+                        .zip(neighbours)
+                        .for_each(|(rank, bytes)| visit(rank, bytes));
+                });
+            }
+        })
+    }
+
+    /// Layouts whose "offsets" are where [`Self::stream_neighbours`] puts these positions.
+    pub fn blocks_of_neighbours(&self, positions: Range<usize>) -> Vec<Layout> {
+        if self.walk.is_tiled() {
+            self.walk.rank_blocks(positions)
+        } else {
+            Layout::packed(self.source.shape(), 1).blocks(positions).collect()
+        }
     }
 
     /// Folds every piece of the tensor, wherever its bytes are, and hands `take` the parts in order.

@@ -85,7 +85,7 @@ impl Tensor<'_> {
         let mut reduced =
             Reduced { bins: vec![Bin::new(measure); places.len()], places, scanned: 0 };
         let fold = Reduce { block, measure, check: check.clone() };
-        tensor.in_storage_order().scan(&fold, |positions, (start, bins)| {
+        tensor.in_scan_order().scan(&fold, |positions, (start, bins)| {
             reduced.bins.iter_mut().skip(start).zip(bins).for_each(|(bin, more)| bin.merge(&more));
             reduced.scanned = positions.end;
             progress(&reduced)
@@ -133,11 +133,9 @@ impl Axes {
         bin
     }
 
-    /// A range that holds the bin of each of these positions.
-    fn bins_touched(&self, positions: &Range<usize>) -> Range<usize> {
-        let shape: Vec<_> = self.0.iter().map(|axis| axis.0).collect();
-        let numbered = Layout::packed(&shape, 1);
-        let blocks = numbered.blocks(positions.clone()).map(|block| block.span());
+    /// A range that holds the bin of each position in these blocks.
+    fn bins_touched(&self, blocks: &[Layout]) -> Range<usize> {
+        let blocks = blocks.iter().map(Layout::span);
         let ends = blocks.map(|span| self.bin_at(span.start)..self.bin_at(span.end - 1) + 1);
         ends.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
     }
@@ -161,7 +159,7 @@ impl Fold for Reduce {
         bin_counts(tensor.shape(), &self.block)?;
         let axes = Axes::new(tensor.shape(), &self.block);
         let (row_len, block) = axes.0[axes.0.len() - 1];
-        let touched = axes.bins_touched(&positions);
+        let touched = axes.bins_touched(&ordered.blocks_of_neighbours(positions.clone()));
         let mut bins = vec![Bin::new(self.measure); touched.len()];
         let matcher = Matcher::new(&self.check, tensor)?;
         let mut decoder = Decoder::default();
@@ -172,7 +170,7 @@ impl Fold for Reduce {
             None
         };
 
-        tensor.stream(positions, BATCH, |start, bytes| {
+        ordered.stream_neighbours(positions, BATCH, |start, bytes| {
             let reals = decoder.decode_masking(tensor, bytes);
             // Asked only after the first row has brought the batch into the cache.
             let mut has_hits = None;

@@ -69,7 +69,7 @@ impl Tensor<'_> {
         &self,
         mut progress: impl FnMut(&Stats) -> ControlFlow<()>,
     ) -> Result<Stats> {
-        let ordered = self.in_storage_order();
+        let ordered = self.in_scan_order();
         let mut summary = Summary::default();
         ordered.scan(&Summarise {}, |positions, piece| {
             Summarise {}.join(&ordered, &mut summary, piece);

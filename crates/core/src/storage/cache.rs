@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::Result;
 
 /// With the buffers of eight scanning threads, this keeps a command under 100 MiB.
-const BUDGET_BYTES: usize = 32 << 20;
+const BUDGET_FOR_RESULTS: Budget = Budget { bytes: 32 << 20, fewest_blocks: 1 };
 /// What the two maps and the allocator spend on a block, beside its bytes.
 const OVERHEAD_BYTES: usize = 160;
 /// How often a thread that waits for another's block asks whether it is still wanted.
@@ -16,7 +16,15 @@ const WAIT_STEP: Duration = Duration::from_millis(20);
 
 /// A storage's number, and the number of one of its blocks.
 type Key = (u64, usize);
-type Block = Arc<[u8]>;
+pub(crate) type Block = Arc<Vec<u8>>;
+
+/// What the whole cache may hold once a storage has added a block.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub bytes: usize,
+    /// So many are kept whatever their size.
+    pub fewest_blocks: usize,
+}
 
 enum Slot {
     BeingComputed,
@@ -47,10 +55,11 @@ impl Shelf {
         Some(block.clone())
     }
 
-    fn insert(&mut self, key: Key, block: Block) {
+    fn insert(&mut self, key: Key, block: Block, budget: Budget) {
         self.remove(key);
         self.bytes += block.len() + OVERHEAD_BYTES;
-        while self.bytes > BUDGET_BYTES
+        while self.bytes > budget.bytes
+            && self.by_last_use.len() >= budget.fewest_blocks
             && let Some((_, &oldest)) = self.by_last_use.first_key_value()
         {
             self.remove(oldest);
@@ -69,20 +78,36 @@ impl Shelf {
 }
 
 /// One storage's share of the cache. The blocks that were used longest ago, by anyone, go first.
-pub(crate) struct BlockCache(u64);
+pub(crate) struct BlockCache {
+    number: u64,
+    budget: Budget,
+}
 
 impl BlockCache {
     pub fn new() -> Self {
+        Self::within(BUDGET_FOR_RESULTS)
+    }
+
+    pub fn within(budget: Budget) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self { number: NEXT.fetch_add(1, Ordering::Relaxed), budget }
     }
 
     pub fn get(&self, number: usize) -> Option<Block> {
-        shelf().get((self.0, number))
+        shelf().get((self.number, number))
     }
 
     pub fn insert(&self, number: usize, block: Block) {
-        shelf().insert((self.0, number), block);
+        shelf().insert((self.number, number), block, self.budget);
+    }
+
+    pub fn is_being_computed(&self, number: usize) -> bool {
+        matches!(shelf().slots.get(&(self.number, number)), Some(Slot::BeingComputed))
+    }
+
+    /// Whether it is neither kept nor being computed.
+    pub fn lacks(&self, number: usize) -> bool {
+        !shelf().slots.contains_key(&(self.number, number))
     }
 
     /// Only one thread computes a block. The others wait for as long as `still_wanted` allows.
@@ -92,7 +117,7 @@ impl BlockCache {
         still_wanted: impl Fn() -> Result<()>,
         compute: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Block> {
-        let key = (self.0, number);
+        let key = (self.number, number);
         let waiting_since = Instant::now();
         loop {
             let mut shelf = shelf();

@@ -55,7 +55,8 @@ impl Storage for Packed<'_> {
 
     fn hints(&self) -> Hints<'_> {
         match self.gapless_start(0) {
-            Some(start) => self.0.storage().hints().starting_at(start),
+            // A viewer in another process numbers the positions without knowing of chunks.
+            Some(start) => Hints { chunks: None, ..self.0.storage().hints().starting_at(start) },
             None => Hints::default(),
         }
     }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use super::chunked::Chunked;
 use super::scanner::Scanner;
 use crate::DType;
 use crate::wire::Delegate;
 
-/// Shortcuts that a storage offers. They make a scan faster, and never change its result.
+/// Shortcuts that a storage offers. They make a scan faster, and never change what it finds.
 ///
 /// A storage that shows a range of another passes them on whole, with [`Self::starting_at`].
 #[derive(Clone, Copy, Default)]
@@ -19,7 +20,9 @@ pub struct Hints<'a> {
     pub scanner: Option<&'a dyn Scanner>,
     /// Another process that runs tasks on them.
     pub delegate: Option<&'a dyn Delegate>,
-    /// Where those three have the storage's first byte.
+    /// The chunks that the bytes are decoded from.
+    pub chunks: Option<&'a Chunked>,
+    /// Where those four have the storage's first byte.
     pub start: usize,
 }
 

@@ -1,6 +1,7 @@
 //! Where a tensor's bytes come from.
 
 mod cache;
+mod chunked;
 mod derived;
 mod gather;
 mod hints;
@@ -10,6 +11,8 @@ pub(crate) mod scanner;
 use std::ops::Range;
 
 pub(crate) use cache::BlockCache;
+pub(crate) use chunked::InTiles;
+pub use chunked::{Chunks, chunked_storage, paste};
 pub(crate) use derived::{Computed, Packed};
 pub use hints::{Finiteness, Hints};
 pub(crate) use memory::HostMemory;
@@ -76,6 +79,16 @@ impl Storage for Vec<u8> {
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
         self.get(range.clone()).map(visit).ok_or_else(|| outside(range, self.len()))
     }
+}
+
+/// `lend`, for a storage that has a `copy` of its own.
+pub(crate) fn lend_a_copy(
+    storage: &impl Storage,
+    range: Range<usize>,
+    visit: &mut dyn FnMut(&[u8]),
+) -> Result<()> {
+    let mut bytes = vec![0; range.len()];
+    storage.copy(range.start, &mut bytes).map(|()| visit(&bytes))
 }
 
 fn outside(range: Range<usize>, size: usize) -> Error {

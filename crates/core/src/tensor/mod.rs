@@ -20,7 +20,7 @@ pub use reshape::Shape;
 use crate::layout::Walk;
 use crate::scan::Ordered;
 use crate::simple_check::SimpleMatcher;
-use crate::storage::{Hints, HostMemory};
+use crate::storage::{Hints, HostMemory, InTiles};
 use crate::{ByteOrder, DType, Element, Error, Layout, Result, Slice, Storage};
 
 /// A read-only view of elements in a [`Storage`]. Cloning and slicing copy no element.
@@ -174,6 +174,32 @@ impl<'a> Tensor<'a> {
     pub(crate) fn in_storage_order(&self) -> Ordered<'a> {
         let walk = Walk::new(&self.layout);
         Ordered { source: self.clone(), tensor: self.view(walk.bytes.clone()), walk }
+    }
+
+    /// Storage order, except that a chunked tensor goes chunk by chunk.
+    pub(crate) fn in_scan_order(&self) -> Ordered<'a> {
+        self.in_tiles().unwrap_or_else(|| self.in_storage_order())
+    }
+
+    fn in_tiles(&self) -> Option<Ordered<'a>> {
+        let hints = self.storage.hints();
+        let grid = &hints.chunks?.grid;
+        let by_stride = self.permute(&self.layout.axes_by_stride()).ok()?;
+        let tiles = grid.tiles_of(&by_stride.layout.shifted(hints.start).ok()?)?;
+        let tensor = Self {
+            storage: Arc::new(InTiles { tensor: by_stride, tiles: tiles.clone() }),
+            layout: Layout::packed(&[self.len()], self.dtype.size()),
+            ..self.clone()
+        };
+        Some(Ordered { source: self.clone(), tensor, walk: Walk::in_tiles(&self.layout, tiles) })
+    }
+
+    /// How far a chunk reaches along each axis, if the order of reading matters for that.
+    pub(crate) fn chunk_extents(&self) -> Option<Vec<usize>> {
+        let hints = self.storage.hints();
+        let grid = Some(&hints.chunks?.grid).filter(|grid| grid.chunks_in_a_slab() > 1)?;
+        let cuts = grid.cuts_of(&self.layout.shifted(hints.start).ok()?)?;
+        Some(cuts.iter().map(|cuts| cuts.extent.min(cuts.len)).collect())
     }
 
     /// Never hand this out: it may reach memory between the elements.

@@ -105,7 +105,7 @@ impl Tensor<'_> {
             start..end.min(start + run_len)
         };
         let runs = (0..runs).map(run).collect();
-        let bytes = self.in_storage_order().tensor.perform(&ReadRuns { runs })?;
+        let bytes = self.in_scan_order().tensor.perform(&ReadRuns { runs })?;
         Ok(Values::new(self.dtype, self.present(&bytes).into()))
     }
 

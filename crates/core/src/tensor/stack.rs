@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Tensor;
+use crate::storage::lend_a_copy;
 use crate::{ByteOrder, Error, Layout, Result, Storage};
 
 impl<'a> Tensor<'a> {
@@ -35,10 +36,7 @@ impl Storage for Stack<'_> {
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let mut bytes = vec![0; range.len()];
-        self.copy(range.start, &mut bytes)?;
-        visit(&bytes);
-        Ok(())
+        lend_a_copy(self, range, visit)
     }
 
     fn copy(&self, mut start: usize, mut out: &mut [u8]) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod causes;
 mod checks;
+mod chunks;
 mod compare;
 mod expressions;
 mod formats;

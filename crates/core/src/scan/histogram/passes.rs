@@ -34,7 +34,7 @@ impl Tensor<'_> {
         self.require_numeric()?;
         let sample = self.sample(16, 64)?.iter().filter_map(|value| value.to_f64()).collect();
         let frame = Frame::for_sample(sample, self.dtype());
-        let ordered = self.in_storage_order();
+        let ordered = self.in_scan_order();
         let first = Pass::over(&ordered, frame, &mut progress)?;
         let stats = report(&first.counted.summary, &ordered.walk, self.dtype(), self.len());
         let mut buckets: Vec<_> = first.buckets().collect();
