@@ -8,6 +8,7 @@ use tensor_tui_core::DType;
 
 use super::fault::Fault;
 use super::folder::{self, FoundFile, PassedOver, Search};
+use super::identify::Text;
 use super::monitor::{self, History};
 use super::{Contents, Entry, OpenError, listed_places, scales, shards};
 
@@ -141,7 +142,9 @@ impl Catalogue {
             return;
         }
         let mut suffixes = Vec::new();
-        for (place, name) in self.entries.iter().map(Entry::name).enumerate() {
+        let mut in_turn: Vec<_> = self.entries.iter().enumerate().collect();
+        in_turn.sort_by_key(|(_, entry)| entry.gives_way());
+        for (place, name) in in_turn.into_iter().map(|(place, entry)| (place, entry.name())) {
             let mut count = counts[name] + 1;
             while count > 1 && counts.contains_key(&*format!("{name}#{count}")) {
                 count += 1;
@@ -161,21 +164,23 @@ impl Catalogue {
             .parent()
             .filter(|folder| *folder != Path::new(""))
             .map(|folder| format!("{}/", folder.display()));
+        // A store that is opened by itself gives bare names, as a lone file does.
+        let is_root = relative == Path::new("");
         let stem = match &file.listing {
             Some(listing) if listing.file.is_absolute() => listing.name.clone(),
             Some(listing) => folder.clone().unwrap_or_default() + &listing.name,
             None if file.path == Path::new("-") => "stdin".into(),
+            None if is_root => file.real.file_stem().unwrap_or_default().display().to_string(),
             None => relative.with_extension("").display().to_string(),
         };
         let prefix = match contents.shards.is_empty() {
-            _ if is_alone => String::new(),
+            _ if is_alone || is_root => String::new(),
             true => format!("{stem}."),
             false => folder.unwrap_or_default(),
         };
         self.histories.extend(contents.history.map(|history| (prefix.clone(), history)));
         for mut entry in contents.entries {
-            let follows_on = entry.name().is_empty() || entry.name().starts_with(['#', '.']);
-            entry.prefix_with_path(if follows_on { &stem } else { &prefix });
+            entry.prefix_with_path(if entry.follows_on() { &stem } else { &prefix });
             if let Some(listing) = &file.listing {
                 listing.describe(&mut entry);
             }
@@ -204,9 +209,12 @@ fn read_each<'a>(
         }
         let read = match shards::siblings(path) {
             _ if options.offset.is_none() && monitor::is_part(path) => monitor::read(path),
-            _ if file.is_named => shards::read_model(path, options),
+            _ if file.is_named => shards::read_model(path, options, Text::Read),
             Some(siblings) => Ok(shards::read_all(siblings)),
-            None => shards::read_model(path, &Options::default()),
+            None if file.listing.is_some() => {
+                shards::read_model(path, &Options::default(), Text::Read)
+            }
+            None => shards::read_model(path, &Options::default(), Text::Left),
         };
         let is_expected = file.listing.is_some() || folder::has_tensor_extension(path);
         let contents = match read {
@@ -230,6 +238,11 @@ fn read_each<'a>(
         };
         taken.extend(contents.shards.iter().map(|shard| folder::resolved(shard)));
         all.push((file, contents));
+    }
+    let companions = all.iter().flat_map(|(_, contents)| &contents.companions);
+    let companions: HashSet<_> = companions.map(|path| folder::resolved(path)).collect();
+    if !companions.is_empty() {
+        search.passed_over.retain(|passed| !companions.contains(&folder::resolved(&passed.path)));
     }
     Ok(all)
 }

@@ -26,6 +26,10 @@ pub struct Entry {
     named_by_path: usize,
     /// One for each axis, if anything is known of any.
     axes: Option<Arc<[Axis]>>,
+    /// What the file says stands for no data, as a user would type it.
+    fill_value: Option<Box<str>>,
+    /// Whether a namesake keeps the plain name, whichever comes first.
+    gives_way: bool,
 }
 
 /// An entry's part in a float8 weight that has its scale in another entry.
@@ -105,6 +109,8 @@ impl Entry {
             content,
             named_by_path: 0,
             axes: None,
+            fill_value: None,
+            gives_way: false,
             note: None,
             stored: None,
             stamp: None,
@@ -125,6 +131,18 @@ impl Entry {
 
     pub(crate) fn prefix_name(&mut self, prefix: &str) {
         self.name.insert_str(0, prefix);
+    }
+
+    /// Puts an outer name first. A key follows it after a dot, and `#2` or `.field` at once.
+    pub(super) fn nested_in(mut self, outer: &str) -> Self {
+        let is_key = !outer.is_empty() && !self.follows_on();
+        self.prefix_name(&format!("{outer}{}", if is_key { "." } else { "" }));
+        self
+    }
+
+    /// Whether its name is nothing by itself, and follows on from its file's.
+    pub(super) fn follows_on(&self) -> bool {
+        self.name.is_empty() || self.name.starts_with(['#', '.'])
     }
 
     /// Takes the part of the name that comes from the file's path.
@@ -154,6 +172,47 @@ impl Entry {
             Some(AxisLabels::Steps(numbers)) => Some((nth, &numbers[..])),
             _ => None,
         })
+    }
+
+    pub(super) fn give_way(&mut self) {
+        self.gives_way = true;
+    }
+
+    pub(super) fn gives_way(&self) -> bool {
+        self.gives_way
+    }
+
+    /// It is only offered, since a NaN or a -999 may be the very trouble that is looked for.
+    #[cfg(feature = "hdf5")]
+    pub(super) fn declare_fill(&mut self, text: &str) {
+        let missing = text.parse::<tensor_tui_core::internal::Missing>().ok();
+        let is_numeric = self.tensor().is_ok_and(|tensor| tensor.dtype().is_numeric());
+        self.fill_value = missing.filter(|_| is_numeric).map(|values| values.to_string().into());
+    }
+
+    /// Zero is what most writers state when they mean nothing by it.
+    #[cfg(feature = "hdf5")]
+    pub(super) fn declare_fill_bytes(
+        &mut self,
+        item: &[u8],
+        (dtype, order): (DType, tensor_tui_core::ByteOrder),
+    ) {
+        let layout = tensor_tui_core::Layout::row_major(&[], dtype.size());
+        let lone =
+            layout.and_then(|layout| Tensor::new(Arc::new(item.to_vec()), dtype, order, layout));
+        if let Ok(value) = lone.and_then(|lone| lone.get(&[]))
+            && value.to_f64() != Some(0.0)
+        {
+            self.declare_fill(&value.to_string());
+        }
+    }
+
+    /// What the file says stands for no data, unless some values have been declared to.
+    #[doc(hidden)]
+    pub fn unused_fill_value(&self) -> Option<&str> {
+        self.fill_value
+            .as_deref()
+            .filter(|_| self.tensor().is_ok_and(|tensor| !tensor.has_missing()))
     }
 
     pub(super) fn suffix_name(&mut self, suffix: &str) {
@@ -207,6 +266,7 @@ impl Entry {
         let coarser = |so_far: Precision, operand| so_far.coarser(&precision(operand)).clone();
         Self {
             axes: None,
+            fill_value: None,
             operand_precision: operands.into_iter().fold(Precision::Exact, coarser),
             ..self
         }
@@ -345,6 +405,7 @@ impl Entry {
                 note: None,
                 stored: None,
                 scaling: None,
+                fill_value: None,
                 axes,
                 ..self.clone()
             });

@@ -5,10 +5,8 @@ use std::path::Path;
 use super::fault::Fault;
 use super::text::decode;
 
-const DISTRIBUTED: &str = "this is part of a PyTorch distributed checkpoint, which is not read; \
-    `python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER OUT.pt` converts one";
-const ONNX: &str = "this is an ONNX file, which is not read";
-pub(super) const ZARR: &str = "this is a Zarr array, which is not read";
+pub(super) const STRAY_PIECE: &str =
+    "this is part of a PyTorch distributed checkpoint, but no .metadata beside it lists it";
 
 /// Raw binary that starts so is a mistake, whatever `--dtype` says.
 const NEVER_RAW: [(&[u8], &str); 5] = [
@@ -16,18 +14,18 @@ const NEVER_RAW: [(&[u8], &str); 5] = [
         b"version https://git-lfs",
         "this is a Git LFS pointer, not the data; fetch the data with `git lfs pull`",
     ),
-    (b"\x89HDF\r\n", "this is HDF5, which is not read"),
+    (b"\x89HDF\n\x1a\n", "this is an HDF5 file that was damaged by being copied as text"),
     (b"\x1f\x8b\x08", "this is compressed with gzip; unpack it, or pipe it to `tensor-tui -`"),
     (b"<!DOCTYPE", "this is a web page, so its download probably failed"),
     (b"\xef\xbf\xbdNUMPY", "this is an .npy file that was damaged by being saved as text"),
 ];
 
 /// Where a format's mark lies, the mark, and the format. Raw values can look like the short ones.
-const MARKS: [(usize, &[u8], &str); 19] = [
-    (0, b"MATLAB ", "a MATLAB file"),
-    (0, b"CDF\x01", "a netCDF file"),
-    (0, b"CDF\x02", "a netCDF file"),
-    (0, b"CDF\x05", "a netCDF file"),
+const MARKS: [(usize, &[u8], &str); 14] = [
+    (0, b"MATLAB ", "a MATLAB file of a version before 7.3"),
+    (0, b"CDF\x01", "a netCDF file of a version before 4"),
+    (0, b"CDF\x02", "a netCDF file of a version before 4"),
+    (0, b"CDF\x05", "a netCDF file of a version before 4"),
     (0, b"SIMPLE  =", "a FITS file"),
     (0, b"PAR1", "a Parquet file"),
     (0, b"ARROW1", "an Arrow file"),
@@ -38,24 +36,17 @@ const MARKS: [(usize, &[u8], &str); 19] = [
     (0, b"\x28\xb5\x2f\xfd", "a file compressed with zstd"),
     (0, b"\xfd7zXZ", "a file compressed with xz"),
     (0, b"BZh9", "a file compressed with bzip2"),
-    (0, b"\x80\x02c", "a Python pickle"),
-    (0, b"\x80\x02}", "a Python pickle"),
-    (0, b"\x80\x03", "a Python pickle"),
-    (0, b"\x80\x04\x95", "a Python pickle"),
-    (0, b"\x80\x05\x95", "a Python pickle"),
 ];
 
 /// Formats with no mark near their start, by the end of the file's name.
-const NAMED: [(&str, &str); 9] = [
-    (".onnx", "an ONNX file"),
-    (".onnx_data", "the data of an ONNX model"),
-    (".onnx.data", "the data of an ONNX model"),
-    (".pb", "a protocol buffer of ONNX or TensorFlow"),
+const NAMED: [(&str, &str); 7] = [
+    (".onnx_data", "data for an ONNX model, without that model"),
+    (".onnx.data", "data for an ONNX model, without that model"),
+    (".pb", "a protocol buffer, but no whole ONNX tensor or model"),
     (".data-00000-of-00001", "a TensorFlow checkpoint"),
     (".msgpack", "a MessagePack file, such as Flax writes"),
-    (".pkl", "a Python pickle"),
+    (".pkl", "no pickle of protocol 2 to 5"),
     (".tar", "a tar archive"),
-    (".csv", "a table of text"),
 ];
 
 /// Binary files that lie beside tensors and hold none.
@@ -83,26 +74,20 @@ fn lower_case_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// Archives end to end look like one that is damaged, so only the name tells.
-pub(super) fn distributed_checkpoint(path: &Path) -> Option<Fault> {
-    let name = lower_case_name(path);
-    (name.ends_with(".distcp") || name == ".metadata").then(|| Fault::Foreign(DISTRIBUTED.into()))
-}
-
-/// A model starts with its version, and goes on with another of its fields.
-fn starts_like_onnx(start: &[u8]) -> bool {
-    matches!(start, [0x08, 1..=20, 0x12 | 0x1a | 0x22 | 0x28 | 0x32 | 0x3a | 0x42, ..])
-}
-
 /// Why a file must not be read as raw binary.
-pub(super) fn never_raw(path: &Path, start: &[u8]) -> Option<&'static str> {
+pub(super) fn never_raw(start: &[u8]) -> Option<&'static str> {
     if start.is_empty() {
         return Some("the file is empty; whatever writes it may have failed or not finished");
     }
-    if starts_like_onnx(start) && lower_case_name(path).ends_with(".onnx") {
-        return Some(ONNX);
-    }
     NEVER_RAW.iter().find(|(mark, _)| start.starts_with(mark)).map(|known| known.1)
+}
+
+/// Whether it is text, and no known kind of text that holds no table.
+pub(super) fn may_be_table(path: &Path, start: &[u8]) -> bool {
+    let is_json_object = |text: &str| text.trim_start().starts_with('{');
+    never_raw(start).is_none()
+        && format_of(&lower_case_name(path), start).is_none()
+        && as_text(start).is_some_and(|text| !is_json_object(&text))
 }
 
 /// For a file that no reader takes. `start` is its first bytes.
@@ -111,17 +96,17 @@ pub(super) fn describe(path: &Path, start: &[u8]) -> Fault {
     let has_ending = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let text = as_text(start);
     let is_named_plain = has_ending(&PLAIN_ENDINGS) || has_ending(&TEXT_ENDINGS);
-    let cause = if let Some(cause) = never_raw(path, start) {
+    let cause = if let Some(cause) = never_raw(start) {
         cause.into()
     } else if let Some(format) = format_of(&name, start) {
         format!("this is {format}, which is not read")
     } else if let Some(text) = text {
-        let cause =
-            "this is text, and not a tensor file; load it with NumPy and save it as .npy".into();
-        if !is_table_of_numbers(&text) {
-            return Fault::NoTensors(cause);
+        if !is_table_of_numbers(&text) && !has_ending(&[".csv", ".tsv"]) {
+            return Fault::NoTensors(
+                "this is text, and neither a table nor a list of numbers".into(),
+            );
         }
-        cause
+        "this is a table of text, which is read only if it is named or run.jsonl lists it".into()
     } else {
         "not a tensor file of a known format; for raw binary, give --dtype and --shape".into()
     };
@@ -134,16 +119,17 @@ fn format_of(name: &str, start: &[u8]) -> Option<&'static str> {
     };
     let by_mark = MARKS.iter().find(has_mark).map(|known| known.2);
     let by_name = NAMED.iter().find(|(ending, _)| name.ends_with(ending)).map(|known| known.1);
-    by_mark.or(by_name).or(starts_like_onnx(start).then_some("probably an ONNX file"))
+    by_mark.or(by_name)
 }
 
 fn as_text(start: &[u8]) -> Option<String> {
     let mut text = decode(start);
     // The last character may have been cut in two.
     text.pop();
-    let is_binary =
-        |c: char| c == char::REPLACEMENT_CHARACTER || (c.is_control() && !"\t\r\n\x1b".contains(c));
-    (!text.contains(is_binary)).then_some(text)
+    let is_control = |c: char| c.is_control() && !"\t\r\n\x1a\x1b".contains(c);
+    // A header may have a few letters in an older encoding.
+    let unknown = text.matches(char::REPLACEMENT_CHARACTER).count();
+    (!text.contains(is_control) && 4 * unknown <= text.chars().count()).then_some(text)
 }
 
 /// As `np.savetxt` or a JSON array gives, with or without a header.
@@ -160,10 +146,9 @@ fn is_table_of_numbers(text: &str) -> bool {
 
 /// For a zip archive that holds no array, by the names of its members.
 pub(super) fn describe_archive<'a>(members: impl Iterator<Item = &'a str> + Clone) -> Fault {
-    const KNOWN: [(&str, &str); 5] = [
-        ("archive_format", "a PyTorch .pt2 archive"),
+    const KNOWN: [(&str, &str); 4] = [
         ("extern_modules", "a torch.package archive"),
-        (".h5", "a Keras model"),
+        (".h5", "a zipped HDF5 file"),
         (".zarray", "a zipped Zarr store"),
         ("zarr.json", "a zipped Zarr store"),
     ];
@@ -172,9 +157,4 @@ pub(super) fn describe_archive<'a>(members: impl Iterator<Item = &'a str> + Clon
         Some((_, format)) => format!("this is {format}, which is not read"),
         None => "this zip archive is neither an .npz nor a PyTorch checkpoint".into(),
     })
-}
-
-pub(super) fn is_zarr_array(folder: &Path) -> bool {
-    folder.join(".zarray").is_file()
-        || (folder.join("zarr.json").is_file() && folder.join("c").exists())
 }

@@ -10,11 +10,13 @@ use super::bytes::Bytes;
 use super::fault::Fault;
 use super::file::FileStorage;
 use super::{
-    Contents, Entry, Options, Unreadable, foreign, gguf, npy, npz, safetensors, torch, zip,
+    Contents, Entry, Options, Unreadable, foreign, gguf, npy, npz, onnx, safetensors, stores,
+    table, torch, zip,
 };
 
 /// Enough to see a table of numbers under its header.
 const START_BYTES: usize = 256;
+const HDF5_MARK: &[u8] = b"\x89HDF\r\n\x1a\n";
 
 struct Format {
     /// Takes the file's first bytes.
@@ -38,40 +40,120 @@ const FORMATS: [Format; 5] = [
     Format { matches: torch::is_legacy, read: torch::read_legacy },
 ];
 
-pub(super) fn read_file(path: &Path, options: &Options) -> Result<Contents, Fault> {
+/// Whether a file is read as text, if that is what it is. A log in a folder must not be.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Text {
+    Read,
+    Left,
+}
+
+pub(super) fn read_file(path: &Path, options: &Options, text: Text) -> Result<Contents, Fault> {
     let file = FileStorage::open(path)?;
     let stamp = file.stamp;
     let bytes = Bytes::all(Arc::new(file));
     let start = bytes.read_up_to(0, START_BYTES)?;
     let mut contents = if options.offset.is_some() {
         raw(&bytes, options)?
-    } else if let Some(fault) = foreign::distributed_checkpoint(path) {
-        return Err(fault);
+    } else if stores::is_checkpoint_piece(path) {
+        return Err(Fault::Foreign(foreign::STRAY_PIECE.into()));
     } else if let Some(format) = FORMATS.iter().find(|format| (format.matches)(&start)) {
         (format.read)(&bytes)?
-    } else if options.dtype.is_some() && foreign::never_raw(path, &start).is_none() {
+    } else if options.dtype.is_some() && may_be_raw(path, &start) {
         raw(&bytes, options)?
     } else {
-        return Err(foreign::describe(path, &start));
+        read_by_weak_signs(&bytes, path, &start, text)?.giving_way()
     };
     for entry in &mut contents.entries {
         entry.set_file(path);
-        entry.set_stamp(stamp);
+        // Values in other files may change while this one does not.
+        if contents.companions.is_empty() {
+            entry.set_stamp(stamp);
+        }
     }
     Ok(contents)
 }
 
+fn is_named(path: &Path, endings: &[&str]) -> bool {
+    path.extension().is_some_and(|end| endings.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Whether `--dtype` makes it raw binary. Otherwise that flag changes how its tensors are seen.
+fn may_be_raw(path: &Path, start: &[u8]) -> bool {
+    let is_known = start.starts_with(HDF5_MARK)
+        || (onnx::starts_like_a_model(start) && is_named(path, &["onnx"]))
+        || (torch::plain::starts_here(start) && is_named(path, &["pkl", "pickle"]));
+    !is_known && foreign::never_raw(start).is_none()
+}
+
+/// These formats have a short mark, or one that may lie far in, or none. Raw binary may look the
+/// same, so it takes the file's name as well to call one of them damaged.
+fn read_by_weak_signs(
+    bytes: &Bytes,
+    path: &Path,
+    start: &[u8],
+    text: Text,
+) -> Result<Contents, Fault> {
+    let own_path = Some(path).filter(|path| *path != Path::new("-"));
+    let is_named = |endings| is_named(path, endings);
+    let (read, is_sure) = if has_hdf5_mark(bytes, start)? {
+        (read_hdf5(bytes, own_path), true)
+    } else if torch::plain::starts_here(start) {
+        (
+            torch::plain::read(bytes),
+            is_named(&["pkl", "pickle", "p", "pt", "pth"]) || start[2] == 0x95,
+        )
+    } else if onnx::starts_like_a_model(start) {
+        (onnx::read_model(bytes, own_path), is_named(&["onnx"]))
+    } else if is_named(&["pb"]) && onnx::starts_like_a_tensor(start) {
+        (onnx::read_tensor(bytes, own_path), true)
+    } else if text == Text::Read && foreign::may_be_table(path, start) {
+        (table::read(bytes), true)
+    } else {
+        return Err(foreign::describe(path, start));
+    };
+    read.map_err(|fault| match fault {
+        Fault::Damaged(_) if !is_sure => foreign::describe(path, start),
+        fault => fault,
+    })
+}
+
+/// A block of the user's own may come first, of 512 bytes or a power of two above. MATLAB writes one.
+fn has_hdf5_mark(bytes: &Bytes, start: &[u8]) -> Result<bool, Fault> {
+    let places = (9..usize::BITS).map(|power| 1 << power).take_while(|at| *at < bytes.len());
+    for at in places {
+        if bytes.read_up_to(at, HDF5_MARK.len())? == HDF5_MARK {
+            return Ok(true);
+        }
+    }
+    Ok(start.starts_with(HDF5_MARK))
+}
+
+#[cfg(feature = "hdf5")]
+use super::hdf5::read as read_hdf5;
+
+#[cfg(not(feature = "hdf5"))]
+fn read_hdf5(_: &Bytes, _: Option<&Path>) -> Result<Contents, Fault> {
+    Err(Fault::Foreign("this is HDF5, and this build lacks the feature `hdf5`".into()))
+}
+
 fn read_npy(bytes: &Bytes) -> Result<Contents, Fault> {
-    let entries = npy::read(bytes, &mut Budget::default())?;
-    Ok(Contents { entries, is_in_order: true, ..Contents::default() })
+    npy::read(bytes, &mut Budget::default())
 }
 
 fn read_zip(bytes: &Bytes) -> Result<Contents, Fault> {
     let archive = zip::open(bytes)?;
-    let mut contents = match torch::main_pickle(&archive.members) {
-        Some(pickle) => torch::read_zipped(pickle, &archive.members)?,
-        None => npz::read(&archive.members)?,
-    };
+    let members = &archive.members;
+    let has_arrays = members.iter().any(|(name, _)| name.ends_with(".npy"));
+    let keras_weights = members.iter().find(|(name, _)| name == "model.weights.h5");
+    let mut contents =
+        match (torch::main_pickle(members), torch::exported::root(members), keras_weights) {
+            (Some(pickle), ..) => torch::read_zipped(pickle, members)?,
+            (_, Some(root), _) if !has_arrays => torch::exported::read(root, members)?.giving_way(),
+            (.., Some((_, weights))) if !has_arrays => {
+                read_hdf5(&weights.clone()?, None)?.giving_way()
+            }
+            _ => npz::read(members)?,
+        };
     if archive.bytes_before > 0 {
         let why = format!(
             "the first {} bytes are another archive, as from saving twice to one open file; it is not read",

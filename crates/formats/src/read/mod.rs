@@ -1,13 +1,19 @@
+mod arithmetic;
 mod axis;
 mod budget;
 mod bytes;
 mod catalogue;
+mod chunked;
 mod entry;
 mod fault;
+#[cfg(feature = "hdf5")]
+mod fields;
 mod file;
 mod folder;
 mod foreign;
 mod gguf;
+#[cfg(feature = "hdf5")]
+mod hdf5;
 mod identify;
 mod json;
 mod labels;
@@ -15,13 +21,20 @@ mod listed;
 pub(crate) mod monitor;
 mod npy;
 mod npz;
+mod onnx;
+mod packed;
 mod safetensors;
 mod scales;
 mod series;
 mod shards;
+mod sparse;
+mod stores;
+mod table;
 mod text;
 mod torch;
 mod watch;
+#[cfg(feature = "zarr")]
+mod zarr;
 mod zip;
 
 use std::path::{Path, PathBuf};
@@ -54,6 +67,16 @@ struct Contents {
     is_in_order: bool,
     /// The files that were read as shards.
     shards: Vec<PathBuf>,
+    /// Other files that hold some of its values, and are nothing by themselves.
+    companions: Vec<PathBuf>,
     /// What a monitor wrote, of which the entries are views.
     history: Option<Arc<monitor::History>>,
+}
+
+impl Contents {
+    /// For a format that the first release did not read, so that no older tensor loses its name.
+    fn giving_way(mut self) -> Self {
+        self.entries.iter_mut().for_each(Entry::give_way);
+        self
+    }
 }

@@ -7,6 +7,7 @@ use super::{Contents, Entry, Unreadable, foreign, npy};
 
 pub(super) fn read(members: &Members) -> Result<Contents, Fault> {
     let mut entries = Vec::new();
+    let mut metadata = Vec::new();
     let mut budget = Budget::default();
     // Members that are not arrays, and may hold numbers all the same.
     let mut others = Vec::new();
@@ -14,7 +15,16 @@ pub(super) fn read(members: &Members) -> Result<Contents, Fault> {
         let stem = name.strip_suffix(".npy");
         let read = member.clone().and_then(|member| {
             if npy::starts_here(&member.read_up_to(0, 6)?) {
-                npy::read(&member, &mut budget)
+                let inside = npy::read(&member, &mut budget)?;
+                let stem = stem.unwrap_or(name);
+                budget.spend(stem.len() * inside.metadata.len())?;
+                metadata.extend(
+                    inside
+                        .metadata
+                        .into_iter()
+                        .map(|(key, value)| (format!("{stem}.{key}"), value)),
+                );
+                Ok(inside.entries)
             } else {
                 Err(Fault::Unsupported("it is not an .npy array".into()))
             }
@@ -34,14 +44,11 @@ pub(super) fn read(members: &Members) -> Result<Contents, Fault> {
             }
             Vec::new()
         });
-        for mut entry in arrays {
-            entry.prefix_name(stem.unwrap_or(name));
-            entries.push(entry);
-        }
+        entries.extend(arrays.into_iter().map(|entry| entry.nested_in(stem.unwrap_or(name))));
     }
     if entries.is_empty() && !members.is_empty() {
         return Err(foreign::describe_archive(members.iter().map(|member| member.0.as_str())));
     }
     entries.extend(others);
-    Ok(Contents { entries, is_in_order: true, ..Contents::default() })
+    Ok(Contents { entries, metadata, is_in_order: true, ..Contents::default() })
 }

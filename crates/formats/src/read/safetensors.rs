@@ -1,11 +1,9 @@
 //! safetensors: a JSON header, and then the values.
 
-mod packed;
-
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use tensor_tui_core::{ByteOrder, DType, Layout};
+use tensor_tui_core::DType;
 
 use super::budget::Budget;
 use super::bytes::{Bytes, Cursor};
@@ -13,7 +11,7 @@ use super::folder::natural_key;
 use super::json::{MAX_JSON_BYTES, for_each_member};
 use super::{Contents, Entry, Unreadable};
 use crate::read::fault::Fault;
-use packed::PackedFloat;
+use crate::read::packed::Packed;
 
 /// A shape with the most axes fits many times over.
 const MAX_DESCRIPTION_BYTES: usize = 16 << 10;
@@ -84,30 +82,17 @@ impl Described {
         let [start, end] = self.data_offsets;
         let stored =
             data.part(start, end.checked_sub(start).ok_or("its data ends before it starts")?)?;
-        let unfit = || Fault::Damaged(format!("its {} bytes do not fit its shape", stored.len()));
-        let packed = PackedFloat::named(&self.dtype);
-        let (values, dtype) = match packed {
-            Some(packed) => (packed.widen(stored.clone()).ok_or_else(unfit)?, DType::Float32),
-            None => {
-                let unknown =
-                    || Fault::Unsupported(format!("its dtype {:?} is not supported", self.dtype));
-                (stored.clone(), dtype_named(&self.dtype).ok_or_else(unknown)?)
+        if let Some(packed) = Packed::in_safetensors(&self.dtype) {
+            let mut entry = packed.entry(name, stored, &self.shape)?;
+            // PyTorch settles the packing of 4 bits, but the format leaves that of 6 open.
+            if packed.bits == 6 {
+                entry.add_note("its packing is a guess: lowest bits first, as in ONNX");
             }
-        };
-        let tensor = values.tensor(
-            dtype,
-            ByteOrder::Little,
-            Layout::row_major(&self.shape, dtype.size()),
-        )?;
-        if tensor.size_in_bytes() != values.len() {
-            return Err(unfit());
+            return Ok(entry);
         }
-        let mut entry = Entry::new(name, tensor);
-        let Some(packed) = packed else { return Ok(entry) };
-        if let Some(guess) = packed.guess() {
-            entry.add_note(guess);
-        }
-        Ok(entry.stored_as(packed.quantisation(), stored.len()))
+        let unknown = || Fault::Unsupported(format!("its dtype {:?} is not supported", self.dtype));
+        let dtype = dtype_named(&self.dtype).ok_or_else(unknown)?;
+        stored.whole_tensor(dtype, &self.shape).map(|tensor| Entry::new(name, tensor))
     }
 }
 

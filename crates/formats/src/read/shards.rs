@@ -6,19 +6,22 @@ use std::path::{Path, PathBuf};
 use super::budget::Budget;
 use super::fault::Fault;
 use super::folder::natural_key;
-use super::identify::read_file;
+use super::identify::{Text, read_file};
 use super::json::{MAX_JSON_BYTES, for_each_member};
 use super::text::read_text;
-use super::{Contents, Entry, Options, Unreadable};
+use super::{Contents, Entry, Options, Unreadable, stores};
 
 const MAX_SHARDS: usize = 10_000;
 
 /// Reads a file, and with it the other shards if it is an index or a split GGUF.
-pub(super) fn read_model(path: &Path, options: &Options) -> Result<Contents, Fault> {
+pub(super) fn read_model(path: &Path, options: &Options, text: Text) -> Result<Contents, Fault> {
+    if let Some(store) = path.is_dir().then(|| stores::read(path)).flatten() {
+        return store;
+    }
     if is_index(path) {
         return read_index(path);
     }
-    let contents = read_file(path, options)?;
+    let contents = read_file(path, options, text)?;
     let is_split = contents.metadata.iter().any(|(key, _)| key == "split.count");
     Ok(match siblings(path) {
         Some(shards) if is_split => read_all(shards),
@@ -47,7 +50,7 @@ pub(super) fn siblings(path: &Path) -> Option<Vec<PathBuf>> {
 
 fn read_shard(path: &Path) -> Result<Contents, Unreadable> {
     let name = path.file_name().unwrap_or_default().display();
-    read_file(path, &Options::default())
+    read_file(path, &Options::default(), Text::Left)
         .map_err(|fault| fault.within(format!("shard {name}")).into())
 }
 

@@ -106,7 +106,7 @@ impl Stamp {
         Self { len: metadata.len(), modified: metadata.modified().ok(), inode }
     }
 
-    fn at(path: &Path) -> Option<Self> {
+    pub fn at(path: &Path) -> Option<Self> {
         path.metadata().ok().as_ref().map(Self::of)
     }
 }

@@ -3,6 +3,9 @@
 mod build;
 mod damage;
 mod errors;
+#[cfg(feature = "zarr")]
+mod samples;
+mod text;
 
 use std::path::Path;
 

@@ -2,6 +2,7 @@
 //!
 //! Arguments choose sections by name: `cargo bench -p tensor-tui -- matrix`.
 
+mod chunks;
 mod data;
 mod diff;
 #[cfg(target_os = "linux")]
@@ -32,6 +33,7 @@ fn main() {
     let sections: [(_, fn(&Path)); _] = [
         ("matrix", matrix::run),
         ("models", models::run),
+        ("chunks", chunks::run),
         ("diff", diff::run),
         ("overview", overview::run),
         ("expressions", expressions::run),

@@ -5,16 +5,18 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
+pub fn python(script: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("PYTHON").unwrap_or("python3".into()));
+    command.args(["-c", script]);
+    command
+}
+
 pub struct Rivals(Option<Child>);
 
 impl Rivals {
     pub fn start() -> Self {
-        let python = std::env::var_os("PYTHON").unwrap_or("python3".into());
-        let mut command = Command::new(python);
-        command
-            .args(["-c", include_str!("rivals.py")])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
+        let mut command = python(include_str!("rivals.py"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut rivals = Self(command.spawn().ok());
         if rivals.answer().is_none() {
             eprintln!(

@@ -25,6 +25,10 @@ struct Listed<'a> {
     file: Option<String>,
     unreadable: Option<String>,
     note: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fill_value: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    axes: Option<Vec<Option<&'a str>>>,
 }
 
 pub fn run(input: &Input, output: &Output) -> Result<Status> {
@@ -43,10 +47,7 @@ pub fn run(input: &Input, output: &Output) -> Result<Status> {
     let heading = ["tensor", "dtype", "shape", "size"].map(|title| (FAINT, title.into())).to_vec();
     let rows = entries.iter().map(|entry| {
         let (size, remark) = match entry.tensor() {
-            Ok(_) => (
-                byte_size(entry.size_in_bytes().unwrap_or(0)),
-                (FAINT, entry.note().unwrap_or("").into()),
-            ),
+            Ok(_) => (byte_size(entry.size_in_bytes().unwrap_or(0)), (FAINT, remarks(entry))),
             Err(why) => ("-".into(), (ALARM, format!("unreadable: {why}"))),
         };
         let name = entry.name().into();
@@ -77,5 +78,27 @@ fn listed(entry: &Entry) -> Listed<'_> {
         file: entry.file().map(|file| file.display().to_string()),
         unreadable: entry.tensor().err().map(|why| why.to_string()),
         note: entry.note(),
+        fill_value: entry.unused_fill_value(),
+        axes: axis_names(entry),
     }
+}
+
+/// `None` unless some axis has a name.
+fn axis_names(entry: &Entry) -> Option<Vec<Option<&str>>> {
+    let names: Vec<_> = entry.axes().iter().map(|axis| axis.name.as_deref()).collect();
+    names.iter().any(Option::is_some).then_some(names)
+}
+
+fn remarks(entry: &Entry) -> String {
+    let names = axis_names(entry)
+        .map(|names| names.iter().map(|name| name.unwrap_or("-")).collect::<Vec<_>>());
+    let columns =
+        entry.axes().last().and_then(|axis| axis.names()).filter(|_| entry.steps().is_none());
+    let remarks = [
+        names.map(|names| format!("axes {}", names.join(", "))),
+        columns.map(|names| clip_end(&printable(&format!("columns {}", names.join(", "))), 60)),
+        entry.unused_fill_value().map(|value| format!("fill value {value}")),
+        entry.note().map(String::from),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

@@ -1,5 +1,7 @@
 //! Running one scan over many tensors, and accounting for those that it could not read.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use serde::Serialize;
 use tensor_tui_core::{Error, Tensor};
@@ -88,6 +90,7 @@ impl<'a, T> Survey<'a, T> {
             bail!(last.unwrap_or_else(|| "there is no tensor to read".into()));
         }
         results.iter().for_each(|(entry, _)| warn_of_note(entry));
+        offer_fill_values(results.iter().map(|(entry, _)| *entry));
         Ok(Self { results, left_out })
     }
 
@@ -105,4 +108,19 @@ pub fn warn_of_note(entry: &Entry) {
     if let Some(note) = entry.note() {
         warn(&format!("{}: {note}", place_of(entry)));
     }
+}
+
+/// In one line, since every variable of a netCDF file may declare one.
+fn offer_fill_values<'a>(entries: impl Iterator<Item = &'a Entry>) {
+    const MOST_OFFERED: usize = 4;
+    let declared: Vec<_> =
+        entries.filter_map(|entry| Some((entry, entry.unused_fill_value()?))).collect();
+    let Some((first, _)) = declared.first() else { return };
+    let values: BTreeSet<_> = declared.iter().map(|(_, value)| *value).collect();
+    let values = values.into_iter().take(MOST_OFFERED).collect::<Vec<_>>().join(",");
+    let who = match declared.len() - 1 {
+        0 => format!("{} declares", place_of(first)),
+        others => format!("{} and {others} more declare", place_of(first)),
+    };
+    warn(&format!("{who} a fill value; --missing={values} treats it as no data"));
 }

@@ -4,12 +4,15 @@ mod blocks;
 mod cursor;
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use tensor_tui_core::internal::Hints;
+use tensor_tui_core::internal::task::expose;
 use tensor_tui_core::{ByteOrder, DType, Layout, Result, Storage, Tensor};
 
 use crate::read::fault::Fault;
+use crate::read::file::FileStorage;
 
 pub(super) use blocks::Blocks;
 pub(super) use cursor::Cursor;
@@ -23,6 +26,15 @@ pub(super) struct Bytes {
 impl Bytes {
     pub fn all(storage: Arc<dyn Storage>) -> Self {
         Self { range: 0..storage.size(), storage }
+    }
+
+    /// A tensor's elements, packed in row-major order.
+    pub fn of_tensor(tensor: &Tensor<'static>) -> Result<Self, Fault> {
+        Ok(Self::all(expose(&tensor.reshape(&[tensor.len()])?)?.0))
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self, Fault> {
+        Ok(Self::all(Arc::new(FileStorage::open(path)?)))
     }
 
     pub fn len(&self) -> usize {
@@ -48,6 +60,23 @@ impl Bytes {
             .lend(start..self.len().min(start.saturating_add(len)), &mut |lent| bytes.extend(lent));
         lent?;
         Ok(bytes)
+    }
+
+    /// The caller bounds the length.
+    pub fn to_vec(&self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = vec![0; self.len()];
+        self.copy(0, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Little-endian values in row-major order, which must fill this range.
+    pub fn whole_tensor(&self, dtype: DType, shape: &[usize]) -> Result<Tensor<'static>, Fault> {
+        let tensor =
+            self.tensor(dtype, ByteOrder::Little, Layout::row_major(shape, dtype.size()))?;
+        if tensor.size_in_bytes() != self.len() {
+            return Err(Fault::Damaged(format!("its {} bytes do not fit its shape", self.len())));
+        }
+        Ok(tensor)
     }
 
     /// `layout` counts from the start of this range, and must stay within it.

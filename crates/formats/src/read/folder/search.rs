@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::run_index::{self, INDEX, Index, Listing};
 use super::{FoundFile, MAX_FILES, PassedOver, has_tensor_extension};
 use crate::read::fault::Fault;
-use crate::read::foreign;
+use crate::read::stores;
 
 /// Folders that belong to tools, and hold no tensors of the user's.
 const TOOL_FOLDERS: [&str; 12] = [
@@ -43,6 +43,10 @@ impl Search {
     /// Adds a file, or what a folder holds at any depth.
     pub fn add(&mut self, path: &Path) -> Result<(), Fault> {
         let is_index = path.file_name().is_some_and(|name| name == INDEX) && path.is_file();
+        if let Some(store) = stores::holding(path) {
+            self.found.push(FoundFile { is_named: true, ..FoundFile::at(store, None) });
+            return Ok(());
+        }
         if !is_index && !path.is_dir() {
             self.found.push(FoundFile { is_named: true, ..FoundFile::at(path.into(), None) });
             return Ok(());
@@ -138,8 +142,14 @@ impl Search {
             self.pass_over(folder, "it links to a folder above the one that was opened");
             return Ok(());
         }
-        if foreign::is_zarr_array(folder) {
-            self.pass_over(folder, foreign::ZARR);
+        let zarr = stores::zarr_node(folder);
+        // A Zarr group lists the nodes below it.
+        let is_in_group =
+            || real != real_top && folder.parent().and_then(stores::zarr_node).is_some();
+        if (zarr.is_some() && !is_in_group()) || stores::is_checkpoint(folder) {
+            self.found.push(FoundFile::at(folder.into(), None));
+        }
+        if zarr.is_some_and(|node| node.is_array) {
             return Ok(());
         }
         let mut index = run_index::read(folder)?;

@@ -9,8 +9,8 @@ mod type_code;
 use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
 
 use super::budget::Budget;
-use super::bytes::Bytes;
-use super::{Entry, Unreadable};
+use super::bytes::{Bytes, Cursor};
+use super::{Contents, Entry, Unreadable, torch};
 use crate::read::fault::Fault;
 use header::{Header, MAGIC};
 use record::Field;
@@ -26,25 +26,31 @@ pub(super) fn starts_here(bytes: &[u8]) -> bool {
 }
 
 /// Lists every field of every array in the file.
-pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Vec<Entry>, Fault> {
+pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Contents, Fault> {
     let mut entries = Vec::new();
+    let mut metadata = Vec::new();
     let mut start = 0;
     for number in 1.. {
         let name = if number == 1 { String::new() } else { format!("#{number}") };
         let too_many =
             || Fault::OverLimit(format!("only the first {MAX_ARRAYS} arrays of a file are read"));
-        let array = match if number > MAX_ARRAYS { Err(too_many()) } else { Array::at(file, start) }
-        {
-            Ok(array) => array,
-            Err(cause) if number == 1 => return Err(cause),
-            Err(cause) => {
-                entries.push(Entry::unreadable(name, cause.into()));
-                break;
-            }
-        };
+        let mut array =
+            match if number > MAX_ARRAYS { Err(too_many()) } else { Array::at(file, start) } {
+                Ok(array) => array,
+                Err(cause) if number == 1 => return Err(cause),
+                Err(cause) => {
+                    entries.push(Entry::unreadable(name, cause.into()));
+                    break;
+                }
+            };
         budget.spend(PARSED_FIELD_BYTES * array.header.record.fields.len().saturating_sub(1))?;
-        for field in &array.header.record.fields {
-            entries.push(budget.entry(array.entry(&name, field))?);
+        if let Some(inside) = array.unpickled(budget) {
+            entries.extend(inside.entries.into_iter().map(|entry| entry.nested_in(&name)));
+            metadata.extend(inside.metadata);
+        } else {
+            for field in &array.header.record.fields {
+                entries.push(budget.entry(array.entry(&name, field))?);
+            }
         }
         let Ok(end) = array.end else { break };
         let next = file.read_up_to(end, MAGIC.len())?;
@@ -58,7 +64,7 @@ pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Vec<Entry>, Faul
         }
         start = end;
     }
-    Ok(entries)
+    Ok(Contents { entries, metadata, is_in_order: true, ..Contents::default() })
 }
 
 struct Array<'a> {
@@ -82,8 +88,7 @@ impl<'a> Array<'a> {
         let present = file.len() - data_start;
         let end = if record.fields.iter().any(|field| field.code.stored == Stored::Objects) {
             Err(Unreadable::NotNumbers(
-                "it holds pickled Python objects, which are never loaded; save a numeric array"
-                    .into(),
+                "it holds pickled Python objects with no array inside; save a numeric array".into(),
             ))
         } else if present < needed {
             Err(Unreadable::Damaged(format!(
@@ -94,6 +99,28 @@ impl<'a> Array<'a> {
             Ok(data_start + needed)
         };
         Ok(Self { file, header, layout, end })
+    }
+
+    /// The arrays inside an array of objects, such as a saved dictionary. `None` if it has none.
+    fn unpickled(&mut self, budget: &mut Budget) -> Option<Contents> {
+        let [only] = &self.header.record.fields[..] else { return None };
+        if only.code.stored != Stored::Objects || !only.path.is_empty() {
+            return None;
+        }
+        let mut cursor = Cursor::new(self.file);
+        cursor.skip(self.header.data_start).ok()?;
+        match torch::plain::read_objects(&mut cursor, !self.header.shape.is_empty(), budget) {
+            Ok(inside) if inside.entries.is_empty() => None,
+            Ok(inside) => {
+                self.end = Ok(cursor.at);
+                Some(inside.giving_way())
+            }
+            // Arrays may be lost with it.
+            Err(why) => {
+                self.end = Err(why.within("its pickled objects cannot be listed").into());
+                None
+            }
+        }
     }
 
     fn entry(&self, array_name: &str, field: &Field) -> Entry {
@@ -158,4 +185,19 @@ pub(super) fn dtype_of_code(code: &str) -> Result<(DType, ByteOrder), Fault> {
         type_code::TypeCode { stored: Stored::Typed(dtype), order } => Ok((dtype, order)),
         _ => Err(Fault::Unsupported(format!("its dtype {code:?} is not supported"))),
     }
+}
+
+/// The fields that a `descr` stands for, and the size of one record.
+#[cfg(feature = "zarr")]
+pub(super) fn fields_of_descr(text: &str) -> Result<(Vec<super::fields::Field>, usize), Fault> {
+    let record = record::Record::parse(&literal::Literal::parse(text)?)?;
+    let field = |Field { path, code, offset, axes }| {
+        let element = match code.stored {
+            Stored::Typed(dtype) => Ok((dtype, code.order)),
+            Stored::Raw(size) => Ok((DType::Void(size), code.order)),
+            Stored::Objects => Err(Unreadable::NotNumbers("it holds Python objects".into())),
+        };
+        super::fields::Field { path, element, offset, axes }
+    };
+    Ok((record.fields.into_iter().map(field).collect(), record.size))
 }

@@ -62,10 +62,22 @@ fn tensor(
     is_fortran: bool,
     data: &Value,
 ) -> Option<Rebuilt> {
-    // Below protocol 3, bytes are written as a call that encodes latin-1 text.
-    let data = match pickle.node(data) {
+    let (bytes, is_text) = bytes_in(pickle, Some(data))?;
+    let arrange = if is_fortran { Layout::column_major } else { Layout::row_major };
+    Some(element_type(pickle, pickle.node(dtype)?)?.and_then(|(dtype, order)| {
+        let layout = arrange(shape, dtype.size());
+        let len = layout.as_ref().map_or(0, |layout| layout.span().end);
+        let bytes = if is_text { Bytes::all(Arc::new(Latin1::new(bytes, len))) } else { bytes };
+        bytes.tensor(dtype, order, layout)
+    }))
+}
+
+/// A `bytes` object, and whether it is still text. Below protocol 3, bytes are written as a call
+/// that encodes latin-1 text.
+fn bytes_in(pickle: &Pickle, data: Option<&Value>) -> Option<(Bytes, bool)> {
+    let data = match pickle.node(data?) {
         Some(call) if call.class.is_some() => call.items.first(),
-        _ => Some(data),
+        _ => data,
     };
     let bytes = match data {
         Some(Value::Bytes(bytes) | Value::LongText(bytes)) => Bytes::clone(bytes),
@@ -75,14 +87,15 @@ fn tensor(
         None => Bytes::all(Arc::new(Vec::new())),
         _ => return None,
     };
-    let is_text = matches!(data, Some(Value::LongText(_)));
-    let arrange = if is_fortran { Layout::column_major } else { Layout::row_major };
-    Some(element_type(pickle, pickle.node(dtype)?)?.and_then(|(dtype, order)| {
-        let layout = arrange(shape, dtype.size());
-        let len = layout.as_ref().map_or(0, |layout| layout.span().end);
-        let bytes = if is_text { Bytes::all(Arc::new(Latin1::new(bytes, len))) } else { bytes };
-        bytes.tensor(dtype, order, layout)
-    }))
+    Some((bytes, matches!(data, Some(Value::LongText(_)))))
+}
+
+pub(super) fn bytes_of_unknown_length(
+    pickle: &Pickle,
+    data: Option<&Value>,
+) -> Result<Bytes, Fault> {
+    let (bytes, is_text) = bytes_in(pickle, data).ok_or("its description is damaged")?;
+    Ok(if is_text { Bytes::all(Arc::new(Latin1::counted(bytes)?)) } else { bytes })
 }
 
 /// The call `numpy.dtype(code)`, whose state has the byte order. ml_dtypes gives a class for the code.

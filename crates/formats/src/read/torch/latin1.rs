@@ -21,10 +21,25 @@ fn starts_a_character(byte: u8) -> bool {
     byte & 0xc0 != 0x80
 }
 
+fn characters_in(text: &[u8]) -> usize {
+    text.iter().filter(|byte| starts_a_character(**byte)).count()
+}
+
 impl Latin1 {
     /// `len` is how many bytes it should hold. It reads nothing.
     pub fn new(text: Bytes, len: usize) -> Self {
         Self { len: len.min(text.len()), text, before: Mutex::new(vec![0]) }
+    }
+
+    /// It reads the whole text, to count its characters.
+    pub fn counted(text: Bytes) -> Result<Self, Fault> {
+        let mut before = vec![0];
+        let mut len = 0;
+        for start in (0..text.len()).step_by(STRETCH) {
+            len += characters_in(&text.read_up_to(start, STRETCH)?);
+            before.push(len);
+        }
+        Ok(Self { text, len, before: Mutex::new(before) })
     }
 
     fn read(&self, range: Range<usize>) -> Result<Vec<u8>, Fault> {
@@ -35,7 +50,7 @@ impl Latin1 {
             if stretch.is_empty() {
                 return Err(short());
             }
-            before.push(last + stretch.iter().filter(|byte| starts_a_character(**byte)).count());
+            before.push(last + characters_in(&stretch));
         }
         let nth = before.partition_point(|count| *count <= range.start) - 1;
         let skipped = range.start - before[nth];

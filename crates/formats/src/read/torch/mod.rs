@@ -1,9 +1,17 @@
-//! PyTorch checkpoints, zipped or in the legacy layout.
+//! What Python pickles: PyTorch checkpoints, zipped or in the legacy layout, and their kin.
 
 mod arrays;
+mod dense;
+mod distributed;
+pub(super) mod exported;
 mod latin1;
+mod legacy;
 mod pickle;
+pub(super) mod plain;
+mod quantised;
 mod rebuild;
+mod sparse;
+mod storages;
 mod walk;
 
 use std::collections::{BTreeSet, HashMap};
@@ -12,11 +20,12 @@ use tensor_tui_core::ByteOrder;
 
 use super::budget::Budget;
 use super::bytes::{Bytes, Cursor};
-use super::zip::Members;
+use super::zip::{self, Members};
 use super::{Contents, Entry, Unreadable};
 use crate::read::fault::Fault;
-use pickle::{Pickle, Value};
-use rebuild::{Storages, storage_reference};
+pub(super) use distributed::read as read_distributed;
+use pickle::Pickle;
+use storages::Storages;
 
 /// TorchScript has two, and each may take as long as the main one.
 const MOST_PICKLES: usize = 4;
@@ -33,27 +42,56 @@ pub(super) fn main_pickle(members: &Members) -> Option<&str> {
     members.iter().map(|(name, _)| name.as_str()).find(is_main)
 }
 
+/// By the member `byteorder`, if the archive has one.
+fn byte_order(member: Option<&Result<Bytes, Fault>>) -> Result<ByteOrder, Fault> {
+    let stated = member.map(|member| member.clone()?.read_up_to(0, 3)).transpose()?;
+    Ok(if stated.as_deref() == Some(b"big") { ByteOrder::Big } else { ByteOrder::Little })
+}
+
 pub(super) fn read_zipped(pickle_name: &str, members: &Members) -> Result<Contents, Fault> {
+    let mut contents = Contents::default();
+    add_zipped(pickle_name, members, "", &mut Budget::default(), &mut contents)?;
+    Ok(contents)
+}
+
+/// Adds a `torch.save` that lies within another file, under names that start with `name`.
+fn read_saved(
+    bytes: &Bytes,
+    name: &str,
+    budget: &mut Budget,
+    contents: &mut Contents,
+) -> Result<(), Fault> {
+    let members = zip::open(bytes)?.members;
+    add_zipped(
+        main_pickle(&members).ok_or("it is no saved tensor")?,
+        &members,
+        name,
+        budget,
+        contents,
+    )
+}
+
+fn add_zipped(
+    pickle_name: &str,
+    members: &Members,
+    name: &str,
+    budget: &mut Budget,
+    contents: &mut Contents,
+) -> Result<(), Fault> {
     let root = pickle_name.trim_end_matches("data.pkl");
     let within =
         members.iter().filter_map(|(name, member)| Some((name.strip_prefix(root)?, member)));
     let within: HashMap<_, _> = within.collect();
-    let order = within
-        .get("byteorder")
-        .map(|member| member.as_ref().map_err(Clone::clone)?.read_up_to(0, 3))
-        .transpose()?;
-    let order = if order.as_deref() == Some(b"big") { ByteOrder::Big } else { ByteOrder::Little };
-    let mut contents = Contents::default();
-    let mut budget = Budget::default();
+    let order = byte_order(within.get("byteorder").copied())?;
     let mut add = |stem: &str, name: &str, contents: &mut Contents| {
         let pickle = Pickle::read(&mut Cursor::new(&within[&*format!("{stem}.pkl")].clone()?))?;
         let storage = |(path, member): (&&str, &&Result<Bytes, Fault>)| {
             Some((path.strip_prefix(stem)?.strip_prefix('/')?.into(), (*member).clone()))
         };
         let storages = Storages { by_key: within.iter().filter_map(storage).collect(), order };
-        walk::add_contents(&pickle, &storages, name, &mut budget, contents)
+        walk::add_contents(&pickle, &storages, name, budget, contents)
     };
-    add("data", "", &mut contents)?;
+    add("data", name, contents)?;
 
     // TorchScript has further pickles, each with its storages in a folder of its name.
     // Of a trace's inputs only the shapes are saved, so their storages are empty.
@@ -70,40 +108,16 @@ pub(super) fn read_zipped(pickle_name: &str, members: &Members) -> Result<Conten
                 "it holds more than {MOST_PICKLES} further pickles, the limit"
             )));
         }
-        if let Err(why) = add(stem, stem, &mut contents) {
+        if let Err(why) = add(stem, stem, contents) {
             contents.entries.push(Entry::unreadable(stem, why.into()));
         }
     }
-    Ok(contents)
+    Ok(())
 }
 
-/// Three pickles of preamble, the object, a list of keys, and then each key's length and data.
 pub(super) fn read_legacy(bytes: &Bytes) -> Result<Contents, Fault> {
     let mut cursor = Cursor::new(bytes);
-    (0..3).try_for_each(|_| Pickle::read(&mut cursor).map(drop))?;
-    let pickle = Pickle::read(&mut cursor)?;
-    let keys = Pickle::read(&mut cursor)?;
-    let references = pickle.nodes.iter().filter_map(|node| storage_reference(&pickle, node));
-    let item_sizes: HashMap<_, _> =
-        references.filter_map(|storage| Some((storage.key, storage.dtype.ok()?.size()))).collect();
-
-    let mut by_key = HashMap::new();
-    for key in keys.node(&keys.root).map_or(&[][..], |list| &list.items) {
-        let Value::Text(key) = key else { break };
-        let data = item_sizes
-            .get(key)
-            .ok_or(Fault::Unsupported("its storage has an unknown type".into()))
-            .and_then(|size| {
-                let len = (cursor.number(8)? as usize).saturating_mul(*size);
-                let data = bytes.part(cursor.at, len)?;
-                cursor.skip(len).map(|_| data)
-            });
-        // Without this one's length, the rest cannot be found.
-        if by_key.entry(key.clone()).or_insert(data).is_err() {
-            break;
-        }
-    }
-    let storages = Storages { by_key, order: ByteOrder::Little };
+    let (pickle, storages) = legacy::read(&mut cursor)?;
     let mut contents = Contents::default();
     walk::add_contents(&pickle, &storages, "", &mut Budget::default(), &mut contents)?;
     if is_legacy(&bytes.read_up_to(cursor.at, 64)?) {

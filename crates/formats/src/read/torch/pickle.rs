@@ -70,6 +70,14 @@ impl Pickle {
     pub fn node(&self, value: &Value) -> Option<&Node> {
         if let Value::Node(place) = value { self.nodes.get(*place) } else { None }
     }
+
+    /// An attribute of an object. One with slots has its attributes second in a pair.
+    pub fn field(&self, object: &Value, name: &str) -> Option<&Value> {
+        let state = self.node(self.node(object)?.state.as_ref()?)?;
+        let of_slots = state.items.iter().filter_map(|part| self.node(part));
+        let mut pairs = [state].into_iter().chain(of_slots).flat_map(|node| &node.pairs);
+        pairs.find(|(key, _)| matches!(key, Value::Text(key) if **key == *name)).map(|pair| &pair.1)
+    }
 }
 
 #[derive(Default)]
@@ -195,7 +203,13 @@ impl Machine {
             }
             b'b' => {
                 let state = self.pop()?;
-                self.top()?.state = Some(state);
+                let object = self.top()?;
+                object.state = Some(state);
+                // Its raw values follow in the middle of the pickle.
+                if object.class_parts().is_some_and(|(_, name)| name == "NumpyArrayWrapper") {
+                    let why = "this is a joblib file, which is not read; save its arrays with pickle or NumPy";
+                    return Err(Fault::Foreign(why.into()));
+                }
             }
             _ => {
                 let nodes = self.nodes.len();
@@ -281,6 +295,10 @@ impl Machine {
                 Some((callable, items)) => self.call(callable, items.to_vec()),
                 None => return Err(damaged()),
             },
+            0x97 => {
+                let why = "its pickle has its arrays out of band, so they are not in this file";
+                return Err(Fault::Unsupported(why.into()));
+            }
             _ => {
                 return Err(Fault::Damaged(format!(
                     "its pickle has the unknown operation {operation:#04x}"

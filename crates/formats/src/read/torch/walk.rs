@@ -4,7 +4,8 @@ use tensor_tui_core::DType;
 
 use super::arrays::{holds_objects, rebuild_scalar};
 use super::pickle::{Node, Pickle, Value, counts};
-use super::rebuild::{Storages, rebuild};
+use super::rebuild::rebuild;
+use super::storages::Storages;
 use crate::read::budget::{Budget, require_short};
 use crate::read::fault::Fault;
 use crate::read::{Contents, Entry, Unreadable};

@@ -1,27 +1,52 @@
-//! A compressed member, inflated as it is read.
+//! A compressed member, as chunks of the stream that it inflates to.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use miniz_oxide::inflate::stream::{InflateState, inflate};
 use miniz_oxide::{DataFormat, MZFlush};
-use tensor_tui_core::{Result, Storage};
+use tensor_tui_core::internal::chunks::{Bounds, Chunks, chunked_storage};
+use tensor_tui_core::{Layout, Result, Storage};
 
 use crate::read::bytes::Bytes;
 use crate::read::fault::Fault;
 
+/// The first is inflated to read an array's header, so a larger one would slow the listing.
+const CHUNK_BYTES: usize = 64 << 10;
 /// Each takes about 43 KiB.
 const MOST_CHECKPOINTS: usize = 256;
 const CLOSEST_CHECKPOINTS: usize = 4 << 20;
-const STEP: usize = 64 << 10;
+/// One for each thread that may be reading its own part.
+const MOST_LATEST: usize = 16;
+const READ_AT_ONCE: usize = 64 << 10;
 
-pub(super) struct Inflated {
+pub(super) fn inflated(stored: Bytes, len: usize, checksum: u32) -> Result<Bytes, Fault> {
+    let stream = Stream { stored, len, checksum, resumable: Mutex::default() };
+    let layout = Layout::row_major(&[len], 1)?;
+    Ok(Bytes::all(chunked_storage(layout, Some(&[CHUNK_BYTES]), Box::new(stream))?))
+}
+
+struct Stream {
     stored: Bytes,
     len: usize,
     checksum: u32,
-    /// Places to resume from, in ascending order. Holding it keeps two threads from both
-    /// inflating the same stretch.
-    checkpoints: Mutex<Vec<Inflater>>,
+    resumable: Mutex<Resumable>,
+}
+
+/// The places from which inflating can go on. Each is at the start of a chunk.
+#[derive(Default)]
+struct Resumable {
+    /// In ascending order.
+    checkpoints: Vec<Inflater>,
+    /// Where the last chunks that were decoded end, from the oldest.
+    latest: Vec<Inflater>,
+}
+
+impl Resumable {
+    fn nearest(&self, byte: usize) -> Option<&Inflater> {
+        let earlier = self.checkpoints.iter().chain(&self.latest).filter(|at| at.produced <= byte);
+        earlier.max_by_key(|at| at.produced)
+    }
 }
 
 #[derive(Clone)]
@@ -32,62 +57,69 @@ struct Inflater {
     checksum: crc32fast::Hasher,
 }
 
-impl Inflated {
-    pub fn new(stored: Bytes, len: usize, checksum: u32) -> Self {
-        Self { stored, len, checksum, checkpoints: Mutex::default() }
+impl Inflater {
+    fn at_start() -> Self {
+        let state = InflateState::new_boxed(DataFormat::Raw);
+        Self { state, consumed: 0, produced: 0, checksum: crc32fast::Hasher::new() }
     }
 
-    fn read(&self, range: Range<usize>) -> Result<Vec<u8>, Fault> {
-        let spacing = (self.len / MOST_CHECKPOINTS).max(CLOSEST_CHECKPOINTS);
-        let mut checkpoints = self.checkpoints.lock().unwrap_or_else(PoisonError::into_inner);
-        let nearest = checkpoints.iter().rev().find(|point| point.produced <= range.start).cloned();
-        let mut inflater = nearest.unwrap_or_else(|| Inflater {
-            state: InflateState::new_boxed(DataFormat::Raw),
-            consumed: 0,
-            produced: 0,
-            checksum: crc32fast::Hasher::new(),
-        });
-        let mut wanted = Vec::with_capacity(range.len());
-        let mut step = vec![0; STEP.min(range.end)];
-        while inflater.produced < range.end {
-            if inflater.produced >= checkpoints.last().map_or(0, |last| last.produced) + spacing {
-                checkpoints.push(inflater.clone());
-            }
-            let room = step.len().min(range.end - inflater.produced);
-            let input = self.stored.read_up_to(inflater.consumed, room + 512)?;
-            let done = inflate(&mut inflater.state, &input, &mut step[..room], MZFlush::None);
+    fn next_chunk(&mut self, stream: &Stream) -> Result<Vec<u8>, Fault> {
+        let mut chunk = vec![0; CHUNK_BYTES.min(stream.len - self.produced)];
+        let mut filled = 0;
+        while filled < chunk.len() {
+            let input = stream.stored.read_up_to(self.consumed, READ_AT_ONCE)?;
+            let done = inflate(&mut self.state, &input, &mut chunk[filled..], MZFlush::None);
             if done.status.is_err() || done.bytes_consumed + done.bytes_written == 0 {
                 return Err("its compressed data is damaged".into());
             }
-            let output = &step[..done.bytes_written];
-            wanted.extend(
-                output.get(range.start.saturating_sub(inflater.produced)..).unwrap_or_default(),
-            );
-            inflater.checksum.update(output);
-            inflater.consumed += done.bytes_consumed;
-            inflater.produced += done.bytes_written;
+            self.consumed += done.bytes_consumed;
+            filled += done.bytes_written;
         }
-        if range.end == self.len && inflater.checksum.finalize() != self.checksum {
+        self.checksum.update(&chunk);
+        self.produced += chunk.len();
+        if self.produced == stream.len && self.checksum.clone().finalize() != stream.checksum {
             return Err("its checksum is wrong, so its data is damaged".into());
         }
-        Ok(wanted)
+        Ok(chunk)
     }
 }
 
-impl Storage for Inflated {
-    fn size(&self) -> usize {
-        self.len
+impl Stream {
+    fn resumable(&self) -> MutexGuard<'_, Resumable> {
+        self.resumable.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Chunks for Stream {
+    fn decode(&self, bounds: &Bounds) -> Result<Vec<u8>> {
+        let spacing = (self.len / MOST_CHECKPOINTS).max(CLOSEST_CHECKPOINTS);
+        let nearest = self.resumable().nearest(bounds[0].start).cloned();
+        let mut inflater = nearest.unwrap_or_else(Inflater::at_start);
+        loop {
+            let chunk = inflater.next_chunk(self)?;
+            let mut resumable = self.resumable();
+            if inflater.produced
+                >= resumable.checkpoints.last().map_or(0, |at| at.produced) + spacing
+            {
+                resumable.checkpoints.push(inflater.clone());
+            }
+            if inflater.produced >= bounds[0].end {
+                resumable.latest.retain(|at| at.produced != bounds[0].start);
+                if resumable.latest.len() == MOST_LATEST {
+                    resumable.latest.remove(0);
+                }
+                // An archive may have very many members, and most are never read past their header.
+                if bounds[0].start > 0 && inflater.produced < self.len {
+                    resumable.latest.push(inflater);
+                }
+                return Ok(chunk);
+            }
+        }
     }
 
-    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let bytes = if range.is_empty() { Vec::new() } else { self.read(range)? };
-        visit(&bytes);
-        Ok(())
-    }
-
-    /// Each loan starts again from a checkpoint.
-    fn preferred_loan(&self) -> usize {
-        8 << 20
+    fn chunks_before(&self, number: usize) -> Range<usize> {
+        self.resumable().nearest(number * CHUNK_BYTES).map_or(0, |at| at.produced / CHUNK_BYTES)
+            ..number
     }
 
     fn confirm(&self) -> Result<()> {

@@ -3,14 +3,13 @@
 mod inflate;
 
 use std::io;
-use std::sync::Arc;
 
 use rawzip::{CompressionMethod, ReaderAt, ZipLocator};
 
 use super::budget::{Budget, require_short};
 use super::bytes::Bytes;
 use crate::read::fault::Fault;
-use inflate::Inflated;
+use inflate::inflated;
 
 const MAX_MEMBERS: u64 = 400_000;
 /// Deflate cannot do better.
@@ -77,9 +76,7 @@ pub(super) fn open(bytes: &Bytes) -> Result<Archive, Fault> {
                     CompressionMethod::DEFLATE if len / MAX_INFLATION > stored.len() => {
                         Err("it claims an impossible size".into())
                     }
-                    CompressionMethod::DEFLATE => {
-                        Ok(Bytes::all(Arc::new(Inflated::new(stored, len, record.crc32()))))
-                    }
+                    CompressionMethod::DEFLATE => inflated(stored, len, record.crc32()),
                     other => Err(Fault::Unsupported(format!(
                         "it is compressed by {other:?}, which is not read"
                     ))),

@@ -40,6 +40,8 @@ pub fn draw(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
     {
         parts.push(Span::raw(printable(tensor.device())));
     }
+    let fill_value = entry.unused_fill_value();
+    parts.extend(fill_value.map(|value| faint(format!("fill value: try :missing {value}"))));
     parts.extend(entry.note().map(|note| faint(printable(note))));
     let left = groups_that_fit(parts.into_iter().map(|part| vec![part]), GAP, room);
     two_ends(screen, area, left, Line::styled(position, cx.theme.faint()));
