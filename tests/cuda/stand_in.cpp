@@ -171,3 +171,12 @@ API cuLaunchKernel(void* function, unsigned blocks, unsigned, unsigned, unsigned
     }
     return OK;
 }
+
+// candle makes a handle of cuBLAS and one of cuRAND with each device. This library passes for those too.
+API cublasCreate_v2(void** handle) { return *handle = &device_context, OK; }
+API cublasSetStream_v2(void*, void*) { return OK; }
+API cublasDestroy_v2(void*) { return OK; }
+API curandCreateGenerator(void** generator, int) { return *generator = &device_context, OK; }
+API curandSetPseudoRandomGeneratorSeed(void*, u64) { return OK; }
+API curandSetStream(void*, void*) { return OK; }
+API curandDestroyGenerator(void*) { return OK; }

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -118,6 +119,47 @@ def test_pointers_arrays_and_vectors_of_c_and_cpp(debugger, scene):
     explore(terminal, debugger, [*cases, ("opaque --dtype BF16 --shape 2", "opaque[1] = 1.0")])
 
 
+@pytest.fixture(scope="session")
+def holders(tmp_path_factory):
+    if not all(Path("/usr/include", name).exists() for name in ("eigen3", "dlpack")):
+        pytest.skip("needs the headers of Eigen and DLPack")
+    program = tmp_path_factory.mktemp("holders") / "holders"
+    flags = ["-g", "-std=c++20", "-I/usr/include/eigen3", "-o", program]
+    subprocess.run(["c++", *flags, ROOT / "tests/debuggee/holders.cpp"], check=True)
+    return str(program)
+
+
+def test_the_types_of_cpp_libraries(debugger, holders, scene):
+    cases = {
+        "span, fixed": [[0, 1, 2, 3, 4], [2, 3]],
+        "owned freed --shape N": [[7, 8], [0, 0]],
+        "map, matrix, alias": [np.arange(12).reshape(3, 4).T] * 3,
+        "small; corner; spaced": [[[0, 4, 8], [1, 5, 9]], [[6, 10], [7, 11]], [[0], [3], [6], [9]]],
+        "packed, turned": [[[1, 2, 3], [4, 5, 6]], [[0, 4, 8], [1, 5, 9]]],
+        "C.data+1 --shape (M-1, columns) --strides C.ld,1": [[[1, 2], [5, 6]]],
+    }
+    terminal = scene.terminal(command(debugger, holders, [], batch=False), TERM="dumb")
+    terminal.shows("pause_here();")
+    for number, (typed, arrays) in enumerate(cases.items()):
+        terminal.press(f"tensor {typed}\n")
+        names = typed.partition(" --")[0].replace(",", " ").replace(";", " ").split()
+        terminal.shows(f"{names[0]}>")
+        for name, array in zip(names, arrays, strict=True):
+            tag = f"{number}{name}"
+            terminal.press(f"t {name}\nd {tag}\n").shows(f"{tag}_1.npy")
+            assert np.array_equal(np.load(scene.folder / f"{tag}_1.npy"), array), name
+        terminal.press("b\n")
+
+
+def test_a_strided_matrix_against_raw_binary_and_a_slice(debugger, holders, scene):
+    np.float32([[0, 1], [4, 5], [8, 99]]).tofile(scene.folder / "ref.bin")
+    terminal = scene.terminal(command(debugger, holders, [], batch=False)).shows("pause_here();")
+    terminal.press("tensor C.data --shape M,N --strides C.ld,1 --against ref.bin\n")
+    terminal.shows("C.data[2, 1] = 9.0").shows("against ref.bin").press("q")
+    terminal.shows(f"({debugger})").press("tensor matrix --slice N:,-1\n")
+    assert "against" not in terminal.shows("= 10.0").text()
+
+
 @pytest.mark.parametrize(
     ("typed", "optimisation", "message"),
     [
@@ -128,6 +170,13 @@ def test_pointers_arrays_and_vectors_of_c_and_cpp(debugger, scene):
         ("rows --dtype float32", "-O0", "name one of its items"),
         ("unknown", "-O0", "the layout of Unknown is not known"),
         ("(float*)8 --shape 2", "-O0", "0x8"),
+        ("pointer --shap 2", "-O0", "--shap is no flag; did you mean --shape?"),
+        ("pointer --shape 2,rowz", "-O0", "--shape 2,rowz: "),
+        ("pointer --shape grid[0][0]", "-O0", "is no integer"),
+        ("pointer --shape 2,3 --strides 1", "-O0", "--strides [1] needs one number for each"),
+        ("vector --shape 2 --strides 3", "-O0", "--strides [3] reaches outside its 3 values"),
+        ("grid --slice 2,:", "-O0", "--slice 2,:: 2 is outside an axis of 2"),
+        ("grid --against absent.npy", "-O0", "--against absent.npy: "),
         ("pointer --shape 2", "-O1", "optimised out"),
     ],
 )

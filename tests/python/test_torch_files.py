@@ -71,7 +71,8 @@ def test_a_distributed_checkpoint_is_put_together(tmp_path):
     script = """
         import sys, torch, torch.distributed as dist, torch.distributed.checkpoint as dcp
         from torch.distributed.tensor import Shard, distribute_tensor, init_device_mesh
-        dist.init_process_group("gloo", f"file://{sys.argv[2]}", rank=int(sys.argv[1]), world_size=2)
+        rank, meeting = int(sys.argv[1]), f"file://{sys.argv[2]}"
+        dist.init_process_group("gloo", meeting, rank=rank, world_size=2)
         mesh, whole = init_device_mesh("cpu", (2,)), torch.arange(35.0).reshape(5, 7)
         cut = lambda tensor, axis: distribute_tensor(tensor, mesh, [Shard(axis)])
         model = {"rows": cut(whole, 0), "columns": cut(whole, 1), "short": cut(whole[:1], 0)}
@@ -84,7 +85,9 @@ def test_a_distributed_checkpoint_is_put_together(tmp_path):
     model = {"model.rows": whole, "model.columns": whole, "model.short": whole[:1]}
     assert_holds(path, {**model, "loss": whole[0, 3]})
     assert (info(path)["metadata"], info(path)["passed_over"]) == ({"step": "7"}, [])
-    assert (values(path / "__1_0.distcp", "model.columns", "--slice", "1:, 3:5") == whole[1:, 3:5]).all()
+    assert (
+        values(path / "__1_0.distcp", "model.columns", "--slice", "1:, 3:5") == whole[1:, 3:5]
+    ).all()
     (path / "__1_0.distcp").unlink()
     assert "__1_0.distcp: no such file" in failure(path, "model.rows")
 

@@ -64,11 +64,7 @@ pub unsafe fn from_raw(
     shape: &[usize],
     strides: &[isize],
 ) -> Result<Tensor<'static>> {
-    let backwards = shape.iter().zip(strides).filter(|(_, stride)| **stride < 0);
-    let offset = backwards.fold(0_usize, |sum, (len, stride)| {
-        sum.saturating_add(len.saturating_sub(1).saturating_mul(stride.unsigned_abs()))
-    });
-    let layout = layout(dtype, shape, strides, offset)?;
+    let layout = Layout::around_first(shape, strides, dtype.size())?;
     // SAFETY: the range is the layout's span, for which the caller vouches.
     let memory = unsafe {
         Memory::at(stream, pointer.wrapping_sub(layout.offset() as u64), layout.span().end)

@@ -42,7 +42,12 @@ impl Closeness {
         }
     }
 
-    fn failure<'a>(&self, got: &Tensor<'a>, want: &Tensor<'a>) -> Result<Option<String>> {
+    /// The lines that say how they differ, each after a line break.
+    pub(crate) fn failure<'a>(
+        &self,
+        got: &Tensor<'a>,
+        want: &Tensor<'a>,
+    ) -> Result<Option<String>> {
         let tolerance = Tolerance::from_either(self.rtol, self.atol);
         let mut lines = Vec::new();
         if got.shape() == want.shape() {
@@ -67,7 +72,7 @@ impl Closeness {
                 |command| ("to look", command),
             )
         } else {
-            ("to look", "add `dump = true`, or set TENSOR_TUI_DIR".into())
+            ("to look", "set TENSOR_TUI_DIR, and both are dumped there".into())
         });
         Ok(Some(lines.iter().map(|(label, text)| format!("\n  {label:12}  {text}")).collect()))
     }

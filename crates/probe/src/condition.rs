@@ -18,7 +18,8 @@ pub enum Test<'a> {
 }
 
 pub trait MakeMask {
-    fn mask<'a>(&'a self, tensor: &Tensor<'a>) -> Result<Tensor<'a>>;
+    /// `place` is the tensor's among those of the stop.
+    fn mask<'a>(&'a self, place: usize, tensor: &Tensor<'a>) -> Result<Tensor<'a>>;
 }
 
 impl Sealed<Check> for Check {
@@ -60,7 +61,7 @@ impl<T: Element, F: Fn(T) -> bool + Sync> Sealed<fn(T)> for F {
 }
 
 impl<T: Element, F: Fn(T) -> bool + Sync> MakeMask for Closure<'_, F, T> {
-    fn mask<'a>(&'a self, tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
+    fn mask<'a>(&'a self, _: usize, tensor: &Tensor<'a>) -> Result<Tensor<'a>> {
         tensor.mask(self.0)
     }
 }
@@ -76,7 +77,9 @@ pub fn first_hit(test: &Test<'_>, tensors: &[Named<'_>]) -> Result<Option<Hit>> 
             Test::Check(check) => (Some(check.clone()), inspector.check(check.clone())),
             Test::Closure(closure) => (
                 None,
-                inspector.tensor().and_then(|tensor| closure.mask(&tensor)?.check(Check::Positive)),
+                inspector
+                    .tensor()
+                    .and_then(|tensor| closure.mask(place, &tensor)?.check(Check::Positive)),
             ),
         };
         match hits.and_then(|hits| Ok((hits.count(), hits.first(1)?.pop()))) {

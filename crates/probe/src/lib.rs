@@ -15,8 +15,8 @@
 //! A stop shows the installed `tensor-tui` on the program's own terminal, or waits for
 //! `tensor-tui attach`. The `tensor-tui` crate has the same macros with the explorer linked in.
 //!
-//! The features `ndarray` (a default) and `candle` implement [`Inspect`] for those crates' tensors,
-//! and `cuda` for cudarc's slices and views.
+//! The features `ndarray` (a default), `candle`, `burn`, `nalgebra` and `faer` implement [`Inspect`]
+//! for those crates' tensors, and `cuda` for cudarc's slices and views.
 
 #![cfg_attr(not(unix), allow(dead_code, reason = "only a viewer uses it"))]
 
@@ -25,11 +25,15 @@ mod assertion;
 mod at_exit;
 mod condition;
 mod dump;
+#[cfg(all(unix, feature = "helper"))]
+#[doc(hidden)]
+pub mod helper;
 mod inspect;
 mod macros;
 mod monitor;
 mod pause;
 mod per_process;
+mod program;
 #[doc(hidden)]
 pub mod protocol;
 #[cfg_attr(not(unix), path = "session/without_unix.rs")]

@@ -69,7 +69,7 @@ impl Files {
             let index = open(path.join(INDEX))?;
             // A file system with no locks is used as if it were free.
             if let Err(TryLockError::WouldBlock) = index.try_lock() {
-                path.push(format!("pid-{}", std::process::id()));
+                path.push(format!("pid-{}", crate::program::id()));
                 continue;
             }
             let records = open(path.join(RECORDS))?;

@@ -19,7 +19,7 @@ pub struct Pause<'a> {
 
 /// One of the tensors that the macro was given.
 pub struct Given<'a> {
-    pub name: &'static str,
+    pub name: &'a str,
     pub tensor: Result<Tensor<'a>>,
     /// Where the closure that caused the stop holds.
     pub mask: Option<Tensor<'a>>,
@@ -38,15 +38,16 @@ impl<'a> Pause<'a> {
             }
             _ => None,
         };
-        let given = |(name, inspector): &'a Named<'a>| {
+        let given = |(place, (name, inspector)): (usize, &'a Named<'a>)| {
             let tensor = inspector.tensor();
-            let mask =
-                closure.zip(tensor.as_ref().ok()).and_then(|(closure, t)| closure.mask(t).ok());
+            let mask = closure
+                .zip(tensor.as_ref().ok())
+                .and_then(|(closure, t)| closure.mask(place, t).ok());
             Given { name: name.trim_start_matches('&').trim_start(), tensor, mask }
         };
         Self {
             visit,
-            tensors: tensors.iter().map(given).collect(),
+            tensors: tensors.iter().enumerate().map(given).collect(),
             hit,
             against: None,
             divergence: None,
@@ -73,7 +74,7 @@ impl<'a> Pause<'a> {
 
     /// One line: where the stop is, what it holds, and its first hit or its divergence.
     pub fn summary(&self) -> String {
-        let Visit { site, tag, number } = self.visit;
+        let Visit { site, tag, number, .. } = self.visit;
         let tensors = self.tensors.iter().map(|given| match &given.tensor {
             Ok(tensor) => format!("{} {} {:?}", given.name, tensor.dtype(), tensor.shape()),
             Err(error) => format!("{} ({error})", given.name),

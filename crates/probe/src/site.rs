@@ -1,5 +1,8 @@
 //! Where a stop is in the program, and which pass through it this is.
 
+use std::fs::File;
+use std::sync::Arc;
+
 use crate::Inspector;
 
 /// An explorer that is linked into the program. It does its duty through this connection.
@@ -31,7 +34,17 @@ pub struct Visit {
     pub(crate) site: Site,
     pub(crate) tag: String,
     pub(crate) number: u64,
+    /// Where the site is in another process.
+    pub(crate) caller: Option<Arc<dyn Caller>>,
+}
+
+/// A thread of a C program, which waits while its helper makes the visit for it.
+pub(crate) trait Caller: Send + Sync {
+    fn thread_name(&self) -> String;
+
+    /// Sends what the program writes to its terminal into this file, or with `None` ends that.
+    fn hold_output(&self, file: Option<&File>);
 }
 
 /// A tensor that a macro was given, under the text of its expression.
-pub type Named<'a> = (&'static str, Inspector<'a>);
+pub type Named<'a> = (&'a str, Inspector<'a>);

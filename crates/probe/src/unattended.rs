@@ -35,7 +35,7 @@ pub struct Sparing {
 }
 
 impl Sparing {
-    const fn new(last_words: &'static str) -> Self {
+    pub const fn new(last_words: &'static str) -> Self {
         Self { said: AtomicUsize::new(0), last_words }
     }
 

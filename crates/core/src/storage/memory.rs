@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Storage, outside};
-use crate::{Element, Layout, Result};
+use crate::{ByteOrder, Element, Layout, Result, Tensor};
 
 /// Elements in this process's memory, which may have gaps that someone else holds mutably.
 ///
@@ -37,21 +37,6 @@ impl<'a> HostMemory<'a> {
         let start = owner.as_ptr().cast();
         let size = size_of_val(owner.as_slice());
         Self { start, size, _owner: Some(owner), _borrow: PhantomData }
-    }
-
-    /// The memory of an ndarray view, and the only layout that it may be used with.
-    #[cfg(feature = "ndarray")]
-    pub fn of_array<T: Element, D: ndarray::Dimension>(
-        view: &ndarray::ArrayView<'a, T, D>,
-    ) -> Result<(Self, Layout)> {
-        let size = size_of::<T>();
-        let strides: Vec<_> =
-            view.strides().iter().map(|s| s.wrapping_mul(size as isize)).collect();
-        let backwards = view.shape().iter().zip(&strides).filter(|(_, stride)| **stride < 0);
-        let offset = backwards.map(|(len, s)| len.saturating_sub(1) * s.unsigned_abs()).sum();
-        let layout = Layout::new(view.shape(), &strides, offset, size)?;
-        let start = view.as_ptr().cast::<u8>().wrapping_sub(layout.offset());
-        Ok((Self { start, size: layout.span().end, _owner: None, _borrow: PhantomData }, layout))
     }
 
     #[inline(always)]
@@ -87,4 +72,25 @@ impl Storage for HostMemory<'_> {
         layout.copy_to(&target, out, |offset, len| self.element_bytes(offset, len));
         Ok(())
     }
+}
+
+impl<'a> Tensor<'a> {
+    /// Borrows the elements of another library's view. The strides count elements.
+    ///
+    /// # Safety
+    ///
+    /// Every index of the shape must lead from `first` to an element that may be read for `'a`,
+    /// and that nothing changes meanwhile. The gaps between them are never touched.
+    pub unsafe fn from_raw_parts<T: Element>(first: *const T, shape: &[usize], strides: &[isize]) -> Result<Self> {
+        let layout = Layout::around_first(shape, strides, size_of::<T>())?;
+        let start = first.cast::<u8>().wrapping_sub(layout.offset());
+        let memory = HostMemory { start, size: layout.span().end, _owner: None, _borrow: PhantomData };
+        Self::new(Arc::new(memory), T::DTYPE, ByteOrder::NATIVE, layout)
+    }
+}
+
+#[cfg(feature = "ndarray")]
+pub(crate) fn borrow_array<'a, T: Element, D: ndarray::Dimension>(view: ndarray::ArrayView<'a, T, D>) -> Result<Tensor<'a>> {
+    // SAFETY: a view is a shared borrow of just these elements.
+    unsafe { Tensor::from_raw_parts(view.as_ptr(), view.shape(), view.strides()) }
 }

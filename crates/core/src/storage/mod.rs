@@ -16,6 +16,8 @@ pub use chunked::{Chunks, chunked_storage, paste};
 pub(crate) use derived::{Computed, Packed};
 pub use hints::{Finiteness, Hints};
 pub(crate) use memory::HostMemory;
+#[cfg(feature = "ndarray")]
+pub(crate) use memory::borrow_array;
 
 use crate::{Error, Layout, Result};
 

@@ -1,10 +1,8 @@
-use std::sync::Arc;
-
 use ndarray::{ArrayD, ArrayView, Dimension};
 
 use super::Tensor;
-use crate::storage::HostMemory;
-use crate::{ByteOrder, Element, Error, Result};
+use crate::storage::borrow_array;
+use crate::{Element, Error, Result};
 
 impl<'a> Tensor<'a> {
     /// Borrows an ndarray view of any layout. Only the view's own elements are ever read.
@@ -19,8 +17,7 @@ impl<'a> Tensor<'a> {
     /// # Ok::<(), tensor_tui_core::Error>(())
     /// ```
     pub fn from_array<T: Element, D: Dimension>(view: ArrayView<'a, T, D>) -> Result<Self> {
-        let (memory, layout) = HostMemory::of_array(&view)?;
-        Self::new(Arc::new(memory), T::DTYPE, ByteOrder::NATIVE, layout)
+        borrow_array(view)
     }
 
     /// Copies every element into an array.

@@ -22,6 +22,9 @@ pub struct Options {
     pub offset: Option<usize>,
     /// Overrides the order that the files would give.
     pub sorting: Option<Sorting>,
+    /// Lists a named file of no known format as bytes, for a caller that knows what they are.
+    #[doc(hidden)]
+    pub takes_bare_bytes: bool,
 }
 
 /// An order to impose.

@@ -30,6 +30,8 @@ pub struct Entry {
     fill_value: Option<Box<str>>,
     /// Whether a namesake keeps the plain name, whichever comes first.
     gives_way: bool,
+    /// Whether it is a whole file that states neither a dtype nor a shape.
+    is_bare: bool,
 }
 
 /// An entry's part in a float8 weight that has its scale in another entry.
@@ -98,6 +100,31 @@ impl Entry {
         Self::missing(name.into(), "unknown".into(), Vec::new(), why)
     }
 
+    pub(super) fn bare_bytes(bytes: Tensor<'static>) -> Self {
+        Self { is_bare: true, ..Self::new("", bytes) }
+    }
+
+    /// For a file of raw binary, its values with the dtype and the shape of another tensor.
+    #[doc(hidden)]
+    pub fn shaped_like(&self, other: &Tensor<'_>) -> Option<Self> {
+        let bytes = self.bytes_as_tensor().ok().filter(|_| self.is_bare)?;
+        let (dtype, shape) = (other.dtype(), other.shape());
+        let content = match bytes.reinterpret(dtype).and_then(|values| values.reshape(shape)) {
+            Ok(tensor) => Content::Present(tensor),
+            Err(_) => {
+                let (given, needed) = (bytes.len(), other.size_in_bytes());
+                let why =
+                    format!("its {given} raw bytes are not the {needed} of {dtype} {shape:?}");
+                Content::Missing {
+                    dtype: dtype.to_string(),
+                    shape: shape.into(),
+                    why: Unreadable::Damaged(why),
+                }
+            }
+        };
+        Some(Self { content, is_bare: false, ..self.clone() })
+    }
+
     pub(crate) fn missing(name: String, dtype: String, shape: Vec<usize>, why: Unreadable) -> Self {
         Self::holding(name, Content::Missing { dtype, shape, why })
     }
@@ -111,6 +138,7 @@ impl Entry {
             axes: None,
             fill_value: None,
             gives_way: false,
+            is_bare: false,
             note: None,
             stored: None,
             stamp: None,

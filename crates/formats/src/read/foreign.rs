@@ -85,9 +85,12 @@ pub(super) fn never_raw(start: &[u8]) -> Option<&'static str> {
 /// Whether it is text, and no known kind of text that holds no table.
 pub(super) fn may_be_table(path: &Path, start: &[u8]) -> bool {
     let is_json_object = |text: &str| text.trim_start().starts_with('{');
-    never_raw(start).is_none()
-        && format_of(&lower_case_name(path), start).is_none()
-        && as_text(start).is_some_and(|text| !is_json_object(&text))
+    is_unknown(path, start) && as_text(start).is_some_and(|text| !is_json_object(&text))
+}
+
+/// Whether nothing says what it is.
+pub(super) fn is_unknown(path: &Path, start: &[u8]) -> bool {
+    never_raw(start).is_none() && format_of(&lower_case_name(path), start).is_none()
 }
 
 /// For a file that no reader takes. `start` is its first bytes.

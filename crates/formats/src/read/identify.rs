@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tensor_tui_core::{ByteOrder, Layout};
+use tensor_tui_core::{ByteOrder, DType, Layout};
 
 use super::budget::Budget;
 use super::bytes::Bytes;
@@ -61,7 +61,15 @@ pub(super) fn read_file(path: &Path, options: &Options, text: Text) -> Result<Co
     } else if options.dtype.is_some() && may_be_raw(path, &start) {
         raw(&bytes, options)?
     } else {
-        read_by_weak_signs(&bytes, path, &start, text)?.giving_way()
+        match read_by_weak_signs(&bytes, path, &start, text) {
+            Err(Fault::Foreign(_))
+                if options.takes_bare_bytes && foreign::is_unknown(path, &start) =>
+            {
+                let entry = Entry::bare_bytes(bytes.whole_tensor(DType::Void(1), &[bytes.len()])?);
+                Contents { entries: vec![entry], ..Contents::default() }
+            }
+            read => read?.giving_way(),
+        }
     };
     for entry in &mut contents.entries {
         entry.set_file(path);

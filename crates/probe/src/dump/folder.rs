@@ -45,7 +45,7 @@ impl Folder {
             return Ok(folder);
         }
         drop(folder);
-        Self::claim(&path.join(format!("pid-{}", std::process::id())))
+        Self::claim(&path.join(format!("pid-{}", crate::program::id())))
     }
 
     fn join_or_start(&mut self) -> io::Result<bool> {

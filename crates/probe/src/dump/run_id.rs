@@ -1,9 +1,11 @@
 //! Telling the processes of one run from those of another. A program and its descendants are one run.
 
+use std::fs;
 use std::time::SystemTime;
-use std::{fs, process};
 
 use once_cell::race::OnceBox;
+
+use crate::program;
 
 /// Far more than any chain of launchers.
 const MOST_ANCESTORS: usize = 64;
@@ -17,7 +19,7 @@ pub fn own() -> &'static str {
         let made_up = || {
             format!(
                 "{}-{}",
-                process::id(),
+                program::id(),
                 SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()
             )
         };
@@ -34,7 +36,7 @@ pub fn is_ours(id: &str) -> bool {
 fn first_of_forks() -> Option<String> {
     // The kernel gives each new program other random addresses here, and a fork the same.
     let image = |pid: u32| fs::read(format!("/proc/{pid}/auxv")).ok();
-    let own = image(process::id());
+    let own = image(program::id());
     let forks = lineage().take_while(|ancestor| own.is_some() && image(ancestor.pid) == own);
     forks.last().map(|first| first.id)
 }
@@ -57,6 +59,6 @@ fn lineage() -> impl Iterator<Item = Process> {
         let started = fields.get(19)?;
         Some(Process { pid, parent, id: format!("{pid}-{started}-{}", boot.get(..8)?) })
     };
-    std::iter::successors(describe(process::id()), move |child| describe(child.parent))
+    std::iter::successors(describe(program::id()), move |child| describe(child.parent))
         .take(MOST_ANCESTORS)
 }

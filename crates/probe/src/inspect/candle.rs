@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::cast_slice;
-use candle_core::CpuStorage;
+use candle_core::{CpuStorage, DeviceLocation};
 use tensor_tui_core::ByteOrder;
 
 use crate::{DType, Error, Inspect, Layout, Result, Storage, Tensor};
@@ -23,7 +23,12 @@ impl Inspect for candle_core::Tensor {
         let strides: Vec<_> =
             layout.stride().iter().map(|stride| (stride * size) as isize).collect();
         let layout = Layout::new(layout.dims(), &strides, layout.start_offset() * size, size)?;
-        let storage = Buffer { size: layout.span().end, tensor: on_cpu };
+        let device = match self.device().location() {
+            DeviceLocation::Cpu => "cpu".into(),
+            DeviceLocation::Cuda { gpu_id } => format!("cuda:{gpu_id}"),
+            DeviceLocation::Metal { gpu_id } => format!("metal:{gpu_id}"),
+        };
+        let storage = Buffer { size: layout.span().end, tensor: on_cpu, device };
         Tensor::new(Arc::new(storage), dtype, ByteOrder::NATIVE, layout)
     }
 }
@@ -36,11 +41,17 @@ fn dtype_of(dtype: candle_core::DType) -> Result<DType> {
 struct Buffer {
     tensor: candle_core::Tensor,
     size: usize,
+    /// Where the program has the tensor, also if this is a copy.
+    device: String,
 }
 
 impl Storage for Buffer {
     fn size(&self) -> usize {
         self.size
+    }
+
+    fn device(&self) -> &str {
+        &self.device
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {

@@ -1,9 +1,15 @@
+#[cfg(feature = "burn")]
+mod burn;
 #[cfg(feature = "candle")]
 mod candle;
 #[cfg(all(feature = "candle", feature = "cuda"))]
 mod candle_cuda;
 #[cfg(feature = "cuda")]
 mod cuda;
+#[cfg(feature = "faer")]
+mod faer;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
 
 use std::path::PathBuf;
 use std::{fmt, io};
@@ -42,7 +48,7 @@ pub trait Inspect {
 ///
 /// If there is no tensor to be had, its methods return the reason, and it prints as the reason.
 #[derive(Debug, Clone)]
-pub struct Inspector<'a>(Result<Tensor<'a>>);
+pub struct Inspector<'a>(pub(crate) Result<Tensor<'a>>);
 
 impl<'a> Inspector<'a> {
     /// Gives a slice or `Vec` its shape, in row-major order.
@@ -155,6 +161,15 @@ impl<T: Element> Inspect for Vec<T> {
     fn as_tensor(&self) -> Result<Tensor<'_>> {
         self.as_slice().as_tensor()
     }
+}
+
+/// Where the tensor's first element lies in memory, which shows whether it was copied.
+#[cfg(all(test, any(feature = "burn-flex", feature = "faer", feature = "nalgebra")))]
+fn address_of(tensor: &impl Inspect) -> usize {
+    let (storage, layout) = tensor_tui_core::internal::task::expose(&tensor.as_tensor().unwrap()).unwrap();
+    let mut address = 0;
+    storage.lend(0..layout.item_size(), &mut |bytes| address = bytes.as_ptr() as usize).unwrap();
+    address
 }
 
 #[cfg(feature = "ndarray")]

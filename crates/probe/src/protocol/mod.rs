@@ -98,6 +98,9 @@ pub struct Stop {
     /// For a judge: a check that the program cannot evaluate, as it was typed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
+    /// From a debugger, the part of the tensors to show first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slice: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Where programs listen, and who may talk to them.
 #![allow(unsafe_code)]
 
+use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
@@ -8,7 +9,6 @@ use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::{env, process};
 
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use rustix::process::{Pid, geteuid, test_kill_process};
@@ -100,7 +100,7 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
 /// Listens on a new socket, which is removed when the process exits.
 pub fn listen() -> io::Result<(PathBuf, UnixListener)> {
     let folder = folder()?;
-    let pid = process::id();
+    let pid = crate::program::id();
     connect_to_all(&folder)?;
     // It gets its public name only once it listens, or it could be taken for stale.
     let unnamed = folder.join(format!("{pid}.new"));
@@ -172,6 +172,8 @@ impl Write for Quiet<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::process;
+
     use super::*;
 
     #[test]

@@ -12,6 +12,7 @@ use rustix::stdio::{dup2_stderr, dup2_stdout};
 
 use super::hub;
 use crate::per_process::PerProcess;
+use crate::site::Caller;
 
 /// Whether this process is showing an explorer.
 static IS_SHOWING: PerProcess<Mutex<bool>> = PerProcess::fresh();
@@ -21,8 +22,11 @@ static ORIGINALS: [AtomicI32; 2] = [const { AtomicI32::new(-1) }; 2];
 
 /// While it lives, what other threads print to the terminal is held back, and an exit waits for
 /// the terminal to be restored.
-pub struct Borrow {
+pub struct Borrow<'a> {
     held: Option<File>,
+    /// The program whose output is held too, if this process is its helper.
+    caller: Option<&'a dyn Caller>,
+    terminal: &'a File,
     /// The standard output and standard error that were redirected.
     originals: [Option<OwnedFd>; 2],
 }
@@ -31,8 +35,8 @@ fn redirect(stream: usize, to: &dyn AsFd) -> rustix::io::Result<()> {
     if stream == 0 { dup2_stdout(to) } else { dup2_stderr(to) }
 }
 
-impl Borrow {
-    pub fn begin() -> Self {
+impl<'a> Borrow<'a> {
+    pub fn begin(caller: Option<&'a dyn Caller>, terminal: &'a File) -> Self {
         static IS_HOOKED: AtomicBool = AtomicBool::new(false);
         if !IS_HOOKED.swap(true, SeqCst) {
             // SAFETY: both functions take nothing and cannot unwind.
@@ -54,13 +58,20 @@ impl Borrow {
             let _ = redirect(stream, held);
             Some(original)
         });
-        Self { held, originals }
+        if let Some((caller, held)) = caller.zip(held.as_ref()) {
+            caller.hold_output(Some(held));
+        }
+        Self { held, caller, terminal, originals }
     }
 }
 
-impl Drop for Borrow {
+impl Drop for Borrow<'_> {
     fn drop(&mut self) {
         let mut terminal = None;
+        if let Some(caller) = self.caller {
+            caller.hold_output(None);
+            terminal = self.terminal.try_clone().ok();
+        }
         for (stream, original) in self.originals.iter_mut().enumerate() {
             if let Some(original) = original.take() {
                 let _ = redirect(stream, &original);
@@ -79,8 +90,8 @@ impl Drop for Borrow {
 /// Another thread is ending the process.
 extern "C" fn give_back_before_exit() {
     crate::switches::turn_all_off();
-    let _ =
-        crate::protocol::sockets::snapshot_path(std::process::id()).and_then(std::fs::remove_file);
+    let _ = crate::protocol::sockets::snapshot_path(crate::program::id())
+        .and_then(std::fs::remove_file);
     for _ in 0..40 {
         if !*IS_SHOWING.lock() {
             return;

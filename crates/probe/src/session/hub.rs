@@ -3,16 +3,16 @@
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
 use super::viewer::Viewer;
 use crate::pause::Pause;
 use crate::per_process::PerProcess;
 use crate::protocol::{FromProgram, Program, sockets};
-use crate::say;
 use crate::settings::settings;
 use crate::turns::waiting;
+use crate::{program, say};
 
 /// A fork has no listening thread, and must not speak to its parent's viewer.
 static HUB: PerProcess<Mutex<Hub>> = PerProcess::fresh();
@@ -79,9 +79,14 @@ pub fn admit(viewer: &Arc<Viewer>) -> Result<(), String> {
 
 pub fn describe() -> Program {
     let (tag, visit) = HUB.lock().paused_at.clone().unzip();
-    let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-    Program { pid: process::id(), name, rank: settings().rank, paused: tag.is_some(), tag, visit }
+    Program {
+        pid: program::id(),
+        name: program::name(),
+        rank: settings().rank,
+        paused: tag.is_some(),
+        tag,
+        visit,
+    }
 }
 
 impl Hub {

@@ -54,7 +54,7 @@ fn wait_for_viewer(pause: &Pause<'_>) -> Option<Resume> {
         // The folder is found unaided only if it is the default one.
         let is_default = std::env::var_os("TENSOR_TUI_SOCKET_DIR").is_none();
         // With no target, `attach` takes every rank.
-        let pid = settings().rank.map_or(std::process::id().to_string(), |_| String::new());
+        let pid = settings().rank.map_or(crate::program::id().to_string(), |_| String::new());
         let target = if is_default { pid } else { socket.display().to_string() };
         say(format!("paused at {}\nTo look, run: tensor-tui attach {target}", pause.summary()));
         hub::wait_for_viewer(settings().timeout)

@@ -89,7 +89,10 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
         visit: visit.number,
         file: visit.site.file.into(),
         line: visit.site.line,
-        thread: thread.name().map_or_else(unnamed, String::from),
+        thread: match &visit.caller {
+            Some(caller) => caller.thread_name(),
+            None => thread.name().map_or_else(unnamed, String::from),
+        },
         debugged_pid: None,
         waiting: waiting(),
         tensors: tensors.collect(),
@@ -99,6 +102,7 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
         divergence: pause.divergence.clone(),
         diagnosis: None,
         check: None,
+        slice: None,
     };
     (stop, exposed)
 }

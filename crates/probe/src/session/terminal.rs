@@ -69,7 +69,7 @@ impl OwnTerminal {
 
     /// Returns only when the explorer has given the terminal back.
     fn explore(&self, pause: &Pause<'_>) -> io::Result<Option<Resume>> {
-        let _borrow = Borrow::begin();
+        let _borrow = Borrow::begin(pause.visit.caller.as_deref(), &self.tty);
         let (ours, theirs) = UnixStream::pair()?;
         if let Some(explorer) = pause.visit.site.explorer {
             let running = thread::Builder::new()

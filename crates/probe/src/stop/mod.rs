@@ -19,14 +19,35 @@ static RULES: PerProcess<Mutex<Rules>> = PerProcess::inherited();
 impl Site {
     /// Counts the pass. `None` if it is already certain not to stop.
     pub fn visit(self, tag: &(impl AsRef<str> + ?Sized)) -> Option<Visit> {
-        let tag = Some(tag.as_ref()).filter(|tag| settings().allows(tag))?;
+        self.visit_after(0, tag.as_ref())
+    }
+
+    /// Counts as well the `untold` visits that a C program has passed by itself.
+    pub(crate) fn visit_after(self, untold: u64, tag: &str) -> Option<Visit> {
+        let tag = Some(tag).filter(|tag| settings().allows(tag))?;
         let number = {
             let mut rules = RULES.lock();
             rules.begin(settings().against.as_ref());
-            rules.count_visit(tag)?
+            rules.count_visits(tag, untold + 1)?
         };
-        session::may_stop().then(|| Visit { site: self, tag: tag.into(), number })
+        session::may_stop().then(|| Visit { site: self, tag: tag.into(), number, caller: None })
     }
+}
+
+/// Whether a conditional stop matters even if its own condition does not hit.
+#[cfg(all(unix, feature = "helper"))]
+pub fn wants_every_visit() -> bool {
+    let mut rules = RULES.lock();
+    rules.begin(settings().against.as_ref());
+    // A viewer can find a program in the mode `attached` only once it has been to a stop.
+    let is_unlisted = settings().mode == Mode::Attached && !rules.has_visits();
+    settings().mode == Mode::Monitor || is_unlisted || rules.looks_at_every_visit()
+}
+
+/// Whether no later visit to the tag can stop.
+#[cfg(all(unix, feature = "helper"))]
+pub fn is_skipped(tag: &str) -> bool {
+    !settings().allows(tag) || RULES.lock().is_skipped(tag)
 }
 
 impl Visit {
@@ -37,7 +58,11 @@ impl Visit {
 
     /// For `break_if!`.
     pub fn stop_if<M>(self, condition: &impl Condition<M>, tensors: &[Named<'_>]) {
-        match condition.test() {
+        self.stop_on(condition.test(), tensors);
+    }
+
+    pub(crate) fn stop_on(self, test: crate::Result<Test<'_>>, tensors: &[Named<'_>]) {
+        match test {
             Ok(test) => self.run(Some(&test), tensors),
             Err(error) => self.complain(&error),
         }

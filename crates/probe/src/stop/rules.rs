@@ -62,19 +62,38 @@ impl Rules {
         }
     }
 
-    /// The visit's number, counting from 1. `None` if the tag is skipped.
-    pub fn count_visit(&mut self, tag: &str) -> Option<u64> {
+    /// The last visit's number, counting from 1. `None` if the tag is skipped.
+    pub fn count_visits(&mut self, tag: &str, count: u64) -> Option<u64> {
         let tag = match self.tags.get_mut(tag) {
             Some(known) => known,
             None => self.tags.entry(tag.into()).or_default(),
         };
-        tag.visits += 1;
+        tag.visits += count;
         (!tag.skipped).then_some(tag.visits)
+    }
+
+    pub fn is_skipped(&self, tag: &str) -> bool {
+        self.tags.get(tag).is_some_and(|tag| tag.skipped)
+    }
+
+    #[cfg(all(unix, feature = "helper"))]
+    pub fn has_visits(&self) -> bool {
+        !self.tags.is_empty()
+    }
+
+    /// Whether some verdict may be more than the stop's own condition.
+    #[cfg(all(unix, feature = "helper"))]
+    pub fn looks_at_every_visit(&self) -> bool {
+        match self.goal {
+            Some(Goal::Hit(_) | Goal::Divergence(_)) => true,
+            Some(Goal::Visit { .. }) => false,
+            None => self.standing.is_some(),
+        }
     }
 
     pub fn verdict(&self, tag: &str, visit: u64, is_conditional: bool) -> Verdict {
         let stops = match &self.goal {
-            _ if self.tags.get(tag).is_some_and(|tag| tag.skipped) => false,
+            _ if self.is_skipped(tag) => false,
             Some(Goal::Hit(check)) => return Verdict::StopOnHit(check.clone()),
             Some(Goal::Visit { tag: wanted, visit: first }) if wanted == tag => visit >= *first,
             Some(Goal::Visit { .. }) => is_conditional,

@@ -64,7 +64,7 @@ def dismiss() -> None:
     judge = None
 
 
-def forget_parent() -> None:
+def forget() -> None:
     global summary
     dismiss()
     summary = None
@@ -77,4 +77,4 @@ def sum_up() -> None:
         say(summary)
 
 
-os.register_at_fork(after_in_child=forget_parent)
+os.register_at_fork(after_in_child=forget)

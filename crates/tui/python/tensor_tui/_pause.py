@@ -81,6 +81,8 @@ class Pause:
     diagnosis: Diagnosis | None = None
     #: What a judge is to look for, since it cannot be evaluated here.
     check: str | None = None
+    #: From a debugger, the part of the tensors to show first.
+    slice: str | None = None
 
     def dump(self, number: int, tag: str) -> Path:
         """Under `tag`, or with none as this visit of this stop."""

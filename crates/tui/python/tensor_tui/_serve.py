@@ -124,6 +124,8 @@ def describe(pause: Pause) -> tuple[Message, dict[int, tuple[int, Source]]]:
         stop |= {"against": pause.against, "divergence": pause.divergence}
     if pause.check:
         stop["check"] = pause.check
+    if pause.slice:
+        stop["slice"] = pause.slice
     if pause.diagnosis:
         stop["diagnosis"] = asdict(pause.diagnosis)
     return stop, buffers

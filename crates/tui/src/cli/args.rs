@@ -63,6 +63,8 @@ pub enum Command {
     Print(PrintCommand),
     /// Write a tensor or a slice as .npy or .csv, its heatmap as .png, or several as .npz
     Export(ExportCommand),
+    /// Print tensor_tui.h, with breakpoints, checks and dumps for C, C++ and CUDA
+    CHeader(HeaderCommand),
     /// Start gdb, in which `print` shows tensors and `tensor X` explores one
     #[command(disable_help_flag = true)]
     Gdb(Passed),
@@ -78,6 +80,15 @@ pub enum Command {
     },
     /// Print the man page
     Man,
+}
+
+#[derive(Args)]
+pub struct HeaderCommand {
+    /// Serve the calls of the program with this pid, through the socket on standard output
+    #[arg(long, hide = true)]
+    pub help_program: Option<u32>,
+    #[arg(long, hide = true)]
+    pub detached: bool,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 mod args;
 #[cfg(unix)]
 mod attach;
+mod c_header;
 mod check;
 mod check_onset;
 #[cfg(unix)]
@@ -111,6 +112,7 @@ fn run(cli: Cli) -> Result<Status> {
         Command::Lldb(passed) => debugger::launch(Debugger::Lldb, &passed.arguments),
         #[cfg(unix)]
         Command::DebuggerSetup => debugger::print_setup(&output),
+        Command::CHeader(command) => c_header::run(&command, &output),
         Command::Completions { shell } => manual::completions(shell, &output),
         Command::Man => manual::man_page(&output),
         Command::Print(command) => print::run(&command, &output),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use tensor_tui_formats::{Catalogue, Entry};
+use tensor_tui_formats::{Catalogue, Entry, Options};
 
 use super::args::Choice;
 use super::expression::compute;
@@ -28,9 +28,11 @@ impl Sides {
         if reference == Path::new("-") && results.iter().any(|path| path == reference) {
             bail!("only one side can be standard input");
         }
+        let mut of_reference = choice.options();
+        of_reference.takes_bare_bytes = choice.expression.is_none();
         let mut sides = Self {
-            results: open_side(results, choice)?,
-            reference: open_side(&[reference.into()], choice)?,
+            results: open_side(results, choice, choice.options())?,
+            reference: open_side(&[reference.into()], choice, of_reference)?,
             links: None,
         };
         choice.stack(&mut sides.reference.entries, reference)?;
@@ -112,7 +114,7 @@ impl Sides {
 
     /// For when the reference cannot be read.
     pub fn open_results(results: &[PathBuf], choice: &Choice) -> Result<Catalogue> {
-        let mut catalogue = open_side(results, choice)?;
+        let mut catalogue = open_side(results, choice, choice.options())?;
         let choice = choice.stack(&mut catalogue.entries, &results[0])?;
         choice.select(&mut catalogue.entries, &results[0])?;
         Ok(catalogue)
@@ -120,10 +122,10 @@ impl Sides {
 }
 
 /// `--offset` is for a side that is raw binary, and `--dtype` for tensors that are not plainly floats.
-fn open_side(paths: &[PathBuf], choice: &Choice) -> Result<Catalogue> {
-    let options = choice.options();
+fn open_side(paths: &[PathBuf], choice: &Choice, options: Options) -> Result<Catalogue> {
     let mut by_content = options.clone();
     by_content.offset = None;
+    by_content.takes_bare_bytes &= options.offset.is_none();
     by_content.dtype = options.dtype.filter(|_| options.offset.is_none());
     let is_stream = paths.iter().any(|path| path == Path::new("-"));
     let mut catalogue = match Catalogue::open(paths, if is_stream { &options } else { &by_content })

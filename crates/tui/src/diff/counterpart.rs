@@ -85,6 +85,10 @@ impl Counterpart {
             adds_one_to_result: false,
         };
         let Ok(got) = result.tensor() else { return new };
+        if let Some(entry) = reference.shaped_like(got) {
+            let notes = vec!["the reference is raw binary, read with the result's dtype and shape"];
+            return Self { entry, notes, ..new };
+        }
         // An .npy file cannot name an 8-bit float, but the result can.
         let untyped = Unreadable::Untyped(got.dtype().size());
         if got.dtype().is_float() && reference.tensor().err() == Some(untyped) {

@@ -58,3 +58,10 @@ impl From<tensor_tui_core::Error> for Unfit {
         }
     }
 }
+
+/// How a reference is opened. Raw binary takes its dtype and shape from what it is compared with.
+pub fn reference_options() -> tensor_tui_formats::Options {
+    let mut options = tensor_tui_formats::Options::default();
+    options.takes_bare_bytes = true;
+    options
+}

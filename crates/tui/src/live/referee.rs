@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 use anyhow::{Result, bail};
 use tensor_tui_core::Check;
 use tensor_tui_core::internal::compare::{Effort, Judge, Setting, explain, rearrangement};
-use tensor_tui_formats::{Catalogue, Entry, Options};
+use tensor_tui_formats::{Catalogue, Entry};
 use tensor_tui_probe::protocol::{Against, Hit, Ruling, Stop};
 
 use super::connection::{Connection, Link, News};
@@ -163,7 +163,7 @@ impl Reference {
     fn open(source: Against) -> Result<Self> {
         let standard = Standard::parse(&source.flags, Path::new(&source.folder))?;
         let path = path_of(&source);
-        let catalogue = Catalogue::open(&[&path], &Options::default())?;
+        let catalogue = Catalogue::open(&[&path], &diff::reference_options())?;
         if catalogue.entries.is_empty() {
             bail!("{}: there is no tensor in it", path.display());
         }

@@ -146,7 +146,8 @@ impl Chunked {
     ) -> Result<()> {
         let (layout, size) = (&self.grid.layout, self.grid.layout.item_size());
         let end = start + out.len();
-        if !out.is_empty() && !(start.is_multiple_of(size) && end.is_multiple_of(size)) {
+        let cuts_an_item = !start.is_multiple_of(size) || !end.is_multiple_of(size);
+        if cuts_an_item && !out.is_empty() {
             let mut items = vec![0; end.next_multiple_of(size) - start / size * size];
             self.copy_range(start / size * size, &mut items, chunk)?;
             out.copy_from_slice(&items[start % size..][..out.len()]);

@@ -8,8 +8,10 @@ from typing import Any
 import gdb
 
 from .._pause import Place
-from .command import USAGE, explore, summary
-from .recover import MAX_RANK, TENSOR_TYPES
+from .arguments import USAGE
+from .command import explore, summary
+from .recover import TENSOR_TYPES
+from .runs import MAX_RANK
 from .value import OPTIMISED_OUT, Element, Unusable, Value
 
 POINTERS = (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
@@ -21,8 +23,8 @@ def plain(kind: Any) -> Any:
 
 
 def element_of(kind: Any) -> Element:
+    name = plain(kind).name or kind.unqualified().name or str(plain(kind))
     kind = plain(kind)
-    name = kind.name or str(kind)
     if kind.code in (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR):
         is_signed = int(gdb.Value(b"\xff" * kind.sizeof, kind)) < 0
         return Element(name, kind.sizeof, "signed" if is_signed else "unsigned")
@@ -35,7 +37,8 @@ class GdbValue(Value):
         self.value = value
 
     def type_name(self) -> str:
-        return str(self.type.name or self.type)
+        # A struct of C may have no name but its typedef's.
+        return str(self.type.name or self.value.type.unqualified().name or self.type)
 
     def children(self) -> dict[str, Value]:
         if self.type.code == gdb.TYPE_CODE_ARRAY:
@@ -72,6 +75,13 @@ class GdbValue(Value):
     def integer(self) -> int:
         is_reference = self.type.code in POINTERS[1:]
         return int(self.present().referenced_value().address if is_reference else self.present())
+
+    def number(self) -> int:
+        if self.type.code in POINTERS[1:]:
+            return self.target().number()
+        if self.type.code not in (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_ENUM):
+            raise Unusable(f"a {self.type_name()} is no integer")
+        return int(self.present())
 
     def pointee(self) -> Element | None:
         return element_of(self.type.target()) if self.type.code in POINTERS else None
@@ -111,6 +121,13 @@ def printer_for(value: Any) -> Printer | None:
     return Printer(value) if re.match(TENSOR_TYPES, plain(value.type).name or "") else None
 
 
+def evaluate(text: str) -> Value:
+    try:
+        return GdbValue(gdb.parse_and_eval(text))
+    except gdb.error as error:
+        raise Unusable(str(error)) from None
+
+
 class TensorCommand(gdb.Command):  # type: ignore[misc]
     __doc__ = USAGE
 
@@ -129,7 +146,7 @@ class TensorCommand(gdb.Command):  # type: ignore[misc]
                 thread.name or str(thread.num),
                 gdb.selected_inferior().pid,
             )
-            explore(line, lambda text: GdbValue(gdb.parse_and_eval(text)), place)
+            explore(line, evaluate, place)
         except (Unusable, gdb.error) as error:
             raise gdb.GdbError(f"tensor: {error}") from None
 

@@ -11,8 +11,10 @@ from typing import Any
 import lldb
 
 from .._pause import Place
-from .command import USAGE, explore, summary
-from .recover import MAX_RANK, TENSOR_TYPES
+from .arguments import USAGE
+from .command import explore, summary
+from .recover import TENSOR_TYPES
+from .runs import MAX_RANK
 from .value import OPTIMISED_OUT, Element, Unusable, Value
 
 
@@ -84,6 +86,14 @@ class LldbValue(Value):
 
     def integer(self) -> int:
         return int(self.present().GetValueAsUnsigned())
+
+    def number(self) -> int:
+        if self.type.IsReferenceType():
+            return self.target().number()
+        is_enum = self.type.GetTypeClass() == lldb.eTypeClassEnumeration
+        if element_of(self.type).kind not in ("signed", "unsigned") and not is_enum:
+            raise Unusable(f"a {self.type_name()} is no integer")
+        return int(self.present().GetValueAsSigned())
 
     def pointee(self) -> Element | None:
         if self.type.IsReferenceType():

@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from .._dtypes import DType
 from .._layout import Layout
 from .._source import Index, Source
+from .value import Unusable, Value
 
+MOST_ELEMENTS = 1 << 44
 CODES = {
     "b1": "?",
     "i1": "b",
@@ -92,3 +94,11 @@ def decode(dtype: DType, raw: bytes) -> str:
         if isinstance(number, complex) or math.isfinite(number)
         else {"nan": "NaN", "inf": "+Inf", "-inf": "-Inf"}[str(number)]
     )
+
+
+def checked(
+    value: Value, address: int, dtype: DType, shape: list[int], strides: list[int]
+) -> Memory:
+    if len(shape) != len(strides) or min(shape, default=0) < 0 or math.prod(shape) > MOST_ELEMENTS:
+        raise Unusable("its shape makes no sense, so it may not have been set yet")
+    return Memory(value.read, address, dtype, shape, strides)

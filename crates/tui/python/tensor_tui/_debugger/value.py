@@ -39,6 +39,10 @@ class Value(ABC):
         """Of a number or a pointer."""
 
     @abstractmethod
+    def number(self) -> int:
+        """Of an integer or a reference to one, with its sign."""
+
+    @abstractmethod
     def pointee(self) -> Element | None:
         """None unless it is a pointer or a reference."""
 
@@ -66,6 +70,16 @@ class Value(ABC):
                 )
             value = children[name]
         return value
+
+    def find(self, name: str) -> Value | None:
+        """The nearest field of that name, in it or in its bases and members."""
+        pending = [self]
+        while pending:
+            children = pending.pop(0).children()
+            if name in children:
+                return children[name]
+            pending.extend(child for child in children.values() if not child.array())
+        return None
 
     def pointer(self) -> Value:
         """The first pointer in it, however deep in wrappers."""

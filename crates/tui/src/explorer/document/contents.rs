@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tensor_tui_core::{Expression, Tensor};
 use tensor_tui_formats::internal::monitor::History;
 use tensor_tui_formats::internal::stack_series;
-use tensor_tui_formats::{Catalogue, Entry, OpenError, Options, Order, PassedOver};
+use tensor_tui_formats::{Catalogue, Entry, OpenError, Order, PassedOver};
 
 use super::health::HealthRecord;
 use crate::diff::{Counterpart, Side, is_known};
@@ -95,7 +95,8 @@ impl Reference {
     }
 
     pub fn open(path: &Path) -> Result<Self, OpenError> {
-        Catalogue::open(&[path], &Options::default()).map(|catalogue| Self::of(catalogue, path))
+        Catalogue::open(&[path], &crate::diff::reference_options())
+            .map(|catalogue| Self::of(catalogue, path))
     }
 }
 

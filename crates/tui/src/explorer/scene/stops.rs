@@ -88,7 +88,9 @@ impl Scene {
         let unfitted = self.navigation.view().clone();
         self.document.show_stop(items, tensor.as_deref());
         // A hit may lie outside the slice.
-        if slice.is_some() && stop.hit.is_none() && stop.divergence.is_none() {
+        let slice = slice.filter(|_| stop.hit.is_none() && stop.divergence.is_none());
+        let slice = stop.slice.as_ref().and_then(|asked| asked.parse().ok()).or(slice);
+        if slice.is_some() {
             // A slice that does not fit this stop's tensor leaves it whole.
             let _ = self.document.set_lens(Lens { slice, ..self.document.lens().reset() });
         }
