@@ -122,6 +122,22 @@ def test_netcdf_names_its_axes_and_offers_its_fill_value(tmp_path):
     assert run("stats", path, "--missing=-999.0").stderr == b""
 
 
+def test_netcdf_as_a_dying_program_leaves_it(tmp_path):
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as file:
+        file.createDimension("t", None), file.createDimension("y", 3)
+        for name, steps in [("whole", 5), ("short", 2), ("y", 0)]:
+            file.createVariable(name, "f4", ["t", "y"], fill_value=np.nan)[:steps] = np.ones(
+                (steps, 3)
+            )
+    assert set(info(tmp_path / "a.nc")["tensors"]) == {"whole", "short", "y"}
+    done = run("check", tmp_path / "a.nc")
+    assert b"short: only 2 of the 5 steps along t" in done.stderr
+    assert b"_FillValue" not in done.stderr
+    assert run("diff", tmp_path / "a.nc", tmp_path / "a.nc").returncode == 0
+    (tmp_path / "empty.nc").touch()
+    assert (done.returncode, run("check", tmp_path).returncode) == (0, 2)
+
+
 def test_dimension_scales_and_labels_name_axes(tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["cube"], file["depth"] = CUBE, np.arange(14)

@@ -90,9 +90,11 @@ impl Layout {
     /// so far in that the lowest element is at byte 0.
     #[doc(hidden)]
     pub fn around_first(shape: &[usize], strides: &[isize], item_size: usize) -> Result<Self> {
-        let strides: Vec<_> = strides.iter().map(|stride| stride.saturating_mul(item_size as isize)).collect();
+        let strides: Vec<_> =
+            strides.iter().map(|stride| stride.saturating_mul(item_size as isize)).collect();
         let backwards = shape.iter().zip(&strides).filter(|(_, stride)| **stride < 0);
-        let reaches = backwards.map(|(len, stride)| len.saturating_sub(1).saturating_mul(stride.unsigned_abs()));
+        let reaches = backwards
+            .map(|(len, stride)| len.saturating_sub(1).saturating_mul(stride.unsigned_abs()));
         Self::new(shape, &strides, reaches.fold(0, usize::saturating_add), item_size)
     }
 

@@ -81,16 +81,23 @@ impl<'a> Tensor<'a> {
     ///
     /// Every index of the shape must lead from `first` to an element that may be read for `'a`,
     /// and that nothing changes meanwhile. The gaps between them are never touched.
-    pub unsafe fn from_raw_parts<T: Element>(first: *const T, shape: &[usize], strides: &[isize]) -> Result<Self> {
+    pub unsafe fn from_raw_parts<T: Element>(
+        first: *const T,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self> {
         let layout = Layout::around_first(shape, strides, size_of::<T>())?;
         let start = first.cast::<u8>().wrapping_sub(layout.offset());
-        let memory = HostMemory { start, size: layout.span().end, _owner: None, _borrow: PhantomData };
+        let memory =
+            HostMemory { start, size: layout.span().end, _owner: None, _borrow: PhantomData };
         Self::new(Arc::new(memory), T::DTYPE, ByteOrder::NATIVE, layout)
     }
 }
 
 #[cfg(feature = "ndarray")]
-pub(crate) fn borrow_array<'a, T: Element, D: ndarray::Dimension>(view: ndarray::ArrayView<'a, T, D>) -> Result<Tensor<'a>> {
+pub(crate) fn borrow_array<'a, T: Element, D: ndarray::Dimension>(
+    view: ndarray::ArrayView<'a, T, D>,
+) -> Result<Tensor<'a>> {
     // SAFETY: a view is a shared borrow of just these elements.
     unsafe { Tensor::from_raw_parts(view.as_ptr(), view.shape(), view.strides()) }
 }

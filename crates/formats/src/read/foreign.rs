@@ -20,12 +20,14 @@ const NEVER_RAW: [(&[u8], &str); 5] = [
     (b"\xef\xbf\xbdNUMPY", "this is an .npy file that was damaged by being saved as text"),
 ];
 
+const OLD_NETCDF: &str = "a netCDF file of a version before 4 (`nccopy -k nc4` converts it)";
+
 /// Where a format's mark lies, the mark, and the format. Raw values can look like the short ones.
 const MARKS: [(usize, &[u8], &str); 14] = [
     (0, b"MATLAB ", "a MATLAB file of a version before 7.3"),
-    (0, b"CDF\x01", "a netCDF file of a version before 4"),
-    (0, b"CDF\x02", "a netCDF file of a version before 4"),
-    (0, b"CDF\x05", "a netCDF file of a version before 4"),
+    (0, b"CDF\x01", OLD_NETCDF),
+    (0, b"CDF\x02", OLD_NETCDF),
+    (0, b"CDF\x05", OLD_NETCDF),
     (0, b"SIMPLE  =", "a FITS file"),
     (0, b"PAR1", "a Parquet file"),
     (0, b"ARROW1", "an Arrow file"),
@@ -67,6 +69,10 @@ const PLAIN_ENDINGS: [&str; 14] = [
     ".bpe.model",
 ];
 
+/// These names serve formats that are not read too, so only a file with no content counts as damaged.
+const SHARED_ENDINGS: [&str; 8] =
+    [".h5", ".hdf5", ".nc", ".mat", ".onnx", ".pt2", ".pkl", ".keras"];
+
 /// Text that is not data, even if it is empty or starts with numbers.
 const TEXT_ENDINGS: [&str; 6] = [".py", ".md", ".log", ".out", ".err", "_success"];
 
@@ -84,7 +90,10 @@ pub(super) fn never_raw(start: &[u8]) -> Option<&'static str> {
 
 /// Whether it is text, and no known kind of text that holds no table.
 pub(super) fn may_be_table(path: &Path, start: &[u8]) -> bool {
-    let is_json_object = |text: &str| text.trim_start().starts_with('{');
+    let is_json_object = |text: &str| {
+        let inside = text.trim_start().strip_prefix('{').map(str::trim_start);
+        inside.is_some_and(|inside| inside.is_empty() || inside.starts_with(['"', '}']))
+    };
     is_unknown(path, start) && as_text(start).is_some_and(|text| !is_json_object(&text))
 }
 
@@ -97,6 +106,10 @@ pub(super) fn is_unknown(path: &Path, start: &[u8]) -> bool {
 pub(super) fn describe(path: &Path, start: &[u8]) -> Fault {
     let name = lower_case_name(path);
     let has_ending = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+    if has_ending(&SHARED_ENDINGS) && start.iter().all(|byte| *byte == 0) {
+        let cause = never_raw(start).unwrap_or("it starts with zeros, so it was not written whole");
+        return Fault::Damaged(cause.into());
+    }
     let text = as_text(start);
     let is_named_plain = has_ending(&PLAIN_ENDINGS) || has_ending(&TEXT_ENDINGS);
     let cause = if let Some(cause) = never_raw(start) {

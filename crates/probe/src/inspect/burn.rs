@@ -14,9 +14,15 @@ impl<const D: usize, K: Basic> Inspect for burn_tensor::Tensor<D, K> {
         #[cfg(feature = "burn-flex")]
         if let Some(flex) = in_flex(self) {
             let (size, stored) = (dtype.size(), flex.layout());
-            let strides: Vec<_> = stored.strides().iter().map(|stride| stride * size as isize).collect();
+            let strides: Vec<_> =
+                stored.strides().iter().map(|stride| stride * size as isize).collect();
             let layout = Layout::new(&self.dims(), &strides, stored.start_offset() * size, size)?;
-            return Tensor::new(Arc::new(Held(flex, |flex| flex.bytes())), dtype, ByteOrder::NATIVE, layout);
+            return Tensor::new(
+                Arc::new(Held(flex, |flex| flex.bytes())),
+                dtype,
+                ByteOrder::NATIVE,
+                layout,
+            );
         }
         let data = self.try_to_data().map_err(|error| Error::Read(error.to_string()))?;
         let layout = Layout::row_major(&self.dims(), dtype.size())?;
@@ -26,10 +32,14 @@ impl<const D: usize, K: Basic> Inspect for burn_tensor::Tensor<D, K> {
 
 /// A clone shares the tensor's buffer.
 #[cfg(feature = "burn-flex")]
-fn in_flex<const D: usize, K: Basic>(tensor: &burn_tensor::Tensor<D, K>) -> Option<burn_flex::FlexTensor> {
+fn in_flex<const D: usize, K: Basic>(
+    tensor: &burn_tensor::Tensor<D, K>,
+) -> Option<burn_flex::FlexTensor> {
     use burn_dispatch::{BackendTensor, DispatchTensorKind};
     match tensor.clone().without_autodiff().into_dispatch().kind {
-        DispatchTensorKind::Flex(BackendTensor::Float(flex) | BackendTensor::Int(flex) | BackendTensor::Bool(flex)) => Some(flex),
+        DispatchTensorKind::Flex(
+            BackendTensor::Float(flex) | BackendTensor::Int(flex) | BackendTensor::Bool(flex),
+        ) => Some(flex),
         _ => None,
     }
 }
@@ -49,7 +59,9 @@ fn dtype_of(dtype: Burn) -> Result<DType> {
         Burn::U16 => DType::UInt16,
         Burn::U8 => DType::UInt8,
         Burn::Bool(_) => DType::Bool,
-        Burn::QFloat(_) => return Err(Error::Read("it is quantised; inspect its `dequantize()`".into())),
+        Burn::QFloat(_) => {
+            return Err(Error::Read("it is quantised; inspect its `dequantize()`".into()));
+        }
     })
 }
 

@@ -41,7 +41,10 @@ mod tests {
     #[test]
     fn padded_and_reversed_matrices_are_borrowed() {
         let matrix = Mat::from_fn(3, 2, |row, column| (10 * row + column) as f32);
-        assert_eq!(matrix.reverse_rows().transpose().inspect().to_string(), "[[20. 10.  0.]\n [21. 11.  1.]]");
+        assert_eq!(
+            matrix.reverse_rows().transpose().inspect().to_string(),
+            "[[20. 10.  0.]\n [21. 11.  1.]]"
+        );
         assert_eq!(matrix.row(1).inspect().to_string(), "[10. 11.]");
         assert_eq!(address_of(&matrix.col(1)), matrix.col(1).as_ptr() as usize);
     }

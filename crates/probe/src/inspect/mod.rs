@@ -166,7 +166,8 @@ impl<T: Element> Inspect for Vec<T> {
 /// Where the tensor's first element lies in memory, which shows whether it was copied.
 #[cfg(all(test, any(feature = "burn-flex", feature = "faer", feature = "nalgebra")))]
 fn address_of(tensor: &impl Inspect) -> usize {
-    let (storage, layout) = tensor_tui_core::internal::task::expose(&tensor.as_tensor().unwrap()).unwrap();
+    let (storage, layout) =
+        tensor_tui_core::internal::task::expose(&tensor.as_tensor().unwrap()).unwrap();
     let mut address = 0;
     storage.lend(0..layout.item_size(), &mut |bytes| address = bytes.as_ptr() as usize).unwrap();
     address

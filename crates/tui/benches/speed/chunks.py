@@ -11,6 +11,7 @@ from typing import Any
 import h5py
 import numpy as np
 import zarr
+from zarr.codecs import BloscCodec, ZstdCodec
 
 SIDE = 16384
 SLAB = 1024
@@ -22,7 +23,7 @@ def create(kind: str, path: Path) -> Any:
     if path.suffix == ".h5":
         packing = {"chunks": CHUNKS, "compression": "gzip"} if kind == "gzip" else {}
         return h5py.File(path, "w").create_dataset("x", shape, "f4", **packing)
-    codec = zarr.codecs.BloscCodec(cname="lz4") if kind == "blosc" else zarr.codecs.ZstdCodec()
+    codec = BloscCodec(cname="lz4") if kind == "blosc" else ZstdCodec()
     return zarr.create_array(path, shape=shape, chunks=CHUNKS, dtype="f4", compressors=codec)
 
 

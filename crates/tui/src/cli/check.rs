@@ -166,9 +166,16 @@ fn require_answerable(command: &CheckCommand, entries: &[Entry]) -> Result<()> {
 
 /// A checkpoint's lone numbers, such as its loss, are no tensors, and no check covers them.
 fn warn_of_abnormal_metadata(catalogue: &Catalogue) {
+    const MOST_NAMED: usize = 5;
     let is_abnormal = |value: &str| value.parse::<f64>().is_ok_and(|number| !number.is_finite());
-    for (key, value) in catalogue.metadata.iter().filter(|(_, value)| is_abnormal(value)) {
+    let is_declared = |key: &str| key.ends_with("_FillValue") || key.ends_with("missing_value");
+    let mut abnormal =
+        catalogue.metadata.iter().filter(|(key, value)| is_abnormal(value) && !is_declared(key));
+    for (key, value) in abnormal.by_ref().take(MOST_NAMED) {
         warn(&format!("{key} is {value}; it is metadata and no tensor, so it counts as no hit"));
+    }
+    if abnormal.next().is_some() {
+        warn("more of the metadata is NaN or Inf; `info` lists it");
     }
 }
 

@@ -113,8 +113,13 @@ pub fn warn_of_note(entry: &Entry) {
 /// In one line, since every variable of a netCDF file may declare one.
 fn offer_fill_values<'a>(entries: impl Iterator<Item = &'a Entry>) {
     const MOST_OFFERED: usize = 4;
-    let declared: Vec<_> =
+    let mut declared: Vec<_> =
         entries.filter_map(|entry| Some((entry, entry.unused_fill_value()?))).collect();
+    // xarray declares NaN for every coordinate. Offered with the rest, it would hide a real NaN.
+    let is_number = |(_, value): &(&Entry, &str)| !value.eq_ignore_ascii_case("nan");
+    if declared.iter().any(is_number) {
+        declared.retain(is_number);
+    }
     let Some((first, _)) = declared.first() else { return };
     let values: BTreeSet<_> = declared.iter().map(|(_, value)| *value).collect();
     let values = values.into_iter().take(MOST_OFFERED).collect::<Vec<_>>().join(",");

@@ -149,12 +149,12 @@ impl<'a> Trial<'a> {
         let shape = self.want.shape();
         let has_other_axes = (2..self.want.len()).contains(&shape[axis]);
         let guess = |sample: &Sample| {
-                let far = |(at, len): (&usize, &usize)| (at + len / 3 + 1) % len;
-                let mut other: Vec<_> = sample.index.iter().zip(shape).map(far).collect();
-                other[axis] = sample.index[axis];
-                let error_there = value(self.got, &other).ok()? - self.want_at(&other)?;
-                Some(sample.want + error_there)
-            };
+            let far = |(at, len): (&usize, &usize)| (at + len / 3 + 1) % len;
+            let mut other: Vec<_> = sample.index.iter().zip(shape).map(far).collect();
+            other[axis] = sample.index[axis];
+            let error_there = value(self.got, &other).ok()? - self.want_at(&other)?;
+            Some(sample.want + error_there)
+        };
         // Errors that are merely of one size recur everywhere, as where sums of positive terms lack some.
         let mean_error = self.mean(|sample| sample.got - sample.want);
         let spread = self.sum(|sample| (sample.got - sample.want - mean_error).powi(2));

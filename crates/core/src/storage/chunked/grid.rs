@@ -132,7 +132,7 @@ impl Grid {
 
     /// Where the chunks cut each axis of a layout. `None` if its axes are not the grid's.
     pub fn cuts_of(&self, layout: &Layout) -> Option<Vec<Cuts>> {
-        let selection = self.select(layout).filter(|_| layout.len() > 0)?;
+        let selection = (layout.len() > 0).then(|| self.select(layout))??;
         let mut cuts: Vec<_> = layout.shape().iter().map(|len| Cuts::whole(*len)).collect();
         for (along, chunk) in selection.axes.iter().zip(&self.chunk) {
             let Some(axis) = along.axis_of_layout else { continue };

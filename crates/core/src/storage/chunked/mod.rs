@@ -50,7 +50,9 @@ pub fn chunked_storage(
     chunk: Option<&[usize]>,
     source: Box<dyn Chunks>,
 ) -> Result<Arc<dyn Storage>> {
-    let Some(chunk) = chunk else { return Ok(Arc::new(uncut::Uncut { layout, source })) };
+    let Some(chunk) = chunk.filter(|_| layout.len() > 0) else {
+        return Ok(Arc::new(uncut::Uncut { layout, source }));
+    };
     let chunked = Chunked { grid: Grid::new(layout, chunk)?, source, cache: new_cache() };
     Ok(bands::where_needed(chunked))
 }

@@ -23,6 +23,8 @@ pub(super) struct Scales {
     /// The names of the scales that are attached to such an axis, by its place and its length.
     /// One that can grow has no length here, since netCDF leaves it at 0.
     by_use: HashMap<(usize, Option<usize>), Vec<String>>,
+    /// netCDF's length for each dimension, by its number: that of the longest variable along it.
+    longest: HashMap<i64, usize>,
 }
 
 fn name_as_scale(found: &Found) -> Option<String> {
@@ -34,6 +36,12 @@ fn name_as_scale(found: &Found) -> Option<String> {
 
 fn integers(found: &Found, attribute: &str) -> Option<Vec<i64>> {
     found.dataset.attr(attribute).ok()?.read_numeric_as().ok()
+}
+
+/// The number of each axis's dimension, and the length that is stored.
+fn netcdf_axes(found: &Found) -> impl Iterator<Item = (i64, usize)> {
+    let numbers = integers(found, "_Netcdf4Coordinates").unwrap_or_default();
+    numbers.into_iter().zip(found.shape.iter().copied())
 }
 
 /// The places of the axes that a scale is attached to, among all datasets.
@@ -61,6 +69,10 @@ impl Scales {
     pub fn among(datasets: &[Found]) -> Self {
         let mut scales = Self::default();
         for found in datasets {
+            for (number, len) in netcdf_axes(found) {
+                let longest = scales.longest.entry(number).or_default();
+                *longest = len.max(*longest);
+            }
             let Some(name) = name_as_scale(found) else { continue };
             if let Some(&[number]) = integers(found, "_Netcdf4Dimid").as_deref() {
                 scales.by_netcdf_number.insert(number, name.clone());
@@ -88,6 +100,17 @@ impl Scales {
             label.or_else(by_number).or_else(as_scale).or_else(by_use)
         };
         found.shape.iter().enumerate().map(name).collect()
+    }
+
+    /// A program that dies within a step leaves some variables shorter than others.
+    pub fn note_of_shortfall(&self, found: &Found) -> Option<String> {
+        netcdf_axes(found).find_map(|(number, len)| {
+            let longest = self.longest.get(&number).filter(|longest| len < **longest)?;
+            let name = self.by_netcdf_number.get(&number)?;
+            Some(format!(
+                "only {len} of the {longest} steps along {name} were written; netCDF's own readers give fill values for the rest"
+            ))
+        })
     }
 
     fn only_fit(&self, axis: usize, len: usize) -> Option<String> {

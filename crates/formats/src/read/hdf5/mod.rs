@@ -78,7 +78,8 @@ struct Listing<'a> {
 
 /// Groups join with dots, as nested keys do.
 fn dotted(path: &str) -> String {
-    path.trim_start_matches('/').replace('/', ".")
+    // netCDF marks so a variable that shares its name with a dimension.
+    path.replace("/_nc4_non_coord_", "/").trim_start_matches('/').replace('/', ".")
 }
 
 fn lengths(numbers: Vec<u64>) -> Vec<usize> {
@@ -176,6 +177,9 @@ impl Listing<'_> {
                 && shape.iter().filter(|n| **n > 1).count() > 1
             {
                 entry.add_note("its axes are as stored, which is the reverse of MATLAB's order");
+            }
+            if let Some(note) = scales.note_of_shortfall(found) {
+                entry.add_note(&note);
             }
             declare_fill(&mut entry, found, field);
             self.add_entry(entry)?;

@@ -14,7 +14,7 @@ pub(super) struct Table {
     /// `width` of them for each row.
     values: Vec<f64>,
     /// How many cells the first row has, less an empty last one.
-    width: usize,
+    pub width: usize,
     pub first_line: usize,
     /// For each row, one more cell: NaN where it is empty, and `None` where the row lacks it.
     extra: Vec<Option<f64>>,

@@ -20,11 +20,14 @@ pub(super) const SEPARATORS: [Separator; 5] = [
 
 const COMMENT_MARKS: [&str; 4] = ["#", "%", "//", "!"];
 
-/// A spreadsheet's `#N/A` is a value.
+/// A spreadsheet's `#N/A` is a value, and its `####,` stands for one that did not fit its column.
 pub(super) fn is_comment(line: &str) -> bool {
     let line = line.trim_start();
     let first_cell = line.split(|c: char| c.is_whitespace() || ",;|".contains(c)).next();
+    let is_too_wide =
+        line.starts_with("###") && line.trim_start_matches('#').starts_with([',', ';']);
     COMMENT_MARKS.iter().any(|mark| line.starts_with(mark))
+        && !is_too_wide
         && first_cell.and_then(number::parse).is_none()
 }
 

@@ -10,7 +10,16 @@ const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
 /// It takes a decimal comma as well as a point.
 pub(super) fn parse(text: &str) -> Option<f64> {
-    text.parse().ok().or_else(|| parse_other(&text.to_lowercase().replace('−', "-")))
+    let other = || parse_other(&text.to_lowercase().replace('−', "-"));
+    text.parse().ok().or_else(other).or_else(|| is_spreadsheet_error(text).then_some(f64::NAN))
+}
+
+/// Each language and each program has its own, such as `#SPILL!`, `#¡DIV/0!` and `#N/D`.
+fn is_spreadsheet_error(text: &str) -> bool {
+    text.starts_with('#')
+        && (text.ends_with(['!', '?']) || text.starts_with("#N/"))
+        && text.contains(char::is_uppercase)
+        && !text.contains(|c: char| c.is_lowercase() || c.is_whitespace())
 }
 
 /// Whether the text is an integer that its float is not.

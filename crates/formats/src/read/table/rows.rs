@@ -28,10 +28,12 @@ pub(super) fn parse<'a>(all: impl Iterator<Item = Line<'a>> + Clone) -> Result<P
     let lines =
         lines.filter(|(_, text)| separator == Separator::Mark(b'\t') || !text.trim().is_empty());
 
+    let has_index =
+        lines.clone().nth(1).is_some_and(|(_, text)| splitter.split(text).first() == Some(&"0"));
     let mut starts = lines.clone().take(MOST_LINES_ABOVE + 1);
     let first_row = starts.position(|(_, text)| {
         let cells = splitter.split(text);
-        is_row(&cells) && !is_pandas_header(&cells)
+        is_row(&cells) && !is_pandas_header(&cells, has_index)
     });
     let mut above: Vec<_> =
         lines.clone().take(first_row.ok_or_else(|| no_row(lines.clone()))?).collect();
@@ -49,10 +51,10 @@ pub(super) fn parse<'a>(all: impl Iterator<Item = Line<'a>> + Clone) -> Result<P
         table.add(line, text, &splitter.split(text))?;
     }
     table.commas.require_one_reading(separator == Separator::Mark(b';'))?;
-    above.retain(|(_, text)| has_words(text));
     for (line, text) in &above {
-        require_no_row(*line, &splitter.split(text))?;
+        require_no_row(*line, &splitter.split(text), table.width)?;
     }
+    above.retain(|(_, text)| has_words(text));
 
     let labels = |splitter: &mut Splitter, text: &str| table.labels_from(&splitter.split(text));
     let header = above.last().and_then(|(_, text)| labels(&mut splitter, text));
@@ -86,9 +88,10 @@ fn is_row(cells: &[&str]) -> bool {
     filled.peek().is_some() && filled.all(|cell| number::parse(cell).is_some())
 }
 
-/// What pandas writes above its index, and columns that have no names.
-fn is_pandas_header(cells: &[&str]) -> bool {
-    matches!(cells, ["", names @ ..] if names.len() > 1 && counts_from_zero(names))
+/// What pandas writes above its index, and columns that have no names. `,0` alone could as well be
+/// a row, so it takes an index on the next line.
+fn is_pandas_header(cells: &[&str], has_index: bool) -> bool {
+    matches!(cells, ["", names @ ..] if (names.len() > 1 || has_index) && counts_from_zero(names))
 }
 
 /// The first that makes a row of several numbers out of a line. For a lone column, any serves.
@@ -134,17 +137,33 @@ fn no_row<'a>(lines: impl Iterator<Item = Line<'a>>) -> Fault {
 }
 
 /// A first row with a slip in it must not pass for a title or a header.
-fn require_no_row(line: usize, cells: &[&str]) -> Result<(), Fault> {
-    let filled = || cells.iter().filter(|cell| !cell.is_empty());
-    let Some(word) = filled().find(|cell| number::parse(cell).is_none()) else { return Ok(()) };
-    let starts_like_a_number = |cell: &&&str| {
-        cell.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+fn require_no_row(line: usize, cells: &[&str], width: usize) -> Result<(), Fault> {
+    let filled: Vec<_> = cells.iter().copied().filter(|cell| !cell.is_empty()).collect();
+    let Some(word) = filled.iter().find(|cell| number::parse(cell).is_none()) else {
+        return Ok(());
     };
-    let is_number = |cell: &&&str| number::parse(cell).is_some_and(f64::is_finite);
-    let numbers = filled().filter(is_number).count();
-    let is_row = 2 * numbers > filled().count()
-        || filled().all(|cell| starts_like_a_number(&cell) || cell.starts_with("**"))
-        || (filled().count() == 2 && filled().take(1).any(|cell| is_number(&cell)));
+    let is_number = |cell: &str| number::parse(cell).is_some_and(f64::is_finite);
+    // Fortran prints stars for a number that does not fit its field.
+    let is_stars = |cell: &str| cell.starts_with("**") || cell.starts_with("###");
+    let is_like_a_number = |cell: &str| {
+        let digits = cell.trim_start_matches(['-', '+', '.', '(', '$']);
+        digits.starts_with(|c: char| c.is_ascii_digit())
+            || digits.strip_suffix('f').and_then(number::parse).is_some()
+    };
+    // A title may end in numbers, such as the table's size, but not in NaN or Inf.
+    let ends_in_a_row = filled.len() > width && {
+        let values = filled[filled.len() - width..].iter().map(|cell| number::parse(cell));
+        let values: Option<Vec<_>> = values.collect();
+        values.is_some_and(|values| values.iter().any(|value| !value.is_finite()))
+    };
+    let is_row = if filled.iter().all(|cell| is_stars(cell)) {
+        filled.len() == width
+    } else {
+        2 * filled.iter().filter(|cell| is_number(cell)).count() > filled.len()
+            || filled.iter().all(|cell| is_like_a_number(cell) || is_stars(cell))
+            || (filled.len() == 2 && is_number(filled[0]))
+            || ends_in_a_row
+    };
     if is_row {
         let hint = format!(
             "{}; if that line is a title or a header, start it with #",

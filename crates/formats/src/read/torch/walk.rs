@@ -68,7 +68,7 @@ impl Walk<'_> {
                 self.node(&self.pickle.nodes[*place], name)?;
                 self.path.pop();
             }
-        } else if self.contents.metadata.len() < MOST_METADATA
+        } else if self.contents.metadata.len() < room_for(value)
             && let Some(text) = text_of(value)
         {
             let is_private = name.starts_with('_') || name.contains("._");
@@ -172,6 +172,14 @@ impl Walk<'_> {
             }
         }
         node.state.iter().try_for_each(|state| self.value(state, name))
+    }
+}
+
+/// A loss that went NaN stands at the end of a long list, and must not be the part that is cut.
+fn room_for(value: &Value) -> usize {
+    match value {
+        Value::Float(number) if !number.is_finite() => 2 * MOST_METADATA,
+        _ => MOST_METADATA,
     }
 }
 

@@ -105,7 +105,8 @@ impl Scene {
                 arrival = Some(Arrival { saved: unfitted, fitted: self.navigation.view().clone() });
             }
         }
-        if stop.divergence.is_some() {
+        let is_asked_to_compare = stop.debugged_pid.is_some() && stop.against.is_some();
+        if stop.divergence.is_some() || is_asked_to_compare {
             self.navigation.set_pending(Some(PendingMove::Origin { is_asked: false }));
         }
         self.session.show(number, stop, arrival);
