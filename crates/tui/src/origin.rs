@@ -15,7 +15,7 @@ pub fn first_unmasked(
     if tensor.get(&first)?.to_f64() != Some(f64::NEG_INFINITY) {
         return Ok(Some(first));
     }
-    let Some(strays) = tensor.strays_beside_mask(&proceed)? else { return Ok(Some(first)) };
+    let Some(strays) = hits.strays_beside_mask(&proceed)? else { return Ok(Some(first)) };
     let others =
         tensor.check_in_steps(&format!("({check}) and not neg-inf").parse()?, |_| proceed())?;
     Ok(others.first(1)?.into_iter().chain(strays.first).min())

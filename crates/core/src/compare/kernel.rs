@@ -137,9 +137,8 @@ pub(super) fn mark<T: Lane>(
     want: &[T],
     absolute: T,
     relative: T,
-    marks: &mut Vec<u8>,
+    marks: &mut [u8],
 ) -> usize {
-    marks.resize(gaps.len(), 0);
     for ((mark, gap), want) in marks.iter_mut().zip(gaps).zip(want) {
         *mark = u8::from(gap.magnitude() > absolute + relative * want.magnitude());
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Pair;
-use super::row::RowMeter;
+use super::meter::RowMeter;
 use super::tiling::Rows;
 use crate::{ByteOrder, DType, Layout, Result, Storage, Tensor};
 
@@ -34,6 +34,9 @@ impl<'a> Pair<'a> {
         )
     }
 }
+
+/// No error's place is looked for.
+const UNBEATEN: [f64; 3] = [f64::INFINITY; 3];
 
 struct Lazy<'a> {
     pair: Pair<'a>,
@@ -82,12 +85,12 @@ impl Storage for Lazy<'_> {
         let sizes = [got.dtype().size(), want.dtype().size()];
         let mut at = 0;
         while at < all.len() {
-            let len = rows.around(all.start + at).len();
-            meter.measure(
-                [0, 1].map(|side| &bytes[side][at * sizes[side]..][..len * sizes[side]]),
-                [f64::INFINITY; 3],
-            );
-            self.append(&meter, len, &mut out);
+            let len = (rows.around(all.start + at).len() * rows.at_once()).min(all.len() - at);
+            let batch = [0, 1].map(|side| &bytes[side][at * sizes[side]..][..len * sizes[side]]);
+            meter.measure(batch, UNBEATEN, |meter, cells, _| {
+                self.append(meter, cells.len(), &mut out);
+                UNBEATEN
+            });
             at += len;
         }
         visit(&out[range.start - all.start * size..][..range.len()]);

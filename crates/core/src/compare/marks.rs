@@ -98,6 +98,7 @@ pub(super) fn pack(start: usize, marks: &[u8]) -> impl Iterator<Item = Word> {
         .zip(marks.chunks(64))
         .filter(|(_, marks)| *marks != [0; 64])
         .map(move |(at, marks)| (at, word(marks)))
+        .filter(|(_, word)| *word != 0)
 }
 
 impl Bits {

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::{Mutex, PoisonError};
 
 use super::marks::{Marks, Word, pack};
-use super::row::RowMeter;
+use super::meter::RowMeter;
 use super::thresholds::cause::{FEWEST_FOR_SCALE, UNEXPLAINED_BY_SCALE};
 use super::tiling::Tiling;
 use super::totals::Totals;
@@ -108,28 +108,36 @@ impl<'a> Pair<'a> {
         &self,
         tiling: &Tiling<'_>,
         tile: &[Range<usize>],
-        [for_got, for_want]: &mut [[Vec<u8>; 2]; 2],
+        [for_got, for_want]: &mut [Vec<u8>; 2],
     ) -> Result<(Totals, Vec<Word>)> {
         let mut meter = RowMeter::new(self)?;
         let mut totals = Totals::default();
         let mut marked = Vec::new();
         let slice: Slice = tile.iter().cloned().collect();
-        let (got, want) = (self.got.slice(&slice)?, self.want.slice(&slice)?);
+        let order = tiling.order_of_axes(&self.got);
+        let positions = tiling.positions(tile, &order);
+        let got = self.got.slice(&slice)?.permute(&order)?;
+        let want = self.want.slice(&slice)?.permute(&order)?;
         let sizes = [got.dtype().size(), want.dtype().size()];
         got.with_bytes(for_got, |got| {
             want.with_bytes(for_want, |want| {
-                let mut at = 0;
-                tiling.for_each_row(tile, |row| {
+                for batch in tiling.batches(tile) {
                     let bytes = [0, 1].map(|side| {
-                        &[got, want][side][at * sizes[side]..][..row.len() * sizes[side]]
+                        &[got, want][side][batch.start * sizes[side]..batch.end * sizes[side]]
                     });
-                    let places = meter.measure(bytes, totals.largest.map(|largest| largest.0));
-                    totals.add(row.start, &meter, places);
-                    if meter.row.mismatches > 0 {
-                        marked.extend(pack(row.start, &meter.row.marks));
-                    }
-                    at += row.len();
-                });
+                    meter.measure(bytes, totals.to_beat(), |meter, cells, places| {
+                        let position =
+                            |at: usize| positions.offset_at(batch.start + cells.start + at);
+                        totals.add(meter, places, position);
+                        if meter.row.mismatches > 0 {
+                            let rows = meter.row.marks.chunks(tiling.rows.len).enumerate();
+                            for (nth, marks) in rows.filter(|(_, marks)| marks.contains(&1)) {
+                                marked.extend(pack(position(nth * tiling.rows.len), marks));
+                            }
+                        }
+                        totals.to_beat()
+                    });
+                }
             })
         })??;
         Ok((totals, marked))

@@ -3,7 +3,7 @@
 use super::kernel::sum_of_squares;
 
 /// Sums of squares that have lost no digit to underflow, and of which any number can be added.
-const SAFE_SQUARES: std::ops::Range<f64> = 1e-280..1e280;
+pub(super) const SAFE_SQUARES: std::ops::Range<f64> = 1e-280..1e280;
 /// 2⁶⁰⁰. In this unit, or in its inverse, every other sum of squares is safe.
 const LARGE_UNIT: f64 = f64::from_bits((1023 + 600) << 52);
 

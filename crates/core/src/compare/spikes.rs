@@ -17,6 +17,7 @@ pub(super) struct Spikes {
 
 impl Spikes {
     /// `spike` is relative to the row itself.
+    #[inline]
     pub fn add(&mut self, rms: f64, spike: f64) {
         let logarithm = rms.to_bits() >> (f64::MANTISSA_DIGITS - 1 - STEPS.ilog2());
         self.sum_of_logarithms += logarithm;

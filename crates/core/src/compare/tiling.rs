@@ -6,12 +6,14 @@ use crate::layout::{Cuts, Tiles};
 use crate::{Layout, Tensor};
 
 /// A shorter last axis says too little about the size of its values, and is joined to the one before.
-const SHORTEST_ROW: usize = 8;
+pub(super) const SHORTEST_ROW: usize = 8;
 /// A longer one is cut, so that a tile can reach far along another axis as well.
 const LONGEST_ROW: usize = 2048;
 /// No quantised block is longer, so none is cut.
 const ROW_STEP: usize = 256;
 const TILE_BYTES: usize = 4 << 20;
+/// Where rows run across the storage, each column of a tile takes a read of its own.
+const TURNED_TILE_BYTES: usize = 8 << 20;
 
 /// A *line* is all of the axes from `axis` on. It is cut into *rows*, which are judged one by one.
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +37,11 @@ impl Rows {
             line_len,
             len: even.next_multiple_of(ROW_STEP).next_multiple_of(inner).min(line_len),
         }
+    }
+
+    /// How many are measured together. The fixed cost of a row is that of about 200 cells.
+    pub fn at_once(self) -> usize {
+        (LONGEST_ROW / self.line_len).max(1)
     }
 
     /// The row that holds a row-major position.
@@ -63,7 +70,10 @@ impl<'a> Tiling<'a> {
             std::cmp::Ordering::Greater => shape[axis].max(1),
         };
         let mut extents: Vec<_> = (0..shape.len()).map(extent).collect();
-        let most = TILE_BYTES / sides[0].dtype().size().max(sides[1].dtype().size()).max(4);
+        let has_many_columns =
+            rows.len > ROW_STEP && sides.iter().any(|side| side.layout().is_turned());
+        let bytes = if has_many_columns { TURNED_TILE_BYTES } else { TILE_BYTES };
+        let most = bytes / sides[0].dtype().size().max(sides[1].dtype().size()).max(4);
         let mut chunk = vec![1; shape.len()];
         for of_side in sides.iter().filter_map(|side| side.chunk_extents()) {
             chunk.iter_mut().zip(of_side).for_each(|(both, one)| *both = one.max(*both));
@@ -104,18 +114,29 @@ impl<'a> Tiling<'a> {
         (0..place.len()).map(range).collect()
     }
 
-    /// Calls `visit` with each row's row-major positions in the whole tensor, in order.
-    pub fn for_each_row(&self, tile: &[Range<usize>], mut visit: impl FnMut(Range<usize>)) {
-        let Rows { axis, inner, line_len, len } = self.rows;
-        let whole = Layout::packed(&[&self.shape[..axis], &[line_len]].concat(), 1);
-        let along = tile.get(axis).map_or(0..1, |range| range.start * inner..range.end * inner);
-        let ranges = tile[..axis].iter().cloned().chain([along]);
-        let lines =
-            ranges.enumerate().fold(whole, |layout, (axis, range)| layout.narrowed(axis, range));
-        lines.for_each_run(|start, _, run| {
-            (start..start + run)
-                .step_by(len)
-                .for_each(|row| visit(row..(row + len).min(start + run)))
-        });
+    /// The axes as they are read. Those before the rows follow the storage, so that a tile of a
+    /// Fortran array of any rank is turned as one matrix.
+    pub fn order_of_axes(&self, side: &Tensor<'_>) -> Vec<usize> {
+        let outer =
+            side.layout().axes_by_stride().into_iter().filter(|axis| *axis < self.rows.axis);
+        outer.chain(self.rows.axis..self.shape.len()).collect()
+    }
+
+    /// Gives the row-major position in the whole tensor of each cell of a tile, as its "offset".
+    pub fn positions(&self, tile: &[Range<usize>], order: &[usize]) -> Layout {
+        Layout::packed(self.shape, 1).within(tile).select_axes(order).coalesced()
+    }
+
+    /// A tile's cells as they are read, cut into what is measured together.
+    pub fn batches(&self, tile: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
+        let cells = |axes: &[Range<usize>]| axes.iter().map(Range::len).product::<usize>();
+        let (all, batch) = (cells(tile), self.rows.len * self.rows.at_once());
+        // Only a line that is cut into several rows may end in a shorter one.
+        let line = if self.rows.at_once() > 1 { all } else { cells(&tile[self.rows.axis..]) };
+        (0..all).step_by(line.max(1)).flat_map(move |first| {
+            (first..first + line)
+                .step_by(batch)
+                .map(move |start| start..(start + batch).min(first + line))
+        })
     }
 }

@@ -1,10 +1,10 @@
 //! What the rows of a pair add up to.
 
-use std::collections::BTreeMap;
-
 use super::kernel::ABSOLUTE;
+use super::meter::RowMeter;
 use super::norm::Norms;
-use super::row::{Row, RowMeter};
+use super::row::Row;
+use super::row_errors::RowErrors;
 use super::spikes::Spikes;
 use super::thresholds::fills::DWARFING;
 
@@ -30,17 +30,22 @@ pub(super) struct Errors {
     pub spikes: Spikes,
     /// The number of cells behind the norms.
     len: usize,
-    /// How many rows have each relative error, by the leading 16 bits of its `f32`.
-    rows: BTreeMap<u16, usize>,
+    rows: RowErrors,
 }
 
 impl Totals {
-    /// `places` are those in the row of each largest error that it has beaten.
-    pub fn add(&mut self, start: usize, meter: &RowMeter, places: [Option<usize>; 3]) {
+    /// `places` are those among the meter's cells of each largest error that they have beaten, and
+    /// `position` gives a place's row-major position.
+    pub fn add(
+        &mut self,
+        meter: &RowMeter,
+        places: [Option<usize>; 3],
+        position: impl Fn(usize) -> usize,
+    ) {
         let row = &meter.row;
         for (kind, place) in places.into_iter().enumerate() {
             if let Some(place) = place {
-                self.largest[kind] = (row.largest[kind], start + place);
+                self.largest[kind] = (row.largest[kind], position(place));
             }
         }
         if row.mismatches > 0 && row.largest[ABSOLUTE] > self.largest_mismatch.0 {
@@ -49,12 +54,12 @@ impl Totals {
                 .map(|place| (row.largest[ABSOLUTE], place))
                 .or_else(|| meter.largest_mismatch());
             if let Some((error, place)) = found.filter(|found| found.0 > self.largest_mismatch.0) {
-                self.largest_mismatch = (error, start + place);
+                self.largest_mismatch = (error, position(place));
             }
         }
         if let Some((place, count)) = row.non_finite() {
             self.non_finite += count;
-            self.non_finite_at.get_or_insert(start + place);
+            self.non_finite_at.get_or_insert(position(place));
         }
         self.has_unequal_masks |= row.has_unequal_masks();
         self.has_fills |= row.has_fills;
@@ -64,6 +69,10 @@ impl Totals {
         } else {
             self.ordinary_rows.add(row);
         }
+    }
+
+    pub fn to_beat(&self) -> [f64; 3] {
+        self.largest.map(|(error, _)| error)
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -98,10 +107,9 @@ impl Errors {
     fn add(&mut self, row: &Row) {
         self.norms.add(row.norms);
         self.len += row.len;
-        self.spikes.add(row.rms, row.spike);
-        if !row.norms.are_zero() {
-            let leading_bits = (row.norms.relative_error() as f32).to_bits() >> 16;
-            *self.rows.entry(leading_bits as u16).or_default() += 1;
+        for size in &row.sizes {
+            self.spikes.add(size.rms, size.spike);
+            size.error.into_iter().for_each(|error| self.rows.add(error));
         }
     }
 
@@ -109,9 +117,7 @@ impl Errors {
         self.norms.add(other.norms);
         self.len += other.len;
         self.spikes.merge(other.spikes);
-        for (bits, count) in other.rows {
-            *self.rows.entry(bits).or_default() += count;
-        }
+        self.rows.merge(&other.rows);
     }
 
     fn rms(&self) -> f64 {
@@ -120,14 +126,6 @@ impl Errors {
 
     /// The relative L2 error of the median row, to within 1%.
     pub fn of_median_row(&self) -> f64 {
-        let all = self.rows.values().sum::<usize>();
-        let mut seen = 0;
-        for (bits, count) in &self.rows {
-            seen += count;
-            if 2 * seen >= all {
-                return f32::from_bits(u32::from(*bits) << 16).into();
-            }
-        }
-        0.0
+        self.rows.median()
     }
 }

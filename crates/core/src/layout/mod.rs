@@ -198,7 +198,7 @@ impl Layout {
         Ok(self.select_axes(axes))
     }
 
-    fn select_axes(&self, axes: &[usize]) -> Self {
+    pub(crate) fn select_axes(&self, axes: &[usize]) -> Self {
         let (shape, strides) = axes.iter().map(|&a| (self.shape[a], self.strides[a])).unzip();
         Self { shape, strides, ..*self }
     }

@@ -16,6 +16,8 @@ pub(crate) struct Walk {
     positions: Layout,
     /// Where the storage is in chunks. Those three layouts then describe the order without tiles.
     tiled: Option<Tiled>,
+    /// The shape that indices are in. After a reshape it is not that of `positions`.
+    shape: Vec<usize>,
 }
 
 #[derive(Debug, Clone)]
@@ -46,7 +48,18 @@ impl Walk {
             inverse[axis] = place;
         }
         let positions = ascending(&Layout::packed(&bytes.shape, 1).select_axes(&inverse));
-        Self { bytes: bytes.coalesced(), ranks: ranks.coalesced(), positions, tiled: None }
+        Self {
+            bytes: bytes.coalesced(),
+            ranks: ranks.coalesced(),
+            positions,
+            tiled: None,
+            shape: layout.shape.clone(),
+        }
+    }
+
+    /// The same order, for the same elements under another shape.
+    pub fn reshaped(self, shape: &[usize]) -> Self {
+        Self { shape: shape.to_vec(), ..self }
     }
 
     /// Goes tile by tile. The tiles cut the layout's axes as they are ordered by stride, and no
@@ -89,11 +102,13 @@ impl Walk {
     }
 
     pub fn index_at(&self, position: usize) -> Vec<usize> {
-        unravel(self.rank_at(position), &self.positions.shape)
+        unravel(self.rank_at(position), &self.shape)
     }
 
     pub fn position_of(&self, index: &[usize]) -> Result<usize> {
-        let untiled = self.positions.offset_of(index)?;
+        let rank = Layout::packed(&self.shape, 1).offset_of(index)?;
+        let index = unravel(rank, &self.positions.shape);
+        let untiled = self.positions.offset_of(&index)?;
         let Some(Tiled { tiles, axes, .. }) = &self.tiled else { return Ok(untiled) };
         Ok(tiles.position_of(&axes.iter().map(|axis| index[*axis]).collect::<Vec<_>>()))
     }

@@ -133,6 +133,11 @@ impl<'a> Evidence<'a> {
         Ok(Some(bounds))
     }
 
+    /// From the axis along which a line is read soonest.
+    pub fn axes_by_cost(&self) -> impl Iterator<Item = usize> {
+        self.hits.source().layout().axes_by_stride().into_iter().rev()
+    }
+
     /// The hits along `axis` through `seed` and near it, in ascending order.
     pub fn line(&self, seed: &[usize], axis: usize) -> Result<Vec<usize>> {
         let reach = if self.is_complete() { self.shape[axis] } else { LINE_REACH };

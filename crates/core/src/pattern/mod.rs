@@ -98,7 +98,7 @@ impl Hits<'_> {
         let middle = &evidence.sample[evidence.sample.len() / 2];
         if !is_exact
             && self.source().get(middle)?.to_f64() == Some(f64::NEG_INFINITY)
-            && let Some(strays) = self.source().strays_beside_mask(|| ControlFlow::Continue(()))?
+            && let Some(strays) = self.strays_beside_mask(|| ControlFlow::Continue(()))?
             && 2 * strays.masked > self.count()
             && is_vague(strays.masked)
         {

@@ -19,23 +19,22 @@ pub(super) fn find(evidence: &Evidence<'_>, allows_holes: bool) -> Result<Option
             break;
         }
         let covered = |region: &Region| uncovered.iter().filter(|hit| region.contains(hit)).count();
+        // If the best that is in sight cannot do its share, nothing that follows will.
+        let share = (uncovered.len() / 2 / (MOST_REGIONS - taken)).max(1);
         let mut candidates = vec![Region::around(&uncovered)];
         for nth in 0..SEEDS_PER_REGION {
             let seed = &uncovered[scattered(nth + 1, uncovered.len())];
-            candidates.push(through(evidence, seed)?);
+            candidates.extend(through(evidence, seed, |region| covered(region) >= share)?);
         }
         candidates.push(Region::around(&uncovered[..1]));
         candidates.sort_by_key(|region| {
             (std::cmp::Reverse(covered(region)), region.volume(), region.clone())
         });
         candidates.dedup();
-        // If the best that is in sight cannot do its share, nothing that follows will.
-        let share = (uncovered.len() / 2 / (MOST_REGIONS - taken)).max(1);
-        let is_cut_short =
-            |region: &Region| region.0.iter().any(|run| run.len * run.step >= LINE_REACH);
         let mut chosen = None;
-        for region in
-            candidates.into_iter().filter(|region| covered(region) >= share || is_cut_short(region))
+        for region in candidates
+            .into_iter()
+            .filter(|region| covered(region) >= share || region.0.iter().any(is_cut_short))
         {
             if evidence.could_fill(&region, least_fill)
                 && evidence.count(&region)? as f64 >= least_fill * region.volume() as f64
@@ -65,9 +64,27 @@ pub(super) fn find(evidence: &Evidence<'_>, allows_holes: bool) -> Result<Option
     evidence.describe(&regions)
 }
 
-fn through(evidence: &Evidence<'_>, seed: &[usize]) -> Result<Region> {
-    let run = |axis| Ok(best_run(&evidence.line(seed, axis)?, seed[axis]));
-    (0..seed.len()).map(run).collect::<Result<_>>().map(Region)
+fn is_cut_short(run: &Run) -> bool {
+    run.len * run.step >= LINE_REACH
+}
+
+/// A line across the storage costs a read for each cell. So the cheapest is followed first, and a
+/// seed is given up as soon as what is left of the tensor no longer holds enough hits.
+fn through(
+    evidence: &Evidence<'_>,
+    seed: &[usize],
+    holds_enough: impl Fn(&Region) -> bool,
+) -> Result<Option<Region>> {
+    let mut region = Region(evidence.shape.iter().map(|len| Run::whole(*len)).collect());
+    let mut may_grow = false;
+    for axis in evidence.axes_by_cost() {
+        if !may_grow && !holds_enough(&region) {
+            return Ok(None);
+        }
+        region.0[axis] = best_run(&evidence.line(seed, axis)?, seed[axis]);
+        may_grow |= is_cut_short(&region.0[axis]);
+    }
+    Ok(Some(region))
 }
 
 /// The evenly spaced run through `seed` that holds the most of `line`, which is ascending.

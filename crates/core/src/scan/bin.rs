@@ -84,13 +84,19 @@ impl Bin {
     }
 
     /// The measure of the ordinary values, if there are any.
+    #[inline]
     pub fn value(&self) -> Option<f64> {
-        let mean = self.low_or_sum / self.ordinary as f64;
+        let mean = || self.low_or_sum / self.ordinary as f64;
         (self.ordinary > 0).then(|| match self.measure {
-            Measure::Largest if -self.low_or_sum > self.high_or_unit => self.low_or_sum,
-            Measure::Largest => self.high_or_unit,
-            Measure::Rms => (mean.sqrt() * self.high_or_unit).min(f64::MAX),
-            Measure::Mean | Measure::Zeros => (mean * self.high_or_unit).clamp(f64::MIN, f64::MAX),
+            Measure::Largest => {
+                // Noise makes this choice at random, so it must not be a branch.
+                [self.high_or_unit, self.low_or_sum]
+                    [usize::from(-self.low_or_sum > self.high_or_unit)]
+            }
+            Measure::Rms => (mean().sqrt() * self.high_or_unit).min(f64::MAX),
+            Measure::Mean | Measure::Zeros => {
+                (mean() * self.high_or_unit).clamp(f64::MIN, f64::MAX)
+            }
         })
     }
 
@@ -137,6 +143,7 @@ impl Bin {
         }
     }
 
+    #[inline]
     pub(super) fn merge(&mut self, other: &Self) {
         self.flags |= other.flags;
         self.add(other.ordinary, other.low_or_sum, other.high_or_unit);

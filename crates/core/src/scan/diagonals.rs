@@ -21,7 +21,7 @@ impl Tensor<'_> {
         let axes = axes.map(|axis| order.iter().take_while(|other| **other != axis).count());
         let fold = CountDiagonals { check: check.clone(), axes, diagonals };
         let mut count = 0;
-        self.permute(&order)?.in_scan_order().scan(&fold, |_, part| {
+        self.permute(&order)?.in_order_of_neighbours().scan(&fold, |_, part| {
             count += part;
             ControlFlow::Continue(())
         })?;

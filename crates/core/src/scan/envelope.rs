@@ -58,8 +58,11 @@ impl Envelope {
         let Some(first_bin) = self.first_bin.take() else { return };
         let segments = Segments { first: self.block, rest: self.block };
         for (place, columns) in (first_bin..).zip(segments.of(0..self.low.len())) {
-            let low = self.low[columns.clone()].iter().fold(i32::MAX, |low, key| low.min(*key));
-            let high = self.high[columns].iter().fold(i32::MIN, |high, key| high.max(*key));
+            let (mut low, mut high) = (i32::MAX, i32::MIN);
+            for column in columns {
+                low = low.min(self.low[column]);
+                high = high.max(self.high[column]);
+            }
             if low <= high {
                 bins[place - start].add(1, f32::from_key(low).into(), f32::from_key(high).into());
             }

@@ -1,6 +1,7 @@
 use std::ops::{ControlFlow, Range};
+use std::sync::OnceLock;
 
-use super::{CHUNK, Ordered};
+use super::{CHUNK, Ordered, Strays, in_parallel};
 use crate::value::{decode_elements, require_lossless};
 use crate::wire::arguments::{Count, Find, Span};
 use crate::{Check, DType, Element, Result, Slice, Tensor};
@@ -26,6 +27,8 @@ pub struct Hits<'a> {
     pub(super) check: Check,
     /// How many hits precede each scanned chunk, and then their total.
     pub(super) before_chunk: Vec<usize>,
+    /// Both the pattern and the search for an origin ask for it, and it takes a pass.
+    strays: OnceLock<Option<Strays>>,
 }
 
 impl<'a> Tensor<'a> {
@@ -70,8 +73,12 @@ impl<'a> Tensor<'a> {
         mut progress: impl FnMut(&Hits<'a>) -> ControlFlow<()>,
     ) -> Result<Hits<'a>> {
         let ordered = self.in_scan_order();
-        let mut hits =
-            Hits { ordered: ordered.clone(), check: check.clone(), before_chunk: vec![0] };
+        let mut hits = Hits {
+            ordered: ordered.clone(),
+            check: check.clone(),
+            before_chunk: vec![0],
+            strays: OnceLock::new(),
+        };
         ordered.scan(&Count { check: check.clone() }, |positions, mut counts| {
             // The counts may come from another process, and must not break the numbering.
             counts.resize(positions.len().div_ceil(CHUNK), 0);
@@ -124,6 +131,19 @@ impl Hits<'_> {
         self.ranges([numbers])
     }
 
+    /// [`Tensor::strays_beside_mask`] of the tensor that was checked.
+    #[doc(hidden)]
+    pub fn strays_beside_mask(
+        &self,
+        proceed: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<Option<Strays>> {
+        if let Some(known) = self.strays.get() {
+            return Ok(known.clone());
+        }
+        let found = self.source().strays_beside_mask(proceed)?;
+        Ok(self.strays.get_or_init(|| found).clone())
+    }
+
     pub(crate) fn source(&self) -> &Tensor<'_> {
         &self.ordered.source
     }
@@ -155,11 +175,13 @@ impl Hits<'_> {
         }
         let Ordered { source, walk, .. } = &self.ordered;
         let mut indices = Vec::new();
-        for wanted in wanted.chunks(Find::MAX_CHUNKS) {
-            let found =
-                source.perform(&Find { check: self.check.clone(), wanted: wanted.to_vec() })?;
+        let find = |part: Range<usize>| {
+            source.perform(&Find { check: self.check.clone(), wanted: wanted[part].to_vec() })
+        };
+        in_parallel(0..wanted.len(), Find::MAX_CHUNKS, find, |_, found| {
             indices.extend(found.into_iter().map(|position| walk.index_at(position)));
-        }
+            ControlFlow::Continue(())
+        })?;
         source.confirm().map(|()| indices)
     }
 

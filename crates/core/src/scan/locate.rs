@@ -73,6 +73,7 @@ impl Task for Find {
 
     fn run(&self, tensor: &Tensor<'_>) -> Result<Vec<usize>> {
         const SKIPPED_AT_ONCE: usize = 1024;
+        const READ_AT_ONCE: usize = CHUNK / 4;
         let chunks = tensor.len().div_ceil(CHUNK);
         if self.wanted.len() > Self::MAX_CHUNKS || self.wanted.iter().any(|want| want.0 >= chunks) {
             return Err(garbled("the chunks are out of bounds"));
@@ -82,18 +83,28 @@ impl Task for Find {
         let mut found = Vec::new();
         for (chunk, numbers) in &self.wanted {
             let mut seen = 0;
-            let positions = chunk * CHUNK..tensor.len().min((chunk + 1) * CHUNK);
-            ordered.stream(positions, SKIPPED_AT_ONCE, |start, bytes| {
-                let here = seen..seen + matcher.count(bytes);
-                if here.start.max(numbers.start) < here.end.min(numbers.end) {
-                    let elements = (start..).zip(bytes.chunks_exact(tensor.dtype().size()));
-                    let hits = elements.filter(|(_, element)| matcher.matches_bytes(element));
-                    let wanted =
-                        hits.zip(here.clone()).filter(|(_, number)| numbers.contains(number));
-                    found.extend(wanted.map(|((position, _), _)| position));
+            let end = tensor.len().min((chunk + 1) * CHUNK);
+            for first in (chunk * CHUNK..end).step_by(READ_AT_ONCE) {
+                if seen >= numbers.end {
+                    break;
                 }
-                seen = here.end;
-            })?;
+                ordered.stream(
+                    first..end.min(first + READ_AT_ONCE),
+                    SKIPPED_AT_ONCE,
+                    |start, bytes| {
+                        let here = seen..seen + matcher.count(bytes);
+                        if here.start.max(numbers.start) < here.end.min(numbers.end) {
+                            let elements = (start..).zip(bytes.chunks_exact(tensor.dtype().size()));
+                            let hits =
+                                elements.filter(|(_, element)| matcher.matches_bytes(element));
+                            let numbered = (here.start..here.end.min(numbers.end)).zip(hits);
+                            let wanted = numbered.filter(|(number, _)| numbers.contains(number));
+                            found.extend(wanted.map(|(_, (position, _))| position));
+                        }
+                        seen = here.end;
+                    },
+                )?;
+            }
         }
         matcher.confirm().map(|()| found)
     }

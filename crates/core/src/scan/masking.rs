@@ -1,10 +1,11 @@
 //! Telling -Inf that was put there on purpose from -Inf that is trouble.
 
-use std::collections::BTreeMap;
-use std::ops::{ControlFlow, Range, RangeInclusive};
+use std::ops::{ControlFlow, Range};
 
 use serde::{Deserialize, Serialize};
 
+use super::in_parallel;
+use super::mask_plane::{NEG_INF, Plane};
 use super::reals::{BATCH, Decoder, Reals};
 use super::tally::Float;
 use crate::layout::unravel;
@@ -16,7 +17,8 @@ use crate::{Error, Result, Tensor};
 const MOST_LISTED: usize = 4096;
 const WIDEST_PLANE: usize = 1 << 24;
 const ELEMENTS_PER_TASK: usize = 1 << 24;
-const PLANES_AT_ONCE: usize = 4096;
+/// How many elements a thread reads at a time.
+const STEP: usize = 1 << 18;
 
 /// The -Inf values that lie outside a tensor's mask. Made by [`Tensor::strays_beside_mask`].
 #[derive(Debug, Clone, PartialEq)]
@@ -57,9 +59,7 @@ impl Tensor<'_> {
             } else {
                 self.perform(&task)?
             };
-            all.masked = all.masked.saturating_add(part.masked);
-            all.strays = all.strays.saturating_add(part.strays);
-            all.first.extend(part.first.into_iter().take(MOST_LISTED - all.first.len()));
+            all.merge(part);
         }
         self.confirm()?;
         let first = all.first.into_iter().map(|position| unravel(position, self.shape())).collect();
@@ -138,179 +138,135 @@ impl FindStrays {
     ) -> Result<StrayCount> {
         let size = plane_of(tensor).filter(|[h, w]| self.planes.end <= tensor.len() / (h * w));
         let [height, width] = size.ok_or_else(|| garbled("the planes are out of bounds"))?;
+        let empty = Plane::new(height, width, self.corners);
         let mut counted = StrayCount::default();
-        for first in self.planes.clone().step_by(PLANES_AT_ONCE) {
-            let planes = first..self.planes.end.min(first + PLANES_AT_ONCE);
-            counted.add(tensor, planes, [height, width], self.corners, proceed)?;
+        // Rows that run across the storage are read in runs as long as there are rows.
+        let step = if tensor.layout().is_turned() { 4 * STEP } else { STEP };
+        if empty.area() > step {
+            for number in self.planes.clone() {
+                counted.add_large_plane(
+                    tensor,
+                    number * empty.area(),
+                    &empty,
+                    step.div_ceil(width),
+                    proceed,
+                )?;
+            }
+        } else {
+            let work = |planes| StrayCount::of_small_planes(tensor, planes, empty.clone());
+            in_parallel(self.planes.clone(), step / empty.area(), work, |_, part| {
+                counted.merge(part);
+                proceed()
+            })?;
         }
-        // Only a tensor that changed between the passes has more strays than -Inf.
-        counted.masked = counted.masked.saturating_sub(counted.strays);
         Ok(counted)
     }
 }
 
 impl StrayCount {
-    /// Counts every -Inf as masked, and the strays once more as strays.
-    fn add(
-        &mut self,
+    fn merge(&mut self, next: Self) {
+        self.masked = self.masked.saturating_add(next.masked);
+        self.strays = self.strays.saturating_add(next.strays);
+        self.first.extend(next.first.into_iter().take(MOST_LISTED - self.first.len()));
+    }
+
+    fn add_stray(&mut self, position: usize) {
+        self.strays += 1;
+        self.first.extend((self.first.len() < MOST_LISTED).then_some(position));
+    }
+
+    fn of_small_planes(
         tensor: &Tensor<'_>,
         planes: Range<usize>,
-        [height, width]: [usize; 2],
-        corners: [bool; 2],
+        mut plane: Plane,
+    ) -> Result<Self> {
+        let (area, start) = (plane.area(), planes.start * plane.area());
+        let depths = depths_of(tensor, start..planes.end * area)?;
+        let mut counted = Self::default();
+        let mut next = 0;
+        while let Some(skipped) = memchr::memchr(NEG_INF, &depths[next..]) {
+            let at = next + skipped;
+            let first = at - at % area;
+            next = first + area;
+            // A lone low value is a mask only as a whole column or as a corner.
+            let is_alone = depths[first..next].iter().filter(|depth| **depth > 0).nth(1).is_none();
+            if is_alone && !plane.may_mask_one_cell() {
+                counted.add_stray(start + at);
+                continue;
+            }
+            plane.clear();
+            plane.add(0, &depths[first..next]);
+            let before = counted.strays;
+            if plane.unmasked() > 0 {
+                plane
+                    .strays_in(0, &depths[first..next])
+                    .for_each(|at| counted.add_stray(start + first + at));
+            }
+            counted.masked += plane.neg_infs - (counted.strays - before);
+        }
+        Ok(counted)
+    }
+
+    /// One pass finds the mask, and a second the strays, for as long as there is more to learn.
+    fn add_large_plane(
+        &mut self,
+        tensor: &Tensor<'_>,
+        start: usize,
+        empty: &Plane,
+        rows_at_once: usize,
         proceed: &mut dyn FnMut() -> ControlFlow<()>,
     ) -> Result<()> {
-        let area = height * width;
-        let mut plane = Plane::new(height, width, corners);
-        let mut doubtful = BTreeMap::new();
-        let mut sure_to_be_listed = self.first.len();
-        let positions = planes.start * area..planes.end * area;
-        for_each_run(tensor, positions, width, proceed, |start, depths| {
-            plane.add(start % area, depths);
-            if (start + depths.len()) % area != 0 {
-                return;
-            }
-            let done = std::mem::replace(&mut plane, Plane::new(height, width, corners));
-            self.masked += done.neg_infs;
-            let unmasked = if done.neg_infs == 0 { 0 } else { done.lows - done.masked() };
-            let are_all_strays = done.lows == done.neg_infs;
-            if are_all_strays && sure_to_be_listed >= MOST_LISTED {
-                self.strays += unmasked;
-            } else if unmasked > 0 {
-                sure_to_be_listed += if are_all_strays { unmasked } else { 0 };
-                doubtful.insert(start / area, done);
-            }
-        })?;
-        let (Some(first), Some(last)) = (doubtful.keys().next(), doubtful.keys().last()) else {
-            return Ok(());
+        let (height, width) = (empty.height, empty.width());
+        let mut plane = empty.clone();
+        let depths = |rows: &Range<usize>| {
+            depths_of(tensor, start + rows.start * width..start + rows.end * width)
         };
-        for_each_run(tensor, first * area..(last + 1) * area, width, proceed, |start, depths| {
-            let Some(plane) = doubtful.get(&(start / area)) else { return };
-            for offset in plane.strays_in(start % area, depths) {
-                self.strays += 1;
-                self.first.extend((self.first.len() < MOST_LISTED).then_some(start + offset));
-            }
-        })
-    }
-}
-
-/// A value's depth is this, or 1 if a mask may hold it too, or else 0. A float16 mask with scores added
-/// to it overflows only in places, and NaN and +Inf can outlast a mask that is added.
-const NEG_INF: u8 = 2;
-
-/// Gives the depth of each element, in runs that never cross the end of a row.
-fn for_each_run(
-    tensor: &Tensor<'_>,
-    positions: Range<usize>,
-    width: usize,
-    proceed: &mut dyn FnMut() -> ControlFlow<()>,
-    mut visit: impl FnMut(usize, &[u8]),
-) -> Result<()> {
-    const STEP: usize = 1 << 21;
-    fn test<T: Float>(values: &[T], floor: f64, depths: &mut Vec<u8>) {
-        depths.clear();
-        let is_open = |x: T| (x > T::narrow(floor)) & (x < T::INF);
-        let depth = |x: T| 1 - u8::from(is_open(x)) + u8::from(x == T::NEG_INF);
-        depths.extend(values.iter().map(|x| depth(*x)));
-    }
-    let mut decoder = Decoder::default();
-    let mut depths = Vec::new();
-    let floor = tensor.dtype().mask_floor();
-    for step in positions.clone().step_by(STEP) {
-        proceed().continue_value().ok_or(Error::Cancelled)?;
-        tensor.stream(step..positions.end.min(step + STEP), BATCH, |mut start, bytes| {
-            match decoder.decode(tensor.dtype(), bytes) {
-                Reals::Singles(values) => test(values, floor, &mut depths),
-                Reals::Doubles(values) => test(values, floor, &mut depths),
-            }
-            let mut rest = &depths[..];
-            while !rest.is_empty() {
-                let run;
-                (run, rest) = rest.split_at(rest.len().min(width - start % width));
-                visit(start, run);
-                start += run.len();
-            }
-        })?;
-    }
-    Ok(())
-}
-
-/// Where one plane holds anything but a mask's values.
-struct Plane {
-    height: usize,
-    /// See [`masked_corners`].
-    corners: [bool; 2],
-    is_open: Vec<bool>,
-    /// The least and the greatest `column - row`.
-    diagonals: Option<(isize, isize)>,
-    lows: usize,
-    neg_infs: usize,
-}
-
-impl Plane {
-    fn new(height: usize, width: usize, corners: [bool; 2]) -> Self {
-        Self { height, corners, is_open: vec![false; width], diagonals: None, lows: 0, neg_infs: 0 }
-    }
-
-    fn add(&mut self, start: usize, depths: &[u8]) {
-        let (row, column) = (start / self.is_open.len(), start % self.is_open.len());
-        self.is_open[column..]
-            .iter_mut()
-            .zip(depths)
-            .for_each(|(open, depth)| *open |= *depth == 0);
-        let count = |least: u8| {
-            depths.iter().fold(0, |count, depth| count + u32::from(*depth >= least)) as usize
+        let survey = |rows: Range<usize>| {
+            let mut part = empty.clone();
+            part.add(rows.start, &depths(&rows)?);
+            Ok(part)
         };
-        let lows = count(1);
-        self.lows += lows;
-        self.neg_infs += count(NEG_INF);
-        if lows < depths.len() {
-            let ends = [
-                depths.iter().position(|depth| *depth == 0),
-                depths.iter().rposition(|depth| *depth == 0),
-            ];
-            let [first, last] = ends.map(|at| (column + at.unwrap_or(0)) as isize - row as isize);
-            let (least, greatest) = self.diagonals.unwrap_or((first, last));
-            self.diagonals = Some((least.min(first), greatest.max(last)));
+        in_parallel(0..height, rows_at_once, survey, |_, part| {
+            plane.merge(&part);
+            proceed()
+        })?;
+        let is_count_known = plane.lows == plane.neg_infs;
+        let mut found = Self::default();
+        for top in (0..height).step_by(rows_at_once) {
+            let is_list_full = self.first.len() + found.first.len() >= MOST_LISTED;
+            if plane.neg_infs == 0
+                || found.strays >= plane.unmasked()
+                || (is_count_known && is_list_full)
+            {
+                break;
+            }
+            proceed().continue_value().ok_or(Error::Cancelled)?;
+            let depths = depths(&(top..height.min(top + rows_at_once)))?;
+            plane.strays_in(top, &depths).for_each(|at| found.add_stray(start + top * width + at));
         }
+        let strays = if is_count_known { plane.unmasked() } else { found.strays };
+        // Only a tensor that changed between the passes has more strays than -Inf.
+        self.merge(Self { masked: plane.neg_infs.saturating_sub(strays), strays, ..found });
+        Ok(())
     }
+}
 
-    /// The diagonals between the triangles. A plane with nothing but -Inf has no mask.
-    fn band(&self) -> Option<RangeInclusive<isize>> {
-        let lowest = 1 - self.height as isize;
-        let highest = self.is_open.len() as isize - 1;
-        let Some((least, greatest)) = self.diagonals else {
-            let beyond_the_plane = highest + 1..=highest + 1;
-            return (self.lows > self.neg_infs).then_some(beyond_the_plane);
-        };
-        let fewest = self.corners.map(|counts| if counts || self.height == 1 { 1 } else { 2 });
-        let least = if least - lowest < fewest[0] { lowest } else { least };
-        Some(least..=if highest - greatest < fewest[1] { highest } else { greatest })
-    }
+fn depths_of(tensor: &Tensor<'_>, positions: Range<usize>) -> Result<Vec<u8>> {
+    let mut decoder = Decoder::default();
+    let mut depths = Vec::with_capacity(positions.len());
+    let floor = tensor.dtype().mask_floor();
+    tensor.stream(positions, BATCH, |_, bytes| match decoder.decode(tensor.dtype(), bytes) {
+        Reals::Singles(values) => add_depths(values, floor, &mut depths),
+        Reals::Doubles(values) => add_depths(values, floor, &mut depths),
+    })?;
+    Ok(depths)
+}
 
-    fn is_whole_column(&self, column: usize) -> bool {
-        self.height > 1 && !self.is_open[column]
-    }
-
-    /// The offsets of the strays in a run that begins at `start`.
-    fn strays_in(&self, start: usize, depths: &[u8]) -> impl Iterator<Item = usize> {
-        let (row, first) = (start / self.is_open.len(), start % self.is_open.len());
-        let band = self.band();
-        let is_masked = move |column: usize| {
-            band.as_ref().is_some_and(|band| {
-                self.is_whole_column(column) || !band.contains(&(column as isize - row as isize))
-            })
-        };
-        (0..depths.len()).filter(move |at| depths[*at] == NEG_INF && !is_masked(first + at))
-    }
-
-    fn masked(&self) -> usize {
-        let (Some(band), height) = (self.band(), self.height as isize) else { return 0 };
-        let unmasked = |column: isize| {
-            (column - band.start() + 1).clamp(0, height) - (column - band.end()).clamp(0, height)
-        };
-        let masked = |column: usize| {
-            height - if self.is_whole_column(column) { 0 } else { unmasked(column as isize) }
-        };
-        (0..self.is_open.len()).map(masked).sum::<isize>() as usize
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn add_depths<T: Float>(values: &[T], floor: f64, depths: &mut Vec<u8>) {
+    let (floor, start) = (T::narrow(floor), depths.len());
+    depths.resize(start + values.len(), 0);
+    for (x, depth) in values.iter().zip(&mut depths[start..]) {
+        *depth = 1 - u8::from((*x > floor) & (*x < T::INF)) + u8::from(*x == T::NEG_INF);
     }
 }

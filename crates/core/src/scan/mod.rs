@@ -9,6 +9,7 @@ mod histogram;
 mod hits;
 mod largest;
 mod locate;
+mod mask_plane;
 mod masking;
 mod moments;
 mod pieces;

@@ -101,7 +101,7 @@ impl Ordered<'_> {
     /// For a fold that needs to know where its elements lie. `visit` gets batches of neighbours in
     /// the source's row-major order, and where in that order each starts.
     ///
-    /// The source's axes must be ordered by stride.
+    /// It must come from `in_order_of_neighbours`, with the source's axes ordered by stride.
     pub fn stream_neighbours(
         &self,
         positions: Range<usize>,

@@ -1,7 +1,7 @@
 //! Any numeric dtype as a batch of floats, for work that needs no exact integers.
 
 use super::tally::Float;
-use crate::value::{decode_f32, decode_plain, decode_scalar};
+use crate::value::{decode_f32, decode_plain, decode_scalar, magnitude, plain_magnitude};
 use crate::{DType, Tensor};
 
 /// Short enough to stay in the first-level cache once decoded.
@@ -37,6 +37,8 @@ impl Decoder {
             DType::UInt32 => decode_plain(bytes, doubles, |b| u32::from_ne_bytes(b).into()),
             DType::Int64 => decode_plain(bytes, doubles, |b| i64::from_ne_bytes(b) as f64),
             DType::UInt64 => decode_plain(bytes, doubles, |b| u64::from_ne_bytes(b) as f64),
+            DType::Complex64 => magnitudes(bytes, doubles, |part| f32::from_ne_bytes(part).into()),
+            DType::Complex128 => magnitudes(bytes, doubles, f64::from_ne_bytes),
             _ => {
                 let values = bytes.chunks_exact(dtype.size()).map(|b| decode_scalar(dtype, b));
                 doubles.clear();
@@ -67,6 +69,21 @@ impl Decoder {
                 Reals::Doubles(&self.doubles)
             }
         }
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn magnitudes<const N: usize>(bytes: &[u8], out: &mut Vec<f64>, part: impl Fn([u8; N]) -> f64) {
+    let values = bytes.as_chunks::<N>().0.as_chunks::<2>().0;
+    out.resize(values.len(), 0.0);
+    let mut are_plain = true;
+    for ([re, im], size) in values.iter().zip(out.iter_mut()) {
+        let is_plain;
+        (*size, is_plain) = plain_magnitude(part(*re), part(*im));
+        are_plain &= is_plain;
+    }
+    if !are_plain {
+        values.iter().zip(out).for_each(|([re, im], size)| *size = magnitude(part(*re), part(*im)));
     }
 }
 

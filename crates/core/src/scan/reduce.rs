@@ -7,6 +7,7 @@ use super::envelope::Envelope;
 use super::reals::{BATCH, Decoder, Reals, floor_of};
 use super::{Fold, Ordered};
 use crate::check::Matcher;
+use crate::sampling::spread;
 use crate::wire::arguments::Reduce;
 use crate::wire::sum_to_at_most;
 use crate::{Check, Error, Layout, Result, Tensor};
@@ -19,7 +20,10 @@ const MAX_BINS: usize = 1 << 20;
 pub struct Reduced {
     /// Gives each bin's place in `bins` as its "offset".
     places: Layout,
+    /// It grows with the scan, so that a large one is filled while other threads read.
     bins: Vec<Bin>,
+    /// Stands for those that it lacks so far.
+    empty: Bin,
     scanned: usize,
 }
 
@@ -31,12 +35,28 @@ impl Reduced {
 
     /// The bin with this index.
     pub fn get(&self, index: &[usize]) -> Option<&Bin> {
-        self.bins.get(self.places.offset_of(index).ok()?)
+        Some(self.at(self.places.offset_of(index).ok()?))
+    }
+
+    #[inline]
+    fn at(&self, place: usize) -> &Bin {
+        self.bins.get(place).unwrap_or(&self.empty)
+    }
+
+    /// Up to `most` bins from all over.
+    pub fn sample(&self, most: usize) -> impl Iterator<Item = &Bin> {
+        spread(self.places.len(), most).map(|place| self.at(place))
     }
 
     /// Every bin, in row-major order.
     pub fn bins(&self) -> impl Iterator<Item = &Bin> {
-        (0..self.bins.len()).map(|position| &self.bins[self.places.offset_at(position)])
+        let mut runs = Vec::new();
+        self.places
+            .coalesced()
+            .for_each_run(|start, step, len| runs.push((start, step.unsigned_abs(), len)));
+        runs.into_iter().flat_map(move |(start, step, len)| {
+            (0..len).map(move |nth| self.at(start + nth * step))
+        })
     }
 
     /// Under [`Measure::Largest`], makes each bin's value its largest by sign.
@@ -82,11 +102,15 @@ impl Tensor<'_> {
         inverse.sort_by_key(|place| order[*place]);
         let places = Layout::packed(&bin_counts(tensor.shape(), &block)?, 1).permuted(&inverse)?;
 
-        let mut reduced =
-            Reduced { bins: vec![Bin::new(measure); places.len()], places, scanned: 0 };
+        let (count, empty) = (places.len(), Bin::new(measure));
+        let mut reduced = Reduced { bins: Vec::with_capacity(count), empty, places, scanned: 0 };
         let fold = Reduce { block, measure, check: check.clone() };
-        tensor.in_scan_order().scan(&fold, |positions, (start, bins)| {
-            reduced.bins.iter_mut().skip(start).zip(bins).for_each(|(bin, more)| bin.merge(&more));
+        tensor.in_order_of_neighbours().scan(&fold, |positions, (start, bins)| {
+            let all = &mut reduced.bins;
+            all.resize(all.len().max(start.min(count)), empty);
+            let known =
+                all.iter_mut().skip(start).zip(&bins).map(|(bin, more)| bin.merge(more)).count();
+            all.extend(bins[known..].iter().take(count - all.len()));
             reduced.scanned = positions.end;
             progress(&reduced)
         })?;

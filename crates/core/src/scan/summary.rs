@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
 use super::reals::{BATCH, Decoder, Reals};
-use super::tally::{Counts, Tally, tally_floats, tally_integers};
+use super::tally::{Counts, Float, Tally, tally_floats, tally_integers};
 use super::{Fold, Ordered};
 use crate::layout::Walk;
 use crate::value::{decode_plain, decode_scalar};
@@ -126,7 +126,31 @@ impl Summary {
         }
     }
 
-    /// Complex numbers and long doubles, which no vector holds.
+    /// `parts` are the real and imaginary parts in turn, and `sizes` the magnitudes.
+    fn add_complex<T: Float>(
+        &mut self,
+        batch: &Batch<'_>,
+        parts: &[T],
+        sizes: &[f64],
+        spare: &mut Vec<f64>,
+    ) {
+        let by_size = tally_floats(sizes, spare);
+        let values = parts.as_chunks::<2>().0;
+        let Counts { nan, pos_inf, .. } = by_size.counts;
+        let moments = |which: usize| {
+            let part: Vec<_> = if nan + pos_inf == 0 {
+                values.iter().map(|value| value[which]).collect()
+            } else {
+                let finite = values.iter().zip(sizes).filter(|(_, size)| size.is_finite());
+                finite.map(|(value, _)| value[which]).collect()
+            };
+            tally_floats(&part, &mut Vec::new()).moments
+        };
+        self.imaginary.merge(moments(1));
+        self.add(batch, sizes, Tally { moments: moments(0), ..by_size }, Scalar::from);
+    }
+
+    /// Long doubles, which no vector holds, and complex numbers of other widths.
     fn add_scalars(&mut self, batch: &Batch<'_>, present: &[u8], spare: &mut Vec<f64>) {
         let dtype = batch.tensor.dtype();
         let values = present.chunks_exact(dtype.size());
@@ -226,6 +250,8 @@ pub(super) struct Summariser<'a> {
     tensor: &'a Tensor<'a>,
     walk: &'a Walk,
     decoder: Decoder,
+    /// For the parts of complex numbers.
+    part_decoder: Decoder,
     spare: (Vec<f32>, Vec<f64>),
     integers: (Vec<i64>, Vec<u64>),
 }
@@ -237,6 +263,7 @@ impl<'a> Summariser<'a> {
             tensor: &ordered.tensor,
             walk: &ordered.walk,
             decoder: Decoder::default(),
+            part_decoder: Decoder::default(),
             spare: Default::default(),
             integers: Default::default(),
         }
@@ -244,7 +271,15 @@ impl<'a> Summariser<'a> {
 
     /// Returns the values that it took: all but the missing ones.
     pub fn add<'b>(&mut self, start: usize, bytes: &'b [u8]) -> Cow<'b, [u8]> {
-        let Self { summary, tensor, walk, decoder, spare, integers: (signed, unsigned) } = self;
+        let Self {
+            summary,
+            tensor,
+            walk,
+            decoder,
+            part_decoder,
+            spare,
+            integers: (signed, unsigned),
+        } = self;
         let batch = &Batch { tensor, walk, start, bytes };
         let present = tensor.present(bytes);
         let bytes = &*present;
@@ -256,6 +291,14 @@ impl<'a> Summariser<'a> {
             DType::UInt64 => {
                 decode_plain(bytes, unsigned, u64::from_ne_bytes);
                 summary.add(batch, unsigned, tally_integers(unsigned), |x| Scalar::Int(x.into()));
+            }
+            dtype @ (DType::Complex64 | DType::Complex128) => {
+                let part = dtype.complex_part().unwrap_or(dtype);
+                let Reals::Doubles(sizes) = decoder.decode(dtype, bytes) else { return present };
+                match part_decoder.decode(part, bytes) {
+                    Reals::Singles(parts) => summary.add_complex(batch, parts, sizes, &mut spare.1),
+                    Reals::Doubles(parts) => summary.add_complex(batch, parts, sizes, &mut spare.1),
+                }
             }
             dtype if !dtype.widens_to(DType::Float64) => {
                 summary.add_scalars(batch, bytes, &mut spare.1)

@@ -37,8 +37,9 @@ impl Storage for Packed<'_> {
     }
 
     fn preferred_loan(&self) -> usize {
-        const COPIED_AT_ONCE: usize = 256 << 10;
-        self.gapless_start(0).map_or(COPIED_AT_ONCE, |_| self.0.storage().preferred_loan())
+        // As a stream reads, so that the runs in a turned tensor's storage are long.
+        let copied_at_once = if self.0.layout().is_turned() { 4 << 20 } else { 256 << 10 };
+        self.gapless_start(0).map_or(copied_at_once, |_| self.0.storage().preferred_loan())
     }
 
     fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {

@@ -3,6 +3,10 @@ use crate::{Layout, Result};
 
 /// Reading across a gap up to this size is cheaper than making another loan.
 const SMALL_GAP: usize = 8 << 10;
+/// A part of this size stays in the second-level cache.
+const TURNED_AT_ONCE: usize = 256 << 10;
+/// Each row of a part fills so much of the target, so that few cache lines are written in two goes.
+const SHORTEST_TURNED_ROW: usize = 256;
 
 /// Copies `layout` to `target` within `out`, splitting it until each part is worth one loan.
 pub(super) fn through_loans<S: Storage + ?Sized>(
@@ -11,9 +15,8 @@ pub(super) fn through_loans<S: Storage + ?Sized>(
     target: &Layout,
     out: &mut [u8],
 ) -> Result<()> {
-    if let (&[rows, len], &[stride, step], true) =
-        (layout.shape(), layout.strides(), target.is_row_major())
-        && step == layout.item_size() as isize
+    if let Some((rows, len, stride)) = as_rows(layout)
+        && target.is_row_major()
         && stride.unsigned_abs() > len * layout.item_size() + SMALL_GAP
     {
         let lines = out[target.offset()..].chunks_exact_mut(len * layout.item_size()).take(rows);
@@ -39,4 +42,50 @@ pub(super) fn through_loans<S: Storage + ?Sized>(
     storage.lend(span, &mut |bytes| {
         layout.copy_to(target, out, |offset, len| &bytes[offset - start..][..len]);
     })
+}
+
+/// How many gapless rows a layout has, their length, and the stride between them.
+fn as_rows(layout: &Layout) -> Option<(usize, usize, isize)> {
+    let layout = layout.coalesced();
+    match (layout.shape(), layout.strides()) {
+        (&[rows], &[stride]) => Some((rows, 1, stride)),
+        (&[rows, len], &[stride, step]) if step == layout.item_size() as isize => {
+            Some((rows, len, stride))
+        }
+        _ => None,
+    }
+}
+
+/// As [`Storage::gather`], but a layout whose rows run across the storage is read in storage order,
+/// a part at a time, and turned while that part is in the cache.
+pub(crate) fn gather_turning(storage: &dyn Storage, layout: &Layout, out: &mut [u8]) -> Result<()> {
+    let layout = layout.coalesced();
+    if !layout.is_turned() {
+        return storage.gather(&layout, out);
+    }
+    let order = layout.axes_by_stride();
+    let mut back: Vec<_> = (0..order.len()).collect();
+    back.sort_by_key(|place| order[*place]);
+    let size = layout.item_size();
+    let fewest =
+        |axis: usize| if axis + 1 == order.len() { SHORTEST_TURNED_ROW.div_ceil(size) } else { 1 };
+    let mut copy = Vec::new();
+    let mut pending = vec![(layout.clone(), Layout::packed(layout.shape(), size))];
+    while let Some((part, target)) = pending.pop() {
+        let widest = order.iter().copied().find(|axis| part.shape()[*axis] > fewest(*axis));
+        if let Some(axis) = widest.filter(|_| part.len() * size > TURNED_AT_ONCE) {
+            let len = part.shape()[axis];
+            let half = (len / 2).next_multiple_of(fewest(axis));
+            let halves = [half..len, 0..half];
+            pending.extend(
+                halves.map(|half| (part.narrowed(axis, half.clone()), target.narrowed(axis, half))),
+            );
+            continue;
+        }
+        let stored = part.select_axes(&order);
+        copy.resize(part.len() * size, 0);
+        storage.gather(&stored.coalesced(), &mut copy)?;
+        Layout::packed(stored.shape(), size).select_axes(&back).turn_into(&target, &copy, out);
+    }
+    Ok(())
 }

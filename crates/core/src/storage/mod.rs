@@ -14,6 +14,7 @@ pub(crate) use cache::BlockCache;
 pub(crate) use chunked::InTiles;
 pub use chunked::{Chunks, chunked_storage, paste};
 pub(crate) use derived::{Computed, Packed};
+pub(crate) use gather::gather_turning;
 pub use hints::{Finiteness, Hints};
 pub(crate) use memory::HostMemory;
 #[cfg(feature = "ndarray")]

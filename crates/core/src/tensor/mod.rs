@@ -44,6 +44,8 @@ pub struct Tensor<'a> {
     layout: Layout,
     /// Matches the elements that mean "no data". Views keep it, as long as they keep the dtype.
     missing: Option<Arc<SimpleMatcher>>,
+    /// The tensor whose elements the storage packs, after a reshape that strides cannot express.
+    packed_from: Option<Arc<Tensor<'a>>>,
 }
 
 impl<'a> Tensor<'a> {
@@ -66,7 +68,7 @@ impl<'a> Tensor<'a> {
                 "{dtype} {shape:?} needs {needed} bytes, but the storage has {size}"
             )));
         }
-        Ok(Self { storage, dtype, byte_order, layout, missing: None })
+        Ok(Self { storage, dtype, byte_order, layout, missing: None, packed_from: None })
     }
 
     /// Borrows values that are in row-major order.
@@ -148,7 +150,13 @@ impl<'a> Tensor<'a> {
 
     /// `layout` must select among this tensor's own bytes.
     fn view(&self, layout: Layout) -> Self {
-        Self { storage: self.storage.clone(), layout, missing: self.missing.clone(), ..*self }
+        Self {
+            storage: self.storage.clone(),
+            layout,
+            missing: self.missing.clone(),
+            packed_from: self.packed_from.clone(),
+            ..*self
+        }
     }
 
     /// Repeats the axes of length 1, and adds leading ones. The shape must allow that.
@@ -176,9 +184,24 @@ impl<'a> Tensor<'a> {
         Ordered { source: self.clone(), tensor: self.view(walk.bytes.clone()), walk }
     }
 
-    /// Storage order, except that a chunked tensor goes chunk by chunk.
+    /// The order in which the elements are read soonest.
     pub(crate) fn in_scan_order(&self) -> Ordered<'a> {
+        self.in_order_before_reshape().unwrap_or_else(|| self.in_order_of_neighbours())
+    }
+
+    /// Storage order, except that a chunked tensor goes chunk by chunk.
+    pub(crate) fn in_order_of_neighbours(&self) -> Ordered<'a> {
         self.in_tiles().unwrap_or_else(|| self.in_storage_order())
+    }
+
+    /// A reshape keeps each element's rank, so the whole of its result can go as its source does.
+    fn in_order_before_reshape(&self) -> Option<Ordered<'a>> {
+        let is_whole = |from: &&Arc<Self>| from.len() == self.len() && self.layout.is_row_major();
+        let from = self.packed_from.as_ref().filter(is_whole)?;
+        let Ordered { tensor, walk, .. } =
+            (from.dtype == self.dtype).then(|| from.in_scan_order())?;
+        let tensor = Self { missing: self.missing.clone(), ..tensor };
+        Some(Ordered { source: self.clone(), tensor, walk: walk.reshaped(self.shape()) })
     }
 
     fn in_tiles(&self) -> Option<Ordered<'a>> {
@@ -189,6 +212,7 @@ impl<'a> Tensor<'a> {
         let tensor = Self {
             storage: Arc::new(InTiles { tensor: by_stride, tiles: tiles.clone() }),
             layout: Layout::packed(&[self.len()], self.dtype.size()),
+            packed_from: None,
             ..self.clone()
         };
         Some(Ordered { source: self.clone(), tensor, walk: Walk::in_tiles(&self.layout, tiles) })

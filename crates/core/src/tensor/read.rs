@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use super::Tensor;
 use crate::sampling::scattered;
+use crate::storage::gather_turning;
 use crate::task::Task;
 use crate::value::{Values, decode_elements, decode_scalar, require_lossless};
 use crate::wire::arguments::ReadRuns;
@@ -9,6 +10,8 @@ use crate::{ByteOrder, Element, Error, Result, Scalar};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
+/// Rows that run across the storage are read in runs as long as there are rows, so take more of them.
+const TURNED_COPY_BYTES: usize = 4 << 20;
 /// A copy of this size is still in the second-level cache when it is scanned.
 const CACHED_BYTES: usize = 256 << 10;
 /// A short stream would spend an eighth of its time on clearing room that it fills only once.
@@ -157,7 +160,7 @@ impl Tensor<'_> {
         self.layout.coalesced().blocks(positions).try_for_each(|block| {
             let start = filled;
             filled += block.len() * block.item_size();
-            self.storage.gather(&block, &mut out[start..filled])
+            gather_turning(&*self.storage, &block, &mut out[start..filled])
         })
     }
 
@@ -186,6 +189,7 @@ impl Tensor<'_> {
             (true, _) => self.storage.preferred_loan(),
             (_, true) if positions.len() <= CACHED_BYTES / size => SHORT_STREAM_COPY_BYTES,
             (_, true) => CACHED_BYTES,
+            _ if self.layout.is_turned() => TURNED_COPY_BYTES,
             _ => COPY_BYTES,
         };
         let step = (step_bytes / size).clamp(1, positions.len().max(1));
@@ -211,7 +215,7 @@ impl Tensor<'_> {
     /// `spare` is room for copies, which is worth keeping from one call to the next.
     pub(crate) fn with_bytes<T>(
         &self,
-        [bytes, stored]: &mut [Vec<u8>; 2],
+        spare: &mut Vec<u8>,
         visit: impl FnOnce(&[u8]) -> T,
     ) -> Result<T> {
         if self.layout.is_row_major()
@@ -225,16 +229,9 @@ impl Tensor<'_> {
             })?;
             return result.ok_or_else(|| Error::Read("the storage lent nothing".into()));
         }
-        let ordered = self.in_storage_order();
-        if ordered.walk.is_row_major() {
-            self.gather_raw(0..self.len(), bytes)?;
-        } else {
-            ordered.tensor.gather_raw(0..self.len(), stored)?;
-            bytes.resize(stored.len(), 0);
-            ordered.walk.packed_layout(self.dtype.size())?.pack(stored, bytes);
-        }
-        self.make_native(bytes);
-        Ok(visit(bytes))
+        self.gather_raw(0..self.len(), spare)?;
+        self.make_native(spare);
+        Ok(visit(spare))
     }
 
     fn needs_swap(&self) -> bool {

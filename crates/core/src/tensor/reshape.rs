@@ -61,6 +61,7 @@ impl Tensor<'_> {
             Some(strided) => Ok(self.view(strided)),
             None => Ok(Self {
                 missing: self.missing.clone(),
+                packed_from: Some(Arc::new(self.clone())),
                 ..self.over_packed_bytes(self.dtype, layout)?
             }),
         }

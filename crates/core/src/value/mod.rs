@@ -13,4 +13,5 @@ pub use element::Element;
 pub(crate) use element::{decode_elements, require_lossless};
 pub use real::Real;
 pub use scalar::Scalar;
+pub(crate) use scalar::{magnitude, plain_magnitude};
 pub use values::Values;

@@ -96,8 +96,19 @@ impl From<f64> for Scalar {
     }
 }
 
-fn magnitude(re: f64, im: f64) -> f64 {
-    if re.is_finite() && im.is_finite() { re.hypot(im).min(f64::MAX) } else { re.abs() + im.abs() }
+pub(crate) fn magnitude(re: f64, im: f64) -> f64 {
+    match plain_magnitude(re, im) {
+        (size, true) => size,
+        _ if re.is_finite() && im.is_finite() => re.hypot(im).min(f64::MAX),
+        _ => re.abs() + im.abs(),
+    }
+}
+
+/// The root of the squares, which vectors can compute, and whether those stayed in range.
+#[inline(always)]
+pub(crate) fn plain_magnitude(re: f64, im: f64) -> (f64, bool) {
+    let squares = re * re + im * im;
+    (squares.sqrt(), ((squares > 1e-280) & (squares < f64::INFINITY)) | ((re == 0.0) & (im == 0.0)))
 }
 
 fn json_string(text: &str) -> String {

@@ -1,5 +1,6 @@
 //! Seeded property tests: the fast paths against naive twins.
 
+mod awkward;
 mod causes;
 mod checks;
 mod chunks;

@@ -132,10 +132,21 @@ impl Scale {
     }
 
     /// Halved, because the distance between two finite values can overflow.
+    #[inline]
     fn warp(&self, value: f64) -> f64 {
         self.knee.map_or(value / 2.0, |knee| (value / knee).asinh())
     }
 
+    /// For a bin that holds only ordinary values and no hit, and that lies on the scale.
+    #[inline]
+    pub fn share_of_plain(&self, bin: &Bin) -> Option<f64> {
+        let is_special = bin.has_nan() | bin.has_pos_inf() | bin.has_neg_inf() | bin.has_hit();
+        let value =
+            bin.value().filter(|value| !is_special && (self.low..=self.high).contains(value))?;
+        Some(self.share_of(value))
+    }
+
+    #[inline]
     pub fn share_of(&self, value: f64) -> f64 {
         let share =
             (self.warp(value) - self.warp(self.low)) / (self.warp(self.high) - self.warp(self.low));

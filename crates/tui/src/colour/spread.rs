@@ -1,6 +1,9 @@
 use tensor_tui_core::DType;
 use tensor_tui_core::internal::{Bin, Reduced};
 
+/// Percentiles of a sample this large lie well within one step of colour of the true ones.
+const MOST_RANKED: usize = 1 << 15;
+
 /// What a colour scale needs to know about some values. Masks and what is not finite are left out.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Spread {
@@ -52,8 +55,18 @@ impl Spread {
     }
 
     pub fn of_bins(reduced: &Reduced, dtype: DType) -> Self {
-        let spread = Self::of(reduced.bins().filter_map(Bin::value).collect(), dtype);
-        Self { has_neg_inf: reduced.bins().any(Bin::has_neg_inf), ..spread }
+        let mut values: Vec<_> = reduced.sample(MOST_RANKED).filter_map(Bin::value).collect();
+        let (mut min, mut max, mut has_neg_inf) = (f64::INFINITY, f64::NEG_INFINITY, false);
+        reduced.bins().for_each(|bin| {
+            let value = bin.value().unwrap_or(f64::NAN);
+            min = if value < min { value } else { min };
+            max = if value > max { value } else { max };
+            has_neg_inf |= bin.has_neg_inf();
+        });
+        if reduced.shape().iter().product::<usize>() > MOST_RANKED && min <= max {
+            values.extend([min, max]);
+        }
+        Self { has_neg_inf, ..Self::of(values, dtype) }
     }
 }
 

@@ -12,6 +12,8 @@ use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_b
 /// The most bins along a side, and the size that a small picture is enlarged towards.
 const SIDE: usize = 1000;
 const MOST_PANELS: usize = 32 * 32;
+/// Far more than the ramps have colours of 8 bits.
+const LEVELS: usize = 4096;
 const GAP_COLOUR: [u8; 3] = [0; 3];
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -48,16 +50,20 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let with_strays: Option<HashSet<_>> = strays
         .filter(|strays| strays.first.len() == strays.count)
         .map(|strays| strays.first.iter().map(place).collect());
-    let colour = |(place, bin): (usize, &Bin)| {
+    let class = |(place, bin): (usize, &Bin)| {
         let is_masked = with_strays.as_ref().is_some_and(|places| !places.contains(&place));
-        theme.rgb(class_of_bin(
-            bin,
-            (look.check != Check::Abnormal && bin.has_hit()).then_some(Class::Hit),
-            is_masked,
-            Some(&scale),
-        ))
+        let hit = (look.check != Check::Abnormal && bin.has_hit()).then_some(Class::Hit);
+        class_of_bin(bin, hit, is_masked, Some(&scale))
     };
-    let colours: Vec<_> = reduced.bins().enumerate().map(colour).collect();
+    let ramp = (0..=LEVELS).map(|step| Class::Level(scale.level_at(step as f64 / LEVELS as f64)));
+    let ramp: Vec<_> = ramp.map(|class| theme.rgb(class)).collect();
+    let mut colours = vec![GAP_COLOUR; reduced.shape().iter().product()];
+    reduced.bins().enumerate().for_each(|(place, bin)| {
+        colours[place] = match scale.share_of_plain(bin) {
+            Some(share) => ramp[(share * LEVELS as f64 + 0.5) as u32 as usize],
+            None => theme.rgb(class((place, bin))),
+        }
+    });
 
     let [rows, columns] = [2, 1].map(|from_end| reduced.shape()[block.len() - from_end]);
     let wide = (SIDE / across / rows.max(columns)).max(1);
@@ -67,15 +73,22 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let pitch_x = columns * wide + gap;
     let image_height = panels.div_ceil(across) * pitch_y - gap;
     let image_width = across * pitch_x - gap;
-    let pixel = |y: usize, x: usize| {
-        let panel = y / pitch_y * across + x / pitch_x;
-        let row = y % pitch_y / tall;
-        let column = x % pitch_x / wide;
-        let is_inside = panel < panels && row < rows && column < columns;
-        if is_inside { colours[(panel * rows + row) * columns + column] } else { GAP_COLOUR }
-    };
-    let mut pixels = Vec::with_capacity(image_height * image_width);
-    (0..image_height).for_each(|y| pixels.extend((0..image_width).map(|x| pixel(y, x))));
+    let mut pixels = vec![GAP_COLOUR; image_height * image_width];
+    for (nth, line) in colours.chunks(columns).enumerate() {
+        let (panel, row) = (nth / rows, nth % rows);
+        let corner =
+            (panel / across * pitch_y + row * tall) * image_width + panel % across * pitch_x;
+        let first = corner..corner + columns * wide;
+        if wide == 1 {
+            pixels[first.clone()].copy_from_slice(line);
+        } else {
+            pixels[first.clone()]
+                .chunks_mut(wide)
+                .zip(line)
+                .for_each(|(cell, colour)| cell.fill(*colour));
+        }
+        (1..tall).for_each(|below| pixels.copy_within(first.clone(), corner + below * image_width));
+    }
 
     let mut encoder = png::Encoder::new(out, image_width as u32, image_height as u32);
     encoder.set_color(png::ColorType::Rgb);

@@ -196,7 +196,9 @@ impl fmt::Display for Cause {
                 "the error is even, and as large as that of computing in {name}{}",
                 if *name == "tf32" { " or float16" } else { "" }
             ),
-            Self::Reshaped => f.write_str("the same values in the same order, in another shape"),
+            Self::Reshaped => {
+                f.write_str("going by a sample, the values have the same order, in another shape")
+            }
             Self::Shifted { axis: Some(axis), by } => {
                 write!(f, "the result is shifted by {by:+} along axis {axis}")
             }

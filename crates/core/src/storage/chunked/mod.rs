@@ -140,6 +140,35 @@ impl Chunked {
         Ok(())
     }
 
+    /// For a grid of one axis, such as a compressed stream, whose chunks are ranges of bytes.
+    fn gather_from_line(&self, layout: &Layout, mut out: &mut [u8]) -> Result<()> {
+        let (size, extent) = (layout.item_size(), self.grid.chunk_bytes());
+        let mut held = (usize::MAX, Block::default());
+        let mut copy = |mut start: usize, len: usize| {
+            let end = start + len;
+            while start < end {
+                if held.0 != start / extent {
+                    held = (start / extent, self.cached_chunk(start / extent)?);
+                }
+                let bytes = &held.1[start % extent..];
+                let part = out.split_off_mut(..bytes.len().min(end - start)).unwrap_or_default();
+                part.copy_from_slice(&bytes[..part.len()]);
+                start += part.len().max(1);
+            }
+            Ok(())
+        };
+        let mut copied = Ok(());
+        layout.coalesced().for_each_run(|start, stride, len| {
+            let (count, bytes) =
+                if stride == size as isize { (1, len * size) } else { (len, size) };
+            if copied.is_ok() {
+                copied = (0..count as isize)
+                    .try_for_each(|nth| copy(start.wrapping_add_signed(nth * stride), bytes));
+            }
+        });
+        copied
+    }
+
     fn copy_range(
         &self,
         start: usize,
@@ -216,6 +245,7 @@ impl Storage for Chunked {
             Some(selection) => {
                 self.copy_selection(&selection, out, &|number| self.cached_chunk(number))
             }
+            None if self.grid.chunk.len() == 1 => self.gather_from_line(layout, out),
             None => {
                 let target = Layout::packed(layout.shape(), layout.item_size());
                 through_loans(self, layout, &target, out)

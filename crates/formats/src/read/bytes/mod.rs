@@ -103,6 +103,14 @@ impl Storage for Bytes {
         self.storage.copy(self.range.start + start, out)
     }
 
+    fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
+        let offset = self.range.start + layout.offset();
+        self.storage.gather(
+            &Layout::new(layout.shape(), layout.strides(), offset, layout.item_size())?,
+            out,
+        )
+    }
+
     fn preferred_loan(&self) -> usize {
         self.storage.preferred_loan()
     }

@@ -1,0 +1,111 @@
+//! Shapes and layouts that have fast paths of their own, at sizes that reach those paths.
+
+use std::ops::ControlFlow::Continue;
+
+use tensor_tui_core::internal::compare::{Derived, Pair, Rules};
+use tensor_tui_core::{Check, Element, Tensor};
+use tensor_tui_test_helpers::twin::indices;
+
+use crate::compare::noise;
+
+/// `values` are in row-major order.
+fn in_fortran_order<T: Element + Copy>(values: &[T], shape: &[usize]) -> Tensor<'static> {
+    let reversed: Vec<_> = shape.iter().rev().copied().collect();
+    let rank =
+        |index: &Vec<usize>| index.iter().rev().zip(shape).fold(0, |at, (i, len)| at * len + i);
+    let stored = indices(&reversed).iter().map(|index| values[rank(index)]).collect();
+    Tensor::from_vec(stored, &reversed).unwrap().transpose()
+}
+
+#[test]
+fn each_short_row_is_judged_by_its_own_size() {
+    for shape in [vec![700, 8], vec![5, 3, 41, 11], vec![90, 100]] {
+        let (len, width) = (shape.iter().product::<usize>(), shape[shape.len() - 1]);
+        let size = |at: usize| [1e-3, 1.0, 30.0][at / width % 3];
+        let want: Vec<f32> = (0..len).map(|at| size(at) * (2.0 + noise(&[at]))).collect();
+        // That is far beyond the rounding of the smallest rows, and within that of the others.
+        let mut got: Vec<_> =
+            (0..len).map(|at| want[at] + if at % 7 == 0 { 1e-5 } else { 0.0 }).collect();
+        got[len - 1] = f32::NAN;
+        let expected: Vec<_> =
+            (0..len).map(|at| (at % 7 == 0 && size(at) < 1.0) || at == len - 1).collect();
+
+        let plain = [&got, &want].map(|values| Tensor::from_vec(values.clone(), &shape).unwrap());
+        let turned = [&got, &want].map(|values| in_fortran_order(values, &shape));
+        let medians = [plain, turned].map(|[got, want]| {
+            let pair = Pair::new(&got, &want, Rules::default()).unwrap();
+            let (found, marks) = pair.measure(|_| Continue(())).unwrap();
+            assert_eq!(found.mismatches, expected.iter().filter(|is| **is).count());
+            assert_eq!(marks.to_vec::<bool>().unwrap(), expected);
+            assert_eq!(pair.derive(Derived::Mismatch).unwrap().to_vec::<bool>().unwrap(), expected);
+            found.row_rel_l2
+        });
+        let norm = |values: &mut dyn Iterator<Item = f32>| {
+            values.map(|x| f64::from(x).powi(2)).sum::<f64>().sqrt()
+        };
+        let error = |(got, want): (&[f32], &[f32])| {
+            let mut gaps = got.iter().zip(want).map(|(a, b)| a - b).filter(|gap| !gap.is_nan());
+            norm(&mut gaps) / norm(&mut want.iter().copied())
+        };
+        let mut errors: Vec<_> = got.chunks(width).zip(want.chunks(width)).map(error).collect();
+        errors.sort_by(f64::total_cmp);
+        let median = errors[(errors.len() - 1) / 2];
+        assert!(
+            medians.iter().all(|found| (found / median - 1.0).abs() < 0.01),
+            "{medians:?} {median}"
+        );
+    }
+}
+
+#[test]
+fn a_fill_in_one_short_row_hides_no_error_beside_it() {
+    let mut want: Vec<f32> = (0..800).map(|at| 2.0 + noise(&[at])).collect();
+    want[403] = -1e9;
+    let mut got = want.clone();
+    got[404] += 0.01;
+    let [got, want] = [got, want].map(|values| Tensor::from_vec(values, &[100, 8]).unwrap());
+    let pair = Pair::new(&got, &want, Rules::default()).unwrap();
+    let found = pair.measure(|_| Continue(())).unwrap().0;
+    assert_eq!((found.mismatches, found.worst_index()), (1, Some(&vec![50, 4])));
+}
+
+#[test]
+fn a_reshaped_fortran_array_is_read_and_searched_in_its_new_shape() {
+    for shape in [vec![530, 301], vec![70, 33, 9, 8]] {
+        let len = shape.iter().product::<usize>();
+        let is_bad = |at: usize| at % 9973 == 5000;
+        let values: Vec<_> =
+            (0..len).map(|at| if is_bad(at) { -1.0 } else { (at % 1000) as f32 }).collect();
+        let flat = in_fortran_order(&values, &shape).reshape(&[len / 2, 2]).unwrap();
+        assert_eq!(flat.to_vec::<f32>().unwrap(), values);
+
+        let hits = flat.check(Check::Negative).unwrap();
+        let expected: Vec<_> =
+            (0..len).filter(|at| is_bad(*at)).map(|at| vec![at / 2, at % 2]).collect();
+        assert_eq!(hits.first(len).unwrap(), expected);
+        for (number, index) in hits.iter().enumerate() {
+            assert_eq!(hits.number_of(&index.unwrap()).unwrap(), Ok(number));
+        }
+        assert_eq!(flat.stats().unwrap().max.unwrap().index, [499, 1]);
+    }
+}
+
+#[test]
+fn the_strays_of_a_large_plane_are_found_beside_its_mask() {
+    let (height, width) = (900, 700);
+    let strays = [[300, 12], [899, 650]];
+    let is_low = |row: usize, column: usize| {
+        column > row + 5 || column == 77 || strays.contains(&[row, column])
+    };
+    let value = |at: usize| if is_low(at / width, at % width) { f32::NEG_INFINITY } else { 1.0 };
+    let values: Vec<_> = (0..height * width).map(value).collect();
+    let lows = values.iter().filter(|value| value.is_infinite()).count();
+    for tensor in [
+        in_fortran_order(&values, &[height, width]),
+        Tensor::from_vec(values, &[height, width]).unwrap(),
+    ] {
+        let found = tensor.strays_beside_mask(|| Continue(())).unwrap().unwrap();
+        assert_eq!((found.masked, found.count), (lows - 2, 2));
+        assert_eq!(found.first, strays);
+    }
+}
