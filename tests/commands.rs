@@ -94,7 +94,7 @@ fn unread_numbers_never_get_a_clean_verdict() {
     run(&["check", "half.npy", "float8.npy"]).fails_saying("--dtype");
     assert_eq!(run(&["check", "float8.npy", "--dtype", "E4M3FN", "--json"]).json(1)["count"], 1);
     run(&["check", "strings.npy"]).fails_saying("not numbers");
-    run(&["stats", "objects.npy"]).fails_saying("never loaded");
+    run(&["stats", "objects.npy"]).fails_saying("no array inside");
     let mixed = run(&["check", "half.npy", "strings.npy", "objects.npy"]);
     assert!(mixed.status == 0 && mixed.stderr.contains("skipped strings.npy"));
     let listed = run(&["info", "objects.npy", "--json"]).json(0);

@@ -49,10 +49,10 @@ fn what_may_hold_tensors_is_named_and_the_rest_is_counted() {
         ("m/.hidden.npy", b"", "hidden"),
         ("m/.tensor-tui-7.part", b"", "not finished"),
         ("m/dcp/__0_0.distcp", b"PK\x03\x04 and more archives", "distributed checkpoint"),
-        ("m/grid.zarr/.zarray", b"{}", "Zarr"),
+        ("m/grid.nc", b"CDF\x01\0", "netCDF"),
         ("m/model.bin", b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
-        ("m/model.onnx", b"\x08\x09\x12\x07pytorch", "ONNX"),
-        ("m/state.pkl", b"\x80\x04\x95\0\0", "pickle"),
+        ("m/model.tflite", b"\x1c\0\0\0TFL3", "TensorFlow"),
+        ("m/state.pkl", b"(dp0\n", "pickle"),
         ("m/table.txt", b"# x y\n1.5 nan\n2e3 4\n", "text"),
         ("m/weights.dat", b"\0\0\xc0\x7f", "--dtype"),
     ];
@@ -74,7 +74,7 @@ fn what_may_hold_tensors_is_named_and_the_rest_is_counted() {
     );
 
     named.iter().for_each(|(name, bytes, _)| tree.write(name, bytes));
-    let paths = named.map(|(name, ..)| name.trim_end_matches("/.zarray"));
+    let paths = named.map(|(name, ..)| name);
     for args in ["check m --check inf", "stats m", "info m", "diff m/a.npy m"] {
         let report = &tree.run(&format!("{args} --json")).json(0)["passed_over"];
         assert_eq!(field(report, "path"), paths, "{args}");
@@ -92,7 +92,7 @@ fn what_may_hold_tensors_is_named_and_the_rest_is_counted() {
     assert_eq!(tree.run("check m --require-all").status, 2);
     assert_eq!(tree.run("check m --require-all --ignore m/?*").status, 1);
     tree.run("check m/dcp").fails_saying("distributed checkpoint");
-    tree.run("check m/model.onnx --dtype u8").fails_saying("ONNX");
+    tree.run("check m/model.bin --dtype u8").fails_saying("Git LFS");
 
     let mut explorer =
         Pty::start(pty::command(binary(), &[tree.0.path().join("m").to_str().unwrap()]));

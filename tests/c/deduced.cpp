@@ -37,4 +37,5 @@ int main() {
     std::printf("%d\n", int(TT_CHECK([](int x) { return x % 3 == 0; }, TT_TENSOR(vector, 2, 3))));
     std::printf("%d\n", int(TT_CHECK([](float x) { return x == -5 || (x > 0 && x < 1e-7f); }, TT_TENSOR(halves, TT_FLOAT16, 4))));
     std::printf("%d\n", int(TT_PRINT(TT_TENSOR(vector, 3, 3))));
+    std::printf("%d\n", int(TT_CHECK("nan", TT_TENSOR(grid, TT_FLOAT32, 2, 3))));
 }

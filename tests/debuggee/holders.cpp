@@ -26,6 +26,9 @@ int main() {
     Eigen::Matrix<double, 2, 3, Eigen::RowMajor> small = map.topRows(2).cast<double>();
     Eigen::Ref<const Eigen::MatrixXf> corner = matrix.bottomRightCorner(2, 2);
     Eigen::Map<Eigen::VectorXf, 0, Eigen::InnerStride<3>> spaced(values, 4);
+    auto block = matrix.block(1, 1, 2, 2);
+    auto row = small.row(1);
+    auto mirror = block.transpose();
     const Eigen::MatrixXf& alias = matrix;
     int64_t shape[] = {2, 3}, strides[] = {1, 4};
     DLTensor packed = {values, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape, nullptr, 4};

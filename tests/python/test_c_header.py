@@ -101,7 +101,8 @@ def test_every_macro_under_the_address_sanitizer(compiler, language, build, scen
 def test_cpp_deduces_dtypes_and_takes_lambdas(compiler, language, build, scene):
     program = build(CPP_OF[compiler], f"-std={language}", PROGRAMS / "deduced.cpp")
     ran = scene.run([program], TENSOR_TUI="record")
-    assert ran.stdout == "3 from [1, 0]\n2\n2\n-1\n", ran.stderr
+    assert ran.stdout == "3 from [1, 0]\n2\n2\n-1\n-1\n", ran.stderr
+    assert "its dtype is not that of its pointer" in ran.stderr
     assert "reaches outside its container" in ran.stderr
     expected = {
         "vector": np.int16([1, 2, 3, 4, 5, 6]),
@@ -175,6 +176,9 @@ def test_the_wrong_edge_tile_is_found_on_a_terminal(build, scene):
     scene.run([program, "naive"], TENSOR_TUI="record", TENSOR_TUI_DIR="reference")
     ran = scene.run([program, "naive"], TENSOR_TUI_AGAINST="reference")
     assert "no divergence in 1 tensor" in ran.stderr
+    np.load(scene.folder / "reference/product_1.npy").tofile(scene.folder / "good.bin")
+    ran = scene.run([program], TENSOR_TUI_AGAINST="good.bin", CI="1")
+    assert "600 of 15,000 values" in ran.stderr
     terminal = scene.terminal([program], TENSOR_TUI_AGAINST="reference")
     terminal.shows("[:, 144:150]").shows("matmul.c:").shows(f"pid {terminal.process.pid}")
     terminal.press("c").shows("the product is done").ends_restored()

@@ -135,6 +135,7 @@ def test_the_types_of_cpp_libraries(debugger, holders, scene):
         "owned freed --shape N": [[7, 8], [0, 0]],
         "map, matrix, alias": [np.arange(12).reshape(3, 4).T] * 3,
         "small; corner; spaced": [[[0, 4, 8], [1, 5, 9]], [[6, 10], [7, 11]], [[0], [3], [6], [9]]],
+        "block, row, mirror": [[[5, 9], [6, 10]], [[1, 5, 9]], [[5, 6], [9, 10]]],
         "packed, turned": [[[1, 2, 3], [4, 5, 6]], [[0, 4, 8], [1, 5, 9]]],
         "C.data+1 --shape (M-1, columns) --strides C.ld,1": [[[1, 2], [5, 6]]],
     }

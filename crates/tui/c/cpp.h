@@ -76,6 +76,9 @@ template <class T> int64_t bytes_held(const T &holder) {
 }
 
 template <class T> tt_tensor within(const T &holder, tt_tensor tensor) {
+    using Element = element<const T &>;
+    static_assert(!std::is_pointer_v<Element> && !has<size_member, Element>, "its elements are pointers or containers, not numbers");
+    tensor = tt_detail_of_floats(std::is_same_v<Element, float> ? 4 : std::is_same_v<Element, double> ? 8 : 0, tensor);
     const int64_t bytes = bytes_held(holder);
     if (tensor.problem || bytes < 0 || tt_detail_count(&tensor.shape) == 0) return tensor;
     double last = 0;
@@ -98,6 +101,8 @@ template <class T> tt_tensor strided(const char *name, const T &holder, tt_detai
 }
 
 template <class T, class... Lengths> tt_tensor packed(const char *name, const T &holder, tt_dtype dtype, Lengths... shape) {
+    static_assert(!has<eigen_members, T>, "an Eigen matrix has its own shape and order: pass it without TT_TENSOR");
+    static_assert(sizeof...(shape) > 0 || std::is_same_v<element<const T &>, T>, "give its lengths, as in TT_TENSOR(x, TT_FLOAT32, m, n)");
     return within(holder, tt_detail_packed(name, first_element(holder), dtype, lengths(shape...)));
 }
 

@@ -17,8 +17,13 @@ static inline tt_detail_test tt_detail_test_of(const char *text) {
 
 #define TT_DETAIL_LIST(type, ...) (type[]){__VA_ARGS__}, sizeof((type[]){__VA_ARGS__}) / sizeof(type)
 #define TT_SHAPE(...) tt_detail_lengths_of(TT_DETAIL_LIST(int64_t, __VA_ARGS__))
-#define TT_TENSOR(data, dtype, ...) tt_detail_packed(#data, data, dtype, TT_SHAPE(__VA_ARGS__))
-#define TT_STRIDED(data, dtype, shape, strides) tt_detail_strided(#data, data, dtype, shape, strides)
+#define TT_DETAIL_POINTS_TO(type, data)                                                            \
+    (__builtin_types_compatible_p(__typeof__(((void)0, (data))), type *) ||                        \
+     __builtin_types_compatible_p(__typeof__(((void)0, (data))), const type *))
+#define TT_DETAIL_TYPED(data, tensor)                                                              \
+    tt_detail_of_floats(TT_DETAIL_POINTS_TO(float, data) ? 4u : TT_DETAIL_POINTS_TO(double, data) ? 8u : 0u, tensor)
+#define TT_TENSOR(data, dtype, ...) TT_DETAIL_TYPED(data, tt_detail_packed(#data, data, dtype, TT_SHAPE(__VA_ARGS__)))
+#define TT_STRIDED(data, dtype, shape, strides) TT_DETAIL_TYPED(data, tt_detail_strided(#data, data, dtype, shape, strides))
 #define TT_NAMED(name, tensor) tt_detail_named(name, tensor)
 #define TT_COPIED_BY(function, context, tensor) tt_detail_copied_by(function, context, tensor)
 #define TT_DETAIL_RUN(job, tag, check, indices, most, arguments, ...)                              \

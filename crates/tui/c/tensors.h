@@ -119,6 +119,14 @@ static inline tt_tensor tt_detail_packed(const char *name, const void *data, tt_
     return tt_detail_strided(name, data, dtype, shape, strides);
 }
 
+/* `size` is that of the floats that the pointer's type names, or 0. Read as another dtype, a NaN would pass. */
+static inline tt_tensor tt_detail_of_floats(size_t size, tt_tensor tensor) {
+    const int fits = size == 4 ? tensor.dtype == TT_FLOAT32 || tensor.dtype == TT_COMPLEX64
+                               : tensor.dtype == TT_FLOAT64 || tensor.dtype == TT_COMPLEX128;
+    if (size && !fits && !tensor.problem) tensor.problem = "its dtype is not that of its pointer; if that is meant, cast it to void *";
+    return tensor;
+}
+
 static inline tt_tensor tt_detail_named(const char *name, tt_tensor tensor) {
     tensor.name = name;
     return tensor;

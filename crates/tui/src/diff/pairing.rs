@@ -124,7 +124,7 @@ pub fn pair_up(results: &Side<'_>, reference: &Side<'_>, standard: &Standard) ->
         && pairing.links[0].is_none()
         // A program has other stops, which the one tensor may be meant for.
         && (results.dump_names.is_none()
-            || wanted.visit().is_none() && wanted.shape() == result.shape())
+            || wanted.visit().is_none() && has_shape_of(wanted, result))
     {
         pairing.link(0, 0, PairedBy::Order, None);
     }
@@ -137,6 +137,14 @@ pub fn pair_up(results: &Side<'_>, reference: &Side<'_>, standard: &Standard) ->
         }
     }
     pairing.links
+}
+
+/// Raw binary has any shape of its size.
+fn has_shape_of(wanted: &Entry, result: &Entry) -> bool {
+    match result.tensor().ok().and_then(|got| wanted.shaped_like(got)) {
+        Some(raw) => raw.tensor().is_ok(),
+        None => wanted.shape() == result.shape(),
+    }
 }
 
 struct Pairing {

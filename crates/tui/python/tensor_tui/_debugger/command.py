@@ -66,6 +66,8 @@ def explore(line: str, evaluate: Evaluate, place: Place) -> None:
     if part := for_all("slice", groups):
         pause = replace(pause, slice=slice_of(part, tensors[0][1].shape, evaluate))
     if reference := for_all("against", groups):
+        if not all("against" in group.flags for group in groups):
+            raise Unusable("--against applies to all the tensors; give it a command of its own")
         pause = compared(pause, reference)
     if part or reference:
         # Neither outlasts its command, and a place that was kept must not override them.

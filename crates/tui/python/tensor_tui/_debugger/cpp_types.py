@@ -22,43 +22,74 @@ DL_HOST_DEVICES = (1, 3, 11)
 
 
 def from_eigen(value: Value) -> Memory:
-    """A Matrix or an Array, or a Map or a Ref of one. What a type fixes is not stored."""
-    outer = value.type_name()
+    """A Matrix or an Array, or a Map, a Ref, a block or the transpose of one."""
+    shape, strides = eigen_layout(value)
+    while value.type_name().removeprefix("const ").startswith("Eigen::Transpose<"):
+        value = nested(value, "m_matrix")
+    data = field_of(value, "m_data")
+    if element := data.pointee():
+        address = data.integer()
+    elif inline := data.at("array").array():
+        address, _, element = inline
+    else:
+        raise unknown_layout(value)
+    return checked(value, address, dtype_of(element), shape, strides)
+
+
+def unknown_layout(value: Value) -> Unusable:
+    return Unusable(f"the layout of {value.type_name()} is not known; {BY_POINTER} --strides 1,3")
+
+
+def field_of(value: Value, name: str) -> Value:
+    if not (field := value.find(name)):
+        raise unknown_layout(value)
+    return field
+
+
+def nested(value: Value, name: str) -> Value:
+    """A view holds another view, or a reference to a matrix."""
+    field = field_of(value, name)
+    return field.target() if field.pointee() else field
+
+
+def stored(value: Value, name: str, fixed: str | int) -> int:
+    """What a type fixes is not stored."""
+    if int(fixed) != DYNAMIC:
+        return int(fixed)
+    field = field_of(value, name)
+    return (field.find("m_value") or field).number()
+
+
+def eigen_layout(value: Value) -> tuple[list[int], list[int]]:
+    """The shape, and the strides in elements."""
+    outer = value.type_name().removeprefix("const ")
+    if outer.startswith("Eigen::Transpose<"):
+        shape, strides = eigen_layout(nested(value, "m_matrix"))
+        return shape[::-1], strides[::-1]
+    if outer.startswith("Eigen::Block<"):
+        rows, columns = template_arguments(outer)[1:3]
+        shape = [stored(value, "m_rows", rows), stored(value, "m_cols", columns)]
+        return shape, eigen_layout(nested(value, "m_xpr"))[1]
+
     is_view = outer.startswith(("Eigen::Map<", "Eigen::Ref<"))
     plain = template_arguments(outer)[0] if is_view else outer
-    data = value.find("m_data")
-    if not data or not plain.removeprefix("const ").startswith(("Eigen::Matrix<", "Eigen::Array<")):
-        raise Unusable(f"the layout of {outer} is not known; {BY_POINTER}")
-    rows, columns, options = map(int, template_arguments(plain)[1:4])
-
-    def stored(name: str, fixed: int) -> int:
-        if fixed != DYNAMIC:
-            return fixed
-        if not (field := value.find(name)):
-            raise Unusable(f"the layout of {outer} is not known: it has no {name}")
-        return (field.find("m_value") or field).number()
-
-    shape = [stored("m_rows", rows), stored("m_cols", columns)]
-    is_row_major = bool(options & ROW_MAJOR)
+    if not plain.removeprefix("const ").startswith(("Eigen::Matrix<", "Eigen::Array<")):
+        raise unknown_layout(value)
+    rows, columns, options = template_arguments(plain)[1:4]
+    shape = [stored(value, "m_rows", rows), stored(value, "m_cols", columns)]
+    is_row_major = bool(int(options) & ROW_MAJOR)
     outer_step, inner_step = 0, 0
     if is_view:
         stride = template_arguments(outer)[2]
         steps = [int(step or DYNAMIC) for step in template_arguments(stride)]
         if stride.startswith(("Eigen::OuterStride", "Eigen::InnerStride")):
             steps = [steps[0], 0] if "Outer" in stride else [0, steps[0]]
-        outer_step, inner_step = stored("m_outer", steps[0]), stored("m_inner", steps[1])
+        outer_step = stored(value, "m_outer", steps[0])
+        inner_step = stored(value, "m_inner", steps[1])
     # A step of 0 stands for the one with no gaps.
     inner_step = inner_step or 1
     outer_step = outer_step or inner_step * shape[is_row_major]
-    strides = [outer_step, inner_step] if is_row_major else [inner_step, outer_step]
-
-    if element := data.pointee():
-        address = data.integer()
-    elif inline := data.at("array").array():
-        address, _, element = inline
-    else:
-        raise Unusable(f"the layout of {outer} is not known; {BY_POINTER}")
-    return checked(value, address, dtype_of(element), shape, strides)
+    return shape, [outer_step, inner_step] if is_row_major else [inner_step, outer_step]
 
 
 def from_dlpack(value: Value) -> Memory:

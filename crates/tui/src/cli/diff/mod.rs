@@ -34,7 +34,8 @@ pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
     let results = Side::of(&sides.results);
     let wanted = Side::of(&sides.reference);
     let links = sides.links(&standard)?;
-    let could_align = !standard.aligns && would_align(&results, &wanted, &links);
+    let could_align =
+        !standard.aligns && choice.shape.is_none() && would_align(&results, &wanted, &links);
     let counterparts = counterparts(&results, &wanted, links, &standard);
     let unread = Unread::of([&sides.reference, &sides.results]);
     if choice.tensors.is_empty() {

@@ -70,6 +70,8 @@ fn write_detail(
     let lens = command.choice.lens_for_sides();
     let [got, want] = [(row.result, row.result), (row.reference, &row.counterpart.entry)].map(
         |(stored, entry)| {
+            let is_raw = entry.tensor().is_ok_and(|tensor| stored.shaped_like(tensor).is_some());
+            let stored = if is_raw { entry } else { stored };
             format!(
                 "{} {:?}",
                 stored.dtype_name(),

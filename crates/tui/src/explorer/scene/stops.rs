@@ -105,8 +105,7 @@ impl Scene {
                 arrival = Some(Arrival { saved: unfitted, fitted: self.navigation.view().clone() });
             }
         }
-        let is_asked_to_compare = stop.debugged_pid.is_some() && stop.against.is_some();
-        if stop.divergence.is_some() || is_asked_to_compare {
+        if stop.divergence.is_some() {
             self.navigation.set_pending(Some(PendingMove::Origin { is_asked: false }));
         }
         self.session.show(number, stop, arrival);
