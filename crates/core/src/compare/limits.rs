@@ -26,7 +26,7 @@ pub(super) struct Limits {
     cell_tolerance: f64,
     /// `None` where the scale decides nothing, so that fills need not be looked for.
     rounding_of_fills: Option<f64>,
-    min_normal: f64,
+    pub min_normal: f64,
     /// The gap between subnormal values.
     least_gap: f64,
 }
@@ -46,6 +46,22 @@ impl Limits {
             least_gap: precision.min_normal() * precision.epsilon().unwrap_or(0.0),
             precision,
         })
+    }
+
+    /// A cell is allowed this share of its reference, and [`Self::allowed_in_row`] on top.
+    pub fn share_of_value(&self) -> f64 {
+        self.tolerance.map_or(self.cell_tolerance, |tolerance| tolerance.rtol)
+    }
+
+    pub fn allowed_in_row(&self, rms: f64) -> f64 {
+        let by_size = self.cell_tolerance * rms + self.least_gap;
+        self.tolerance.map_or(by_size, |tolerance| tolerance.atol)
+    }
+
+    /// For each side, the magnitude below which a value is finite, and neither a mask nor a fill.
+    pub fn ordinary_below(&self) -> [f64; 2] {
+        let [got, want] = self.mask_floors.map(f64::abs);
+        [got, if self.rounding_of_fills.is_some() { want.min(SMALLEST_FILL) } else { want }]
     }
 
     /// `None` if the row is too large or too small to be measured in `f32`.
@@ -155,12 +171,11 @@ impl Limits {
         for (nth, size) in row.sizes.iter_mut().enumerate() {
             let cells = nth * self.row_len..want.len().min((nth + 1) * self.row_len);
             let (absolute, relative) = match (self.tolerance, &self.precision) {
-                (Some(Tolerance { rtol, atol }), _) => (atol, rtol),
                 // A block's step follows its largest value.
-                (_, Precision::Quantised(_)) => {
+                (None, Precision::Quantised(_)) => {
                     (share * largest_magnitude(&want[cells.clone()]).into(), 0.0)
                 }
-                _ => (share * size.rms + self.least_gap, share),
+                _ => (self.allowed_in_row(size.rms), self.share_of_value()),
             };
             if row.largest[ABSOLUTE] <= absolute && !has_aside {
                 continue;

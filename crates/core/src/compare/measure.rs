@@ -73,7 +73,8 @@ impl<'a> Pair<'a> {
     ) -> Result<(Comparison, Tensor<'a>)> {
         let tiling = Tiling::new([&self.got, &self.want]);
         let len = self.got.len();
-        self.own_precisions()?;
+        let strips = self.strips()?;
+        let pieces = strips.as_ref().unwrap_or(&tiling);
         let mut totals = Totals::default();
         let mut marks = Marks::new(len);
         let mut done = 0;
@@ -82,14 +83,18 @@ impl<'a> Pair<'a> {
         let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |numbers: Range<usize>| {
             let mut spare = spares().pop().unwrap_or_default();
-            let measured = self.measure_tile(&tiling, &tiling.tile(numbers.start), &mut spare);
+            let piece = pieces.tile(numbers.start);
+            let measured = match strips {
+                Some(_) => self.measure_strip(&tiling, &piece, &mut spare),
+                None => self.measure_tile(&tiling, &piece, &mut spare),
+            };
             spares().push(spare);
             self.confirm().and(measured)
         };
-        in_parallel(0..tiling.count(), 1, work, |numbers, (part, marked)| {
+        in_parallel(0..pieces.count(), 1, work, |numbers, (part, marked)| {
             totals.merge(part);
             marks.add(&marked);
-            done += tiling.tile(numbers.start).iter().map(Range::len).product::<usize>();
+            done += pieces.tile(numbers.start).iter().map(Range::len).product::<usize>();
             progress(done)
         })?;
         let marks = match marks.into_storage() {
@@ -102,6 +107,33 @@ impl<'a> Pair<'a> {
             None => self.derive(Derived::Mismatch),
         };
         Ok((self.report(totals)?, marks?))
+    }
+
+    /// The strips to measure, if the [shortcut by columns](super::columns) suits this pair.
+    fn strips(&self) -> Result<Option<Tiling<'_>>> {
+        let sides = [&self.got, &self.want];
+        let is_plain = !matches!(self.precision()?, Precision::Quantised(_))
+            && sides.iter().all(|side| side.dtype().widens_to(DType::Float64));
+        Ok(if is_plain { Tiling::in_strips(sides) } else { None })
+    }
+
+    fn measure_strip(
+        &self,
+        tiling: &Tiling<'_>,
+        strip: &[Range<usize>],
+        spare: &mut [Vec<u8>; 2],
+    ) -> Result<(Totals, Vec<Word>)> {
+        if let Some(totals) = self.measure_columns(strip, tiling.rows.width_of(strip))? {
+            return Ok((totals, Vec::new()));
+        }
+        let mut totals = Totals::default();
+        let mut marked = Vec::new();
+        for tile in tiling.tiles_in(strip) {
+            let (part, words) = self.measure_tile(tiling, &tile, spare)?;
+            totals.merge(part);
+            marked.extend(words);
+        }
+        Ok((totals, marked))
     }
 
     fn measure_tile(

@@ -3,6 +3,7 @@
 
 pub mod adjust;
 mod cause;
+mod columns;
 mod describe;
 mod fills;
 mod floats;

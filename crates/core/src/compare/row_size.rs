@@ -19,6 +19,21 @@ impl RowSize {
         let error = (!norms.are_zero()).then(|| norms.relative_error() as f32);
         Self { rms: norms.want.rms(len), error, spike: 0.0 }
     }
+
+    /// Of rows of `len` cells, from each one's sum of squares, which must be safe or zero.
+    pub fn of_sums(of_want: &[f64], of_gaps: &[f64], len: usize) -> Vec<Self> {
+        let per_cell = (len as f64).recip();
+        let size = |(want, gaps): (&f64, &f64)| {
+            let error = (gaps / want).sqrt() as f32;
+            // Only two zeros give NaN.
+            Self {
+                rms: (want * per_cell).sqrt(),
+                error: (!error.is_nan()).then_some(error),
+                spike: 0.0,
+            }
+        };
+        of_want.iter().zip(of_gaps).map(size).collect()
+    }
 }
 
 /// Appends the size of each row of `len` cells.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::layout::{Cuts, Tiles};
+use crate::layout::{Cuts, Tiles, lengths};
 use crate::{Layout, Tensor};
 
 /// A shorter last axis says too little about the size of its values, and is joined to the one before.
@@ -14,6 +14,12 @@ const ROW_STEP: usize = 256;
 const TILE_BYTES: usize = 4 << 20;
 /// Where rows run across the storage, each column of a tile takes a read of its own.
 const TURNED_TILE_BYTES: usize = 8 << 20;
+/// A strip's column is then one read of 16 KiB, which costs far more than the call for it.
+const STRIP_ROWS: usize = 4096;
+/// A strip of short rows takes more of them, to be worth its setting up.
+const FEWEST_STRIP_CELLS: usize = 128 << 10;
+/// Shorter columns would not fill the vectors.
+const SHORTEST_COLUMN: usize = 32;
 
 /// A *line* is all of the axes from `axis` on. It is cut into *rows*, which are judged one by one.
 #[derive(Debug, Clone, Copy)]
@@ -37,6 +43,21 @@ impl Rows {
             line_len,
             len: even.next_multiple_of(ROW_STEP).next_multiple_of(inner).min(line_len),
         }
+    }
+
+    /// The extents of a tile that holds one row.
+    fn extents(self, shape: &[usize]) -> Vec<usize> {
+        let extent = |axis: usize| match axis.cmp(&self.axis) {
+            std::cmp::Ordering::Less => 1,
+            std::cmp::Ordering::Equal => (self.len / self.inner).max(1),
+            std::cmp::Ordering::Greater => shape[axis].max(1),
+        };
+        (0..shape.len()).map(extent).collect()
+    }
+
+    /// The number of cells in a tile that belong to one line.
+    pub fn width_of(self, tile: &[Range<usize>]) -> usize {
+        tile[self.axis..].iter().map(Range::len).product()
     }
 
     /// How many are measured together. The fixed cost of a row is that of about 200 cells.
@@ -64,12 +85,7 @@ impl<'a> Tiling<'a> {
     /// A tile first grows to cover a chunk, where there are any, and then along whichever side's storage it covers in shorter runs.
     pub fn new(sides: [&'a Tensor<'_>; 2]) -> Self {
         let (shape, rows) = (sides[0].shape(), Rows::of(sides[0].shape()));
-        let extent = |axis: usize| match axis.cmp(&rows.axis) {
-            std::cmp::Ordering::Less => 1,
-            std::cmp::Ordering::Equal => (rows.len / rows.inner).max(1),
-            std::cmp::Ordering::Greater => shape[axis].max(1),
-        };
-        let mut extents: Vec<_> = (0..shape.len()).map(extent).collect();
+        let mut extents = rows.extents(shape);
         let has_many_columns =
             rows.len > ROW_STEP && sides.iter().any(|side| side.layout().is_turned());
         let bytes = if has_many_columns { TURNED_TILE_BYTES } else { TILE_BYTES };
@@ -93,12 +109,43 @@ impl<'a> Tiling<'a> {
             let Some((_, axis)) = sides.into_iter().filter_map(next).min() else { break };
             extents[axis] = shape[axis].min(2 * extents[axis]);
         }
+        Self::with_extents(shape, extents, &chunk)
+    }
+
+    /// Tiles that are one row wide and many rows high, if both sides store their columns one after another.
+    pub fn in_strips([got, want]: [&'a Tensor<'_>; 2]) -> Option<Self> {
+        let (shape, rows) = (got.shape(), Rows::of(got.shape()));
+        let order = |side: &Tensor<'_>| {
+            let mut axes = side.layout().axes_by_stride();
+            axes.retain(|axis| shape[*axis] > 1);
+            axes
+        };
+        let axes = order(got);
+        let (_, down) = axes.split_at(axes.iter().rposition(|axis| *axis >= rows.axis)? + 1);
+        let is_suited = axes == order(want)
+            && down.len() == shape[..rows.axis].iter().filter(|len| **len > 1).count()
+            && got.len() / rows.line_len >= SHORTEST_COLUMN
+            && [got, want].iter().all(|side| side.chunk_extents().is_none());
+        if !is_suited {
+            return None;
+        }
+        let mut extents = rows.extents(shape);
+        let mut room = STRIP_ROWS.max(FEWEST_STRIP_CELLS / rows.len);
+        for &axis in down.iter().rev() {
+            extents[axis] = shape[axis].div_ceil(shape[axis].div_ceil(room));
+            room = (room / extents[axis]).max(1);
+        }
+        Some(Self::with_extents(shape, extents, &vec![1; shape.len()]))
+    }
+
+    fn with_extents(shape: &'a [usize], extents: Vec<usize>, chunk: &[usize]) -> Self {
         let cuts = |axis: usize| Cuts {
             len: shape[axis].div_ceil(extents[axis]),
             extent: chunk[axis].div_ceil(extents[axis]),
             skipped: 0,
         };
-        Self { rows, shape, order: Tiles((0..shape.len()).map(cuts).collect()), extents }
+        let order = Tiles((0..shape.len()).map(cuts).collect());
+        Self { rows: Rows::of(shape), shape, order, extents }
     }
 
     pub fn count(&self) -> usize {
@@ -112,6 +159,17 @@ impl<'a> Tiling<'a> {
                 ..self.shape[axis].min((place[axis] + 1) * self.extents[axis])
         };
         (0..place.len()).map(range).collect()
+    }
+
+    /// Cuts a strip into tiles that are no larger than ours.
+    pub fn tiles_in(&self, strip: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
+        let shape = lengths(strip);
+        let parts = Tiling::with_extents(&shape, self.extents.clone(), &vec![1; shape.len()]);
+        let shifted = |(part, whole): (Range<usize>, &Range<usize>)| {
+            whole.start + part.start..whole.start + part.end
+        };
+        let tile = |number| parts.tile(number).into_iter().zip(strip).map(shifted).collect();
+        (0..parts.count()).map(tile).collect()
     }
 
     /// The axes as they are read. Those before the rows follow the storage, so that a tile of a
@@ -129,10 +187,10 @@ impl<'a> Tiling<'a> {
 
     /// A tile's cells as they are read, cut into what is measured together.
     pub fn batches(&self, tile: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
-        let cells = |axes: &[Range<usize>]| axes.iter().map(Range::len).product::<usize>();
-        let (all, batch) = (cells(tile), self.rows.len * self.rows.at_once());
+        let all = tile.iter().map(Range::len).product::<usize>();
+        let batch = self.rows.len * self.rows.at_once();
         // Only a line that is cut into several rows may end in a shorter one.
-        let line = if self.rows.at_once() > 1 { all } else { cells(&tile[self.rows.axis..]) };
+        let line = if self.rows.at_once() > 1 { all } else { self.rows.width_of(tile) };
         (0..all).step_by(line.max(1)).flat_map(move |first| {
             (first..first + line)
                 .step_by(batch)

@@ -67,8 +67,13 @@ impl Totals {
         if row.is_all_fills {
             self.rows_of_fills.add(row);
         } else {
-            self.ordinary_rows.add(row);
+            self.add_ordinary(row);
         }
+    }
+
+    /// Adds only the sizes and the norms.
+    pub fn add_ordinary(&mut self, row: &Row) {
+        self.ordinary_rows.add(row);
     }
 
     pub fn to_beat(&self) -> [f64; 3] {

@@ -1,5 +1,7 @@
 //! The cells of the NumPy style: one notation and one width for every value shown.
 
+use std::collections::HashMap;
+
 use super::{is_unprintable, limit_digits};
 use crate::dtype::FloatFormat;
 use crate::value::Decimal;
@@ -45,9 +47,9 @@ impl Columns {
         Ok(Self { floats: Some(floats), width: 0 })
     }
 
-    pub fn cell(&self, value: &Scalar) -> String {
+    pub fn cell(&mut self, value: &Scalar) -> String {
         let width = self.width;
-        match (value, &self.floats) {
+        match (value, &mut self.floats) {
             (Scalar::Float(value), Some([column, _])) => column.cell(*value),
             (Scalar::Complex(re, im), Some([real, imaginary])) => {
                 let im = imaginary.cell(*im);
@@ -91,6 +93,10 @@ struct FloatColumn {
     fraction_width: usize,
     exponent_width: usize,
     special_width: usize,
+    /// For each sign, the smallest and largest magnitudes whose widths have been measured.
+    measured: [(f64, f64); 2],
+    /// A narrow float's shortest digits are found by trial, but it has few values. These are by their bits.
+    known_digits: HashMap<u64, Option<Decimal>>,
 }
 
 impl FloatColumn {
@@ -104,6 +110,8 @@ impl FloatColumn {
             fraction_width: 0,
             exponent_width: 2,
             special_width: 0,
+            measured: [(f64::INFINITY, 0.0); 2],
+            known_digits: HashMap::new(),
         }
     }
 
@@ -126,6 +134,17 @@ impl FloatColumn {
     }
 
     fn observe_width(&mut self, value: Real) {
+        // Once the fraction has its full width, only a new extreme can be wider.
+        let near = value.to_f64();
+        let (smallest, largest) = &mut self.measured[usize::from(near.is_sign_negative())];
+        if self.fraction_width >= self.precision && *smallest < near.abs() && near.abs() < *largest
+        {
+            return;
+        }
+        if near.is_finite() && near != 0.0 {
+            *smallest = smallest.min(near.abs());
+            *largest = largest.max(near.abs());
+        }
         let Some(digits) = self.digits(value) else {
             self.special_width = self.special_width.max(self.special(value).len());
             return;
@@ -136,11 +155,18 @@ impl FloatColumn {
         self.exponent_width = self.exponent_width.max(digits.exponent.abs().to_string().len());
     }
 
-    fn digits(&self, value: Real) -> Option<Decimal> {
+    fn digits(&mut self, value: Real) -> Option<Decimal> {
+        let format = self.format;
         // Without an exponent, every digit before the point is shown, so it must be the true one.
+        // Such a number is small enough for `shortest` to give them all.
         let is_whole = !self.is_scientific() && value.to_f64().fract() == 0.0;
-        let shortest = if is_whole { value.expansion() } else { value.shortest_in(self.format) }?;
-        Some(limit_digits(value, shortest, self.precision, self.is_scientific()))
+        let shortest = if is_whole || format.mantissa_bits + 1 >= f32::MANTISSA_DIGITS {
+            value.shortest()
+        } else {
+            let known = self.known_digits.entry(value.to_f64().to_bits());
+            known.or_insert_with(|| value.shortest_in(format)).clone()
+        };
+        Some(limit_digits(value, shortest?, self.precision, self.is_scientific()))
     }
 
     fn signed(&self, text: String) -> String {
@@ -157,25 +183,25 @@ impl FloatColumn {
         (self.signed(whole), fraction)
     }
 
-    fn cell(&self, value: Real) -> String {
+    fn cell(&mut self, value: Real) -> String {
         let Self { fraction_width, exponent_width, .. } = *self;
-        let suffix_width = if self.is_scientific() { 2 + exponent_width } else { 0 };
+        let is_scientific = self.is_scientific();
+        let suffix_width = if is_scientific { 2 + exponent_width } else { 0 };
         let width = (self.whole_width + 1 + fraction_width + suffix_width).max(self.special_width);
-        let text = match self.digits(value) {
-            None => self.special(value),
-            Some(shortest) if self.is_scientific() => {
-                // Padding with zeros would show digits that the value does not have.
-                let exact = value.expansion().map(|all| all.rounded(fraction_width as i32 + 1));
-                let digits = exact.unwrap_or(shortest);
-                let (whole, fraction) = self.split(&digits);
-                let signed_width = exponent_width + 1;
-                format!("{whole}.{fraction:0<fraction_width$}e{:+0signed_width$}", digits.exponent)
-            }
-            Some(digits) => {
-                let (whole, fraction) = self.split(&digits);
-                format!("{whole}.{fraction:<fraction_width$}")
-            }
+        // With an exponent, the shortest digits would be padded with zeros that the value does not have.
+        let digits = if is_scientific {
+            value.rounded(fraction_width as i32 + 1)
+        } else {
+            self.digits(value)
         };
-        format!("{text:>width$}")
+        let Some(digits) = digits else { return format!("{:>width$}", self.special(value)) };
+        let (whole, fraction) = self.split(&digits);
+        let whole_width = width - 1 - fraction_width - suffix_width;
+        if is_scientific {
+            let (exponent, signed_width) = (digits.exponent, exponent_width + 1);
+            format!("{whole:>whole_width$}.{fraction:0<fraction_width$}e{exponent:+0signed_width$}")
+        } else {
+            format!("{whole:>whole_width$}.{fraction:<fraction_width$}")
+        }
     }
 }

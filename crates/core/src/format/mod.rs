@@ -102,6 +102,10 @@ fn limit_digits(value: Real, shortest: Decimal, precision: usize, scientific: bo
     if shortest.digit_count() <= allowed(&shortest) {
         return shortest;
     }
+    // The shortest digits of 0.0999… may be a single 1, a place further left. Others start where the value does.
+    if shortest.digit_count() > 1 {
+        return value.rounded(allowed(&shortest)).unwrap_or(shortest);
+    }
     value.expansion().map_or(shortest, |all| all.rounded(allowed(&all)))
 }
 

@@ -155,10 +155,57 @@ impl Layout {
         );
     }
 
+    /// As [`Self::copy_to`], from all the bytes of this layout's span, gaps included.
+    pub(crate) fn copy_from_span(&self, span: &[u8], target: &Self, out: &mut [u8]) {
+        let start = self.span().start;
+        let size = self.item_size;
+        let mut axes = self.axes_by_stride();
+        let is_spaced = |axis: &usize| {
+            self.strides[*axis] > size as isize && target.strides[*axis] == size as isize
+        };
+        let pick = match size {
+            1 => pick_items::<1>,
+            2 => pick_items::<2>,
+            4 => pick_items::<4>,
+            _ => pick_items::<8>,
+        };
+        let Some(inner) =
+            axes.pop().filter(|axis| is_spaced(axis) && matches!(size, 1 | 2 | 4 | 8))
+        else {
+            return self.copy_to(target, out, |offset, len| &span[offset - start..][..len]);
+        };
+        let (len, step) = (self.shape[inner], self.strides[inner].unsigned_abs());
+        self.for_each_pair(target, &axes, |from, to| {
+            pick(&span[from - start..], step, &mut out[to..to + len * size]);
+        });
+    }
+
     /// The axes from the widest stride to the narrowest, after those that do not move.
     pub(crate) fn axes_by_stride(&self) -> Vec<usize> {
         let mut axes: Vec<_> = (0..self.shape.len()).collect();
         axes.sort_by_key(|&a| (self.strides[a] != 0, -self.strides[a].abs()));
         axes
+    }
+}
+
+/// Fills `out` with the items of `N` bytes that start `step` bytes apart in `source`.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn pick_items<const N: usize>(source: &[u8], step: usize, out: &mut [u8]) {
+    // No gap need follow the last item.
+    let Some((last, items)) = out.as_chunks_mut::<N>().0.split_last_mut() else { return };
+    last.copy_from_slice(&source[items.len() * step..][..N]);
+    // A constant step lets vectors shuffle. These are every other column, and one channel of an image.
+    match (step / N, step % N) {
+        (2, 0) => pick_all(source, 2 * N, items),
+        (3, 0) => pick_all(source, 3 * N, items),
+        (4, 0) => pick_all(source, 4 * N, items),
+        _ => pick_all(source, step, items),
+    }
+}
+
+#[inline(always)]
+fn pick_all<const N: usize>(source: &[u8], step: usize, items: &mut [[u8; N]]) {
+    for (item, with_gap) in items.iter_mut().zip(source.chunks_exact(step)) {
+        item.copy_from_slice(&with_gap[..N]);
     }
 }

@@ -110,8 +110,8 @@ fn turn_block<const N: usize, const SIDE: usize>(
             squares.iter_mut().zip(line).for_each(|(square, vector)| square[nth] = vector);
         }
         for (down, square) in squares.into_iter().enumerate() {
-            for (nth, vector) in turned::<N, SIDE>(square).into_iter().enumerate() {
-                rows[down * SIDE + nth][across] = vector;
+            for (row, vector) in rows[down * SIDE..].iter_mut().zip(turned::<N, SIDE>(square)) {
+                row[across] = vector;
             }
         }
     }

@@ -12,6 +12,7 @@ mod locate;
 mod mask_plane;
 mod masking;
 mod moments;
+mod outlined;
 mod pieces;
 mod reals;
 mod reduce;

@@ -87,9 +87,14 @@ impl Fold for Summarise {
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
         let mut summariser = Summariser::new(ordered);
-        ordered
-            .tensor
-            .stream(positions, BATCH, |start, bytes| drop(summariser.add(start, bytes)))?;
+        let mut next = positions.start;
+        for outline in ordered.outlines(positions.clone()) {
+            if !outline.is_some_and(|outline| summariser.summary.add_outline(outline)) {
+                summariser.read(next..next + BATCH)?;
+            }
+            next += BATCH;
+        }
+        summariser.read(next..positions.end)?;
         Ok(summariser.summary)
     }
 
@@ -267,6 +272,10 @@ impl<'a> Summariser<'a> {
             spare: Default::default(),
             integers: Default::default(),
         }
+    }
+
+    fn read(&mut self, positions: Range<usize>) -> Result<()> {
+        self.tensor.stream(positions, BATCH, |start, bytes| drop(self.add(start, bytes)))
     }
 
     /// Returns the values that it took: all but the missing ones.

@@ -38,9 +38,8 @@ pub(super) fn through_loans<S: Storage + ?Sized>(
             });
         }
     }
-    let start = span.start;
     storage.lend(span, &mut |bytes| {
-        layout.copy_to(target, out, |offset, len| &bytes[offset - start..][..len]);
+        layout.copy_from_span(bytes, target, out);
     })
 }
 

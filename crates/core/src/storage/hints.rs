@@ -16,13 +16,15 @@ pub struct Hints<'a> {
     pub prefers_copies: bool,
     /// A way to skip bytes that hold no NaN or Inf.
     pub finiteness: Option<&'a dyn Finiteness>,
+    /// A way to sum values without decoding them.
+    pub outliner: Option<&'a dyn Outliner>,
     /// A device that scans the bytes where they are.
     pub scanner: Option<&'a dyn Scanner>,
     /// Another process that runs tasks on them.
     pub delegate: Option<&'a dyn Delegate>,
     /// The chunks that the bytes are decoded from.
     pub chunks: Option<&'a Chunked>,
-    /// Where those four have the storage's first byte.
+    /// Where those five have the storage's first byte.
     pub start: usize,
 }
 
@@ -37,10 +39,37 @@ impl Hints<'_> {
         let is_aligned = bytes.start.is_multiple_of(dtype.size());
         is_aligned && self.finiteness.is_some_and(|test| test.is_surely_finite(bytes, dtype))
     }
+
+    /// As [`Outliner::outlines`].
+    pub(crate) fn outlines(&self, bytes: Range<usize>, step: usize) -> Vec<Option<Outline>> {
+        let bytes = self.start + bytes.start..self.start + bytes.end;
+        self.outliner.map_or_else(Vec::new, |outliner| outliner.outlines(bytes, step))
+    }
 }
 
 /// A way to rule out NaN and Inf that is cheaper than lending the bytes.
 pub trait Finiteness {
     /// The bytes are whole, aligned values of `dtype`. False may mean that it cannot tell.
     fn is_surely_finite(&self, bytes: Range<usize>, dtype: DType) -> bool;
+}
+
+/// What some finite values add up to.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Outline {
+    /// No value is smaller, and none need be this small.
+    pub lower_bound: f32,
+    /// No value is larger, and none need be this large.
+    pub upper_bound: f32,
+    /// The number of values that are zero.
+    pub zeros: usize,
+    /// Of the values.
+    pub sum: f64,
+    /// The sum of their squares.
+    pub squares: f64,
+}
+
+/// A way to sum little-endian float32 values that is cheaper than lending them.
+pub trait Outliner {
+    /// One for each `step` bytes, from the first on. It may decline any, and may end early.
+    fn outlines(&self, bytes: Range<usize>, step: usize) -> Vec<Option<Outline>>;
 }

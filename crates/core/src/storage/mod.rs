@@ -15,7 +15,7 @@ pub(crate) use chunked::InTiles;
 pub use chunked::{Chunks, chunked_storage, paste};
 pub(crate) use derived::{Computed, Packed};
 pub(crate) use gather::gather_turning;
-pub use hints::{Finiteness, Hints};
+pub use hints::{Finiteness, Hints, Outline, Outliner};
 pub(crate) use memory::HostMemory;
 #[cfg(feature = "ndarray")]
 pub(crate) use memory::borrow_array;

@@ -14,18 +14,19 @@ impl Decimal {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let all = [whole, fraction].concat();
-        if all.is_empty() || !all.bytes().all(|b| b.is_ascii_digit()) {
+        let mut digits = [whole, fraction].concat();
+        if digits.is_empty() || !digits.bytes().all(|b| b.is_ascii_digit()) {
             return None;
         }
-        let significant = all.trim_start_matches('0');
-        let shift = significant.len() as i32 - fraction.len() as i32 - 1;
+        digits.drain(..digits.bytes().take_while(|digit| *digit == b'0').count());
+        let shift = digits.len() as i32 - fraction.len() as i32 - 1;
         let exponent = i32::from(exponent.parse::<i16>().ok()?) + shift;
-        Some(Self::new(text.starts_with('-'), significant, exponent))
+        Some(Self::new(text.starts_with('-'), digits, exponent))
     }
 
-    fn new(negative: bool, digits: &str, exponent: i32) -> Self {
-        let digits = digits.trim_end_matches('0').to_owned();
+    fn new(negative: bool, digits: impl Into<String>, exponent: i32) -> Self {
+        let mut digits = digits.into();
+        digits.truncate(digits.trim_end_matches('0').len());
         Self { negative, exponent: if digits.is_empty() { 0 } else { exponent }, digits }
     }
 
@@ -50,7 +51,7 @@ impl Decimal {
         match raised.pop() {
             Some(last) => {
                 raised.push((last as u8 + 1) as char);
-                Self::new(self.negative, &raised, self.exponent)
+                Self::new(self.negative, raised, self.exponent)
             }
             None => Self::new(self.negative, "1", self.exponent + 1),
         }
@@ -66,30 +67,33 @@ impl Decimal {
 
     /// The text on either side of the point, with no exponent.
     pub fn positional(&self) -> (String, String) {
-        let sign = if self.negative { "-" } else { "" };
-        match usize::try_from(self.exponent) {
-            Ok(exponent) => {
-                let width = exponent + 1;
-                let (whole, fraction) = self.digits.split_at(width.min(self.digits.len()));
-                (format!("{sign}{whole:0<width$}"), fraction.to_owned())
-            }
-            Err(_) => {
-                let zeros = "0".repeat((-self.exponent - 1) as usize);
-                (format!("{sign}0"), zeros + &self.digits)
-            }
-        }
+        self.split_at_power(self.exponent)
     }
 
     /// The text on either side of the point, to be followed by the exponent.
     pub fn scientific(&self) -> (String, String) {
-        Self { exponent: 0, ..self.clone() }.positional()
+        self.split_at_power(0)
+    }
+
+    /// The text on either side of the point, if the first digit stands for this power of ten.
+    fn split_at_power(&self, power: i32) -> (String, String) {
+        let sign = if self.negative { "-" } else { "" };
+        match usize::try_from(power) {
+            Ok(power) => {
+                let (whole, fraction) = self.digits.split_at(self.digits.len().min(power + 1));
+                let zeros = "0".repeat(power + 1 - whole.len());
+                ([sign, whole, &zeros].concat(), fraction.to_owned())
+            }
+            Err(_) => ([sign, "0"].concat(), "0".repeat((-power - 1) as usize) + &self.digits),
+        }
     }
 
     /// The form that Python gives a float, less the exponent's padding: `2.0`, `1.5e-7`.
     pub fn plain(&self) -> String {
         if (-4..16).contains(&self.exponent) {
             let (whole, fraction) = self.positional();
-            return format!("{whole}.{fraction:0<1}");
+            return [whole.as_str(), ".", if fraction.is_empty() { "0" } else { &fraction }]
+                .concat();
         }
         let (whole, fraction) = self.scientific();
         let point = if fraction.is_empty() { "" } else { "." };

@@ -7,6 +7,9 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 use super::Decimal;
 use crate::dtype::FloatFormat;
 
+/// Enough that rounding these digits again gives what rounding the value itself would.
+const EXPANDED_DECIMALS: usize = 60;
+
 /// A floating-point value of any width, long doubles included, held without loss.
 ///
 /// It prints with the fewest digits that read back as the same value. Types of 32 bits or fewer
@@ -141,7 +144,17 @@ impl Real {
         if self.is_long() {
             Decimal::parse(&format!("{:.45}", self.to_quad()))
         } else {
-            Decimal::parse(&format!("{:.60e}", self.to_f64()))
+            Decimal::parse(&format!("{:.EXPANDED_DECIMALS$e}", self.to_f64()))
+        }
+    }
+
+    /// The exact value, rounded to `count` significant digits.
+    pub(crate) fn rounded(self, count: i32) -> Option<Decimal> {
+        match usize::try_from(count - 1) {
+            Ok(decimals) if !self.is_long() && decimals < EXPANDED_DECIMALS => {
+                Decimal::parse(&format!("{:.decimals$e}", self.to_f64()))
+            }
+            _ => self.expansion().map(|all| all.rounded(count)),
         }
     }
 

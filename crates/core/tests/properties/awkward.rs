@@ -109,3 +109,51 @@ fn the_strays_of_a_large_plane_are_found_beside_its_mask() {
         assert_eq!(found.first, strays);
     }
 }
+
+/// Measures a pair in both orders of storage, and gives its number of mismatches.
+fn mismatches_in_either_order<T: Element + Copy>(sides: [&[T]; 2], shape: &[usize]) -> usize {
+    let plain = sides.map(|values| Tensor::from_vec(values.to_vec(), shape).unwrap());
+    let turned = sides.map(|values| in_fortran_order(values, shape));
+    let [plain, turned] = [plain, turned].map(|[got, want]| {
+        let pair = Pair::new(&got, &want, Rules::default()).unwrap();
+        pair.measure(|_| Continue(())).unwrap().0
+    });
+    assert_eq!((turned.mismatches, turned.non_finite), (plain.mismatches, plain.non_finite));
+    assert_eq!((turned.is_identical, turned.has_fills), (plain.is_identical, plain.has_fills));
+    assert_eq!(turned.max_abs, plain.max_abs);
+    assert_eq!(turned.max_rel, plain.max_rel);
+    for [turned, plain] in [
+        [turned.rel_l2, plain.rel_l2],
+        [turned.row_rel_l2, plain.row_rel_l2],
+        [turned.norm_ratio, plain.norm_ratio],
+    ] {
+        assert!((turned - plain).abs() <= 0.01 * plain, "{turned} {plain} {shape:?}");
+    }
+    plain.mismatches
+}
+
+#[test]
+fn fortran_arrays_that_nearly_agree_measure_as_they_do_in_row_order() {
+    for shape in [vec![5000, 40], vec![7, 3, 41, 11], vec![40, 4500]] {
+        let len = shape.iter().product::<usize>();
+        let want: Vec<f32> = (0..len).map(|at| 2.0 + noise(&[at])).collect();
+        let rounded = |at: usize| if at.is_multiple_of(3) { want[at] } else { want[at].next_up() };
+        let mut got: Vec<_> = (0..len).map(rounded).collect();
+        let place = len - len / 9;
+        assert_eq!(mismatches_in_either_order([&want, &want], &shape), 0);
+        for (value, expected) in [(want[place] + 2e-6, 0), (9.0, 1), (f32::NAN, 1)] {
+            got[place] = value;
+            assert_eq!(mismatches_in_either_order([&got, &want], &shape), expected);
+        }
+
+        // The squares of the second size vanish.
+        for size in [1.0, 1e-200] {
+            let want: Vec<_> = want.iter().map(|value| f64::from(*value) * 1.1 * size).collect();
+            let mut got: Vec<_> = want.iter().map(|value| value.next_up()).collect();
+            for (factor, expected) in [(1.0 + 2e-15, 0), (1.5, 1)] {
+                got[place] = want[place] * factor;
+                assert_eq!(mismatches_in_either_order([&got, &want], &shape), expected);
+            }
+        }
+    }
+}

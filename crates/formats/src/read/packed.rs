@@ -107,6 +107,7 @@ impl Packed {
             decoded_size: 4 * count,
             decode,
             scales: None,
+            outline: None,
         }))
     }
 }

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use tensor_tui_core::internal::{Finiteness, Hints};
+use tensor_tui_core::internal::{Finiteness, Hints, Outline, Outliner};
 use tensor_tui_core::{DType, Result, Storage};
 
 use super::Bytes;
@@ -16,7 +16,14 @@ pub(in crate::read) struct Blocks<F> {
     /// Where each block has one or two little-endian float16 scales, if its float32 values are finite
     /// whenever those are.
     pub scales: Option<Range<usize>>,
+    pub outline: Option<OutlineOfBlocks>,
 }
+
+/// Sums the float32 values of a whole number of blocks, unless it cannot do so exactly.
+type OutlineOfBlocks = fn(&[u8]) -> Option<Outline>;
+
+/// So much is read at a time, to be in the second-level cache when it is looked at.
+const CACHED_BYTES: usize = 128 << 10;
 
 impl<F: Fn(&[u8]) -> Result<Vec<u8>, Fault> + Send + Sync> Storage for Blocks<F> {
     fn size(&self) -> usize {
@@ -33,7 +40,7 @@ impl<F: Fn(&[u8]) -> Result<Vec<u8>, Fault> + Send + Sync> Storage for Blocks<F>
     }
 
     fn hints(&self) -> Hints<'_> {
-        Hints { finiteness: Some(self), ..Hints::default() }
+        Hints { finiteness: Some(self), outliner: Some(self), ..Hints::default() }
     }
 
     fn confirm(&self) -> Result<()> {
@@ -44,7 +51,6 @@ impl<F: Fn(&[u8]) -> Result<Vec<u8>, Fault> + Send + Sync> Storage for Blocks<F>
 impl<F> Finiteness for Blocks<F> {
     fn is_surely_finite(&self, range: Range<usize>, dtype: DType) -> bool {
         const TOP_EXPONENT: u8 = 0x7c;
-        const CACHED_BYTES: usize = 128 << 10;
         let (Some(scales), DType::Float32) = (&self.scales, dtype) else {
             return false;
         };
@@ -61,5 +67,28 @@ impl<F> Finiteness for Blocks<F> {
             self.stored.copy(first * self.stored_size, &mut bytes).is_ok()
                 && bytes.chunks_exact(self.stored_size).all(is_finite)
         })
+    }
+}
+
+impl<F> Outliner for Blocks<F> {
+    fn outlines(&self, range: Range<usize>, step: usize) -> Vec<Option<Outline>> {
+        let mut outlines = Vec::new();
+        let are_whole =
+            [range.start, step].iter().all(|bytes| bytes.is_multiple_of(self.decoded_size));
+        let (Some(outline), true) = (self.outline, are_whole) else { return outlines };
+        let start = range.start / self.decoded_size * self.stored_size;
+        let stored_step = step / self.decoded_size * self.stored_size;
+        let end = start + range.len() / step * stored_step;
+        let at_once = CACHED_BYTES.next_multiple_of(stored_step);
+        let mut bytes = Vec::new();
+        for first in (start..end).step_by(at_once) {
+            bytes.resize(at_once.min(end - first), 0);
+            // The scan reads the rest itself, and reports the failure.
+            if self.stored.copy(first, &mut bytes).is_err() {
+                break;
+            }
+            outlines.extend(bytes.chunks(stored_step).map(outline));
+        }
+        outlines
     }
 }

@@ -2,10 +2,11 @@
 
 mod block;
 mod header;
+mod q4_k;
 
 use std::sync::Arc;
 
-use anamnesis::{F32Out, dequantize_gguf};
+use anamnesis::{F32Out, GgufType, dequantize_gguf};
 use tensor_tui_core::internal::compare::Quantisation;
 use tensor_tui_core::{ByteOrder, DType, Layout};
 
@@ -72,6 +73,10 @@ fn open(tensor: &Described, bytes: &Bytes, start: usize, order: ByteOrder) -> Re
         decoded_size: 4 * block_len,
         decode,
         scales,
+        outline: match (block, order) {
+            (GgufType::Q4_K, ByteOrder::Little) => Some(q4_k::outline),
+            _ => None,
+        },
     }));
     let mut entry =
         Entry::new(&tensor.name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
@@ -99,8 +104,8 @@ fn plain_type(id: u64) -> Option<DType> {
 
 #[cfg(test)]
 mod tests {
-    use anamnesis::GgufType::{self, *};
-    use tensor_tui_core::Check;
+    use anamnesis::GgufType::*;
+    use tensor_tui_core::{Check, Tensor};
 
     use super::*;
 
@@ -131,6 +136,34 @@ mod tests {
             let abnormal =
                 values.to_vec::<f32>().unwrap().iter().filter(|x| !x.is_finite()).count();
             assert_eq!(values.check(Check::Abnormal).unwrap().count(), abnormal, "{block}");
+        }
+    }
+
+    #[test]
+    fn sums_of_q4_k_codes_equal_those_of_the_decoded_values() {
+        // Two pairs of scales whose values are exact, and one whose values are rounded.
+        for scales in [[0.01, 0.01], [-3e-4, 2e-3], [1e-3, 7.0]] {
+            let head = scales.map(|scale| half::f16::from_f32(scale).to_le_bytes()).concat();
+            let blocks = noisy_blocks(1000).filter(|(_, block, _)| *block == Q4_K);
+            let stored: Vec<_> =
+                blocks.flat_map(|(.., bytes)| [&head, &bytes[4..]].concat()).collect();
+            assert_eq!(q4_k::outline(&stored).is_some(), scales[1] < 1.0);
+
+            let tensor =
+                Described { name: String::new(), shape: vec![1000, 256], type_id: 12, offset: 0 };
+            let entry = open(&tensor, &Bytes::all(Arc::new(stored)), 0, ByteOrder::Little).unwrap();
+            for rows in [":", "3:", "1:, 1:"] {
+                let lazy = entry.tensor().unwrap().slice(&rows.parse().unwrap()).unwrap();
+                let decoded =
+                    Tensor::from_vec(lazy.to_vec::<f32>().unwrap(), lazy.shape()).unwrap();
+                let [ours, plain] = [lazy, decoded].map(|tensor| tensor.stats().unwrap());
+                assert_eq!((ours.zero, &ours.min, &ours.max), (plain.zero, &plain.min, &plain.max));
+                let means =
+                    [&ours, &plain].map(|stats| stats.mean.as_ref().and_then(|mean| mean.to_f64()));
+                for [ours, plain] in [means, [ours.std, plain.std]] {
+                    assert!((ours.unwrap() / plain.unwrap() - 1.0).abs() < 1e-12);
+                }
+            }
         }
     }
 

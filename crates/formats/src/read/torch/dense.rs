@@ -136,6 +136,7 @@ fn with_signs_flipped(
     };
     Ok(Bytes::all(Arc::new(Blocks {
         scales: None,
+        outline: None,
         stored,
         stored_size: size,
         decoded_size: size,

@@ -1,0 +1,157 @@
+//! A shortcut for two tensors whose rows both run across their storage, as those of Fortran arrays do.
+//!
+//! Turning such rows costs more than measuring them. Here a strip of many rows is read column by
+//! column, as it is stored, and each row keeps running sums. That settles a strip in which every
+//! value is ordinary and no cell mismatches. Any other strip is left to the [row meter](super::meter).
+
+use std::ops::Range;
+
+use super::Pair;
+use super::kernel::{KINDS, Lane, find_error, largest_errors, largest_magnitude, subtract};
+use super::limits::Limits;
+use super::norm::{Norms, SAFE_SQUARES};
+use super::row::Row;
+use super::row_size::RowSize;
+use super::totals::Totals;
+use crate::scan::{Decoder, Reals};
+use crate::{Layout, Result, Slice};
+
+/// So many cells of both sides, and their gaps, stay in the second-level cache.
+const CELLS_AT_ONCE: usize = 16 << 10;
+/// A cell this near its limit is left to the meter, whose arithmetic rounds differently.
+const SURE_SHARE: f64 = 0.999;
+
+impl Pair<'_> {
+    /// `strip` holds `row_len` columns, and is one row wide. `None` if it must be measured row by row.
+    pub(super) fn measure_columns(
+        &self,
+        strip: &[Range<usize>],
+        row_len: usize,
+    ) -> Result<Option<Totals>> {
+        let limits = Limits::new(self)?;
+        let slice: Slice = strip.iter().cloned().collect();
+        let order = self.got.layout().axes_by_stride();
+        let got = self.got.slice(&slice)?.permute(&order)?;
+        let want = self.want.slice(&slice)?.permute(&order)?;
+        let positions = Layout::packed(self.got.shape(), 1).within(strip).select_axes(&order);
+
+        let height = got.len() / row_len;
+        let mut sums = RowSums::new(height);
+        let mut totals = Totals::default();
+        let [mut got_bytes, mut want_bytes] = [Vec::new(), Vec::new()];
+        let [mut got_decoder, mut want_decoder] = [Decoder::default(), Decoder::default()];
+        let (mut single_gaps, mut double_gaps) = (Vec::new(), Vec::new());
+        let step = CELLS_AT_ONCE.next_multiple_of(height);
+        for start in (0..got.len()).step_by(step) {
+            let cells = start..got.len().min(start + step);
+            got.copy_native(cells.clone(), &mut got_bytes)?;
+            want.copy_native(cells, &mut want_bytes)?;
+            let got = got_decoder.decode(got.dtype(), &got_bytes);
+            let want = want_decoder.decode(want.dtype(), &want_bytes);
+            let position = |at: usize| positions.offset_at(start + at);
+            let were_ordinary = match (got, want) {
+                (Reals::Singles(got), Reals::Singles(want)) => {
+                    sums.add([got, want], &mut single_gaps, &limits, &mut totals, position)
+                }
+                (Reals::Doubles(got), Reals::Doubles(want)) => {
+                    sums.add([got, want], &mut double_gaps, &limits, &mut totals, position)
+                }
+                _ => false,
+            };
+            if !were_ordinary {
+                return Ok(None);
+            }
+        }
+        let Some(rows) = sums.settle(row_len, &limits) else { return Ok(None) };
+        totals.add_ordinary(&rows);
+        Ok(Some(totals))
+    }
+}
+
+/// Each has one number for each row.
+struct RowSums {
+    /// Of the result, of the reference and of their gaps.
+    squares: [Vec<f64>; 3],
+    /// The most by which a gap exceeds what its own value allows. The row's size must allow that much.
+    excesses: Vec<f64>,
+}
+
+impl RowSums {
+    fn new(height: usize) -> Self {
+        Self { squares: std::array::from_fn(|_| vec![0.0; height]), excesses: vec![0.0; height] }
+    }
+
+    /// Adds whole columns, and notes their largest errors. False if a value is not ordinary.
+    fn add<T: Lane>(
+        &mut self,
+        [got, want]: [&[T]; 2],
+        gaps: &mut Vec<T>,
+        limits: &Limits,
+        totals: &mut Totals,
+        position: impl Fn(usize) -> usize,
+    ) -> bool {
+        let [got_ceiling, want_ceiling] = limits.ordinary_below();
+        // A NaN fails this too.
+        let are_ordinary = largest_magnitude(got).into() < got_ceiling
+            && largest_magnitude(want).into() < want_ceiling;
+        if !are_ordinary {
+            return false;
+        }
+        subtract(got, want, gaps);
+        let min_normal = T::narrow(limits.min_normal);
+        let largest = largest_errors(gaps, want, min_normal);
+        for kind in KINDS {
+            if largest[kind].into() > totals.largest[kind].0
+                && let Some(place) = find_error(gaps, want, min_normal, kind, largest[kind])
+            {
+                totals.largest[kind] = (largest[kind].into(), position(place));
+            }
+        }
+        let height = self.excesses.len();
+        for start in (0..gaps.len()).step_by(height) {
+            let column = [got, want, gaps].map(|part| &part[start..start + height]);
+            for (values, sums) in column.into_iter().zip(&mut self.squares) {
+                add_squares(values, sums);
+            }
+            let share = SURE_SHARE * limits.share_of_value();
+            raise_excesses(column[2], column[1], share, &mut self.excesses);
+        }
+        true
+    }
+
+    /// `None` if a row may hold a mismatch, or its sums are out of range.
+    fn settle(&self, row_len: usize, limits: &Limits) -> Option<Row> {
+        let is_safe = |sum: &f64| SAFE_SQUARES.contains(sum) | (*sum == 0.0);
+        if !self.squares.iter().all(|sums| sums.iter().all(is_safe)) {
+            return None;
+        }
+        let [_, of_want, of_gaps] = &self.squares;
+        let sizes = RowSize::of_sums(of_want, of_gaps, row_len);
+        let is_within = |(size, excess): (&RowSize, &f64)| {
+            *excess <= SURE_SHARE * limits.allowed_in_row(size.rms)
+        };
+        if !sizes.iter().zip(&self.excesses).all(is_within) {
+            return None;
+        }
+        let norms = Norms::from_squares(self.squares.each_ref().map(|sums| sums.iter().sum()));
+        Some(Row { norms, len: sizes.len() * row_len, sizes, ..Row::default() })
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn add_squares<T: Lane>(values: &[T], sums: &mut [f64]) {
+    for (value, sum) in values.iter().zip(sums) {
+        let size: f64 = value.magnitude().into();
+        // The square of an `f64` can vanish, and a sum must be zero only if its values are.
+        let trace = if size_of::<T>() == 8 { size.min(f64::MIN_POSITIVE) } else { 0.0 };
+        *sum += size * size + trace;
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+fn raise_excesses<T: Lane>(gaps: &[T], want: &[T], share: f64, excesses: &mut [f64]) {
+    for ((gap, want), most) in gaps.iter().zip(want).zip(excesses) {
+        let excess = gap.magnitude().into() - share * want.magnitude().into();
+        *most = if excess > *most { excess } else { *most };
+    }
+}
