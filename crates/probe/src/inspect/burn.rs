@@ -1,14 +1,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn_tensor::kind::Basic;
+use burn_tensor::kind::Autodiff;
 use burn_tensor::{BoolStore, DType as Burn};
 
 use crate::{ByteOrder, DType, Error, Inspect, Layout, Result, Storage, Tensor};
 
 /// With the feature `burn-flex`, a tensor of that CPU backend is borrowed. Any other is first copied
 /// to the host, since burn lends no other backend's memory.
-impl<const D: usize, K: Basic> Inspect for burn_tensor::Tensor<D, K> {
+impl<const D: usize, K: Autodiff> Inspect for burn_tensor::Tensor<D, K> {
     fn as_tensor(&self) -> Result<Tensor<'_>> {
         let dtype = dtype_of(self.dtype())?;
         #[cfg(feature = "burn-flex")]
@@ -32,7 +32,7 @@ impl<const D: usize, K: Basic> Inspect for burn_tensor::Tensor<D, K> {
 
 /// A clone shares the tensor's buffer.
 #[cfg(feature = "burn-flex")]
-fn in_flex<const D: usize, K: Basic>(
+fn in_flex<const D: usize, K: Autodiff>(
     tensor: &burn_tensor::Tensor<D, K>,
 ) -> Option<burn_flex::FlexTensor> {
     use burn_dispatch::{BackendTensor, DispatchTensorKind};

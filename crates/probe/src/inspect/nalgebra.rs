@@ -1,11 +1,11 @@
 #![allow(unsafe_code)]
 
-use nalgebra::{Dim, Matrix, Storage};
+use nalgebra::{Dim, Matrix, Scalar, Storage};
 
 use crate::{Element, Inspect, Result, Tensor};
 
 /// Any matrix or view is borrowed. A vector has two axes, as it has in nalgebra.
-impl<T: Element, R: Dim, C: Dim, S: Storage<T, R, C>> Inspect for Matrix<T, R, C, S> {
+impl<T: Element + Scalar, R: Dim, C: Dim, S: Storage<T, R, C>> Inspect for Matrix<T, R, C, S> {
     fn as_tensor(&self) -> Result<Tensor<'_>> {
         let (down, across) = self.strides();
         let strides = [down as isize, across as isize];
