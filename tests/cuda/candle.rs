@@ -1,4 +1,4 @@
-//! The candle adapter, with candle's own feature `cuda`. `tests/cuda/run candle` builds it.
+//! The candle adapter, with candle's own feature `cuda`. `tests/cuda/run stand-in` builds it.
 //!
 //! It only copies and takes views, since under the stand-in none of candle's kernels can run.
 

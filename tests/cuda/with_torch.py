@@ -13,9 +13,9 @@ import tensor_tui as tt
 
 device = torch.device(sys.argv[1])
 scores = torch.zeros(300, 500, device=device)
-tt.break_if("nan", "scores", scores)
+tt.breakpoint(scores, when="nan", tag="scores")
 scores[123, 45] = torch.nan
-tt.break_if("nan", "scores", scores.T)
+tt.breakpoint(scores.T, when="nan", tag="scores")
 assert sorted(os.listdir(folder)) == ["run.jsonl", "scores_2.npy"]
 assert np.argwhere(np.isnan(np.load(f"{folder}/scores_2.npy"))).tolist() == [[45, 123]]
 
