@@ -64,7 +64,7 @@ pub mod internal {
     pub use crate::layout::MAX_RANK;
     pub use crate::sampling::spread;
     pub use crate::scan::{Bar, Bin, Histogram, Measure, Reduced, Strays};
-    pub use crate::storage::{Finiteness, Hints, Outline, Outliner};
+    pub use crate::storage::{Finiteness, Hints, Outline, Outliner, in_stripes};
     pub use crate::tensor::{ComplexPart, Missing, Shape};
     pub use crate::value::Values;
 

@@ -7,6 +7,7 @@ mod gather;
 mod hints;
 mod memory;
 pub(crate) mod scanner;
+mod stripes;
 
 use std::ops::Range;
 
@@ -19,6 +20,7 @@ pub use hints::{Finiteness, Hints, Outline, Outliner};
 pub(crate) use memory::HostMemory;
 #[cfg(feature = "ndarray")]
 pub(crate) use memory::borrow_array;
+pub use stripes::in_stripes;
 
 use crate::{Error, Layout, Result};
 

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 
-use tensor_tui_core::internal::compare::{Derived, Pair, Rules};
+use tensor_tui_core::internal::compare::{Comparison, Derived, Pair, Rules};
 use tensor_tui_core::{Check, Element, Tensor};
 use tensor_tui_test_helpers::twin::indices;
 
@@ -111,7 +111,10 @@ fn the_strays_of_a_large_plane_are_found_beside_its_mask() {
 }
 
 /// Measures a pair in both orders of storage, and gives its number of mismatches.
-fn mismatches_in_either_order<T: Element + Copy>(sides: [&[T]; 2], shape: &[usize]) -> usize {
+fn mismatches_in_either_order<T: Element + Copy + Into<f64>>(
+    sides: [&[T]; 2],
+    shape: &[usize],
+) -> usize {
     let plain = sides.map(|values| Tensor::from_vec(values.to_vec(), shape).unwrap());
     let turned = sides.map(|values| in_fortran_order(values, shape));
     let [plain, turned] = [plain, turned].map(|[got, want]| {
@@ -120,8 +123,16 @@ fn mismatches_in_either_order<T: Element + Copy>(sides: [&[T]; 2], shape: &[usiz
     });
     assert_eq!((turned.mismatches, turned.non_finite), (plain.mismatches, plain.non_finite));
     assert_eq!((turned.is_identical, turned.has_fills), (plain.is_identical, plain.has_fills));
-    assert_eq!(turned.max_abs, plain.max_abs);
-    assert_eq!(turned.max_rel, plain.max_rel);
+    // Among equal errors, each order of reading may name another place.
+    let largest = |found: &Comparison| {
+        [&found.max_abs, &found.max_rel].map(|worst| worst.as_ref().map(|worst| worst.error))
+    };
+    assert_eq!(largest(&turned), largest(&plain));
+    if let Some(worst) = &turned.max_abs {
+        let at = worst.index.iter().zip(shape).fold(0, |at, (index, len)| at * len + index);
+        let gap: f64 = sides[0][at].into() - sides[1][at].into();
+        assert!((gap.abs() - worst.error).abs() <= 1e-7 * worst.error);
+    }
     for [turned, plain] in [
         [turned.rel_l2, plain.rel_l2],
         [turned.row_rel_l2, plain.row_rel_l2],

@@ -6,6 +6,9 @@ mod long_double;
 mod record;
 mod type_code;
 
+use std::sync::Arc;
+
+use tensor_tui_core::internal::in_stripes;
 use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
 
 use super::budget::Budget;
@@ -19,6 +22,8 @@ use type_code::Stored;
 const MAX_ARRAYS: usize = 50_000;
 /// What parsing one field of a structured array takes.
 const PARSED_FIELD_BYTES: usize = 700;
+/// With fewer, a pass for each field costs less than keeping stripes.
+const MANY_FIELDS: usize = 32;
 
 /// Whether these bytes start an array, or as much of one as they have room for.
 pub(super) fn starts_here(bytes: &[u8]) -> bool {
@@ -69,6 +74,8 @@ pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Contents, Fault>
 
 struct Array<'a> {
     file: &'a Bytes,
+    /// The file again, as its fields are best read.
+    values: Bytes,
     header: Header,
     /// Of whole records.
     layout: Layout,
@@ -98,7 +105,13 @@ impl<'a> Array<'a> {
         } else {
             Ok(data_start + needed)
         };
-        Ok(Self { file, header, layout, end })
+        let values = if record.fields.len() >= MANY_FIELDS && end.is_ok() {
+            let records = Layout::new(shape, layout.strides(), *data_start, layout.item_size())?;
+            Bytes::all(in_stripes(Arc::new(file.clone()), &records))
+        } else {
+            file.clone()
+        };
+        Ok(Self { file, values, header, layout, end })
     }
 
     /// The arrays inside an array of objects, such as a saved dictionary. `None` if it has none.
@@ -169,7 +182,7 @@ impl<'a> Array<'a> {
         let inner_strides = field.axes.iter().map(|axis| axis.1 as isize);
         let strides: Vec<_> = self.layout.strides().iter().copied().chain(inner_strides).collect();
         let offset = self.header.data_start.saturating_add(field.offset);
-        let tensor = self.file.tensor(
+        let tensor = self.values.tensor(
             dtype,
             field.code.order,
             Layout::new(shape, &strides, offset, dtype.size()),
