@@ -223,7 +223,10 @@ impl Fold for Reduce {
                         add_segments(&values[row.clone()], floor_of(tensor), segments, bins)
                     }
                 }
-                let has_hits = *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
+                // The envelope takes only finite values.
+                let is_clean = is_taken && self.check == Check::Abnormal;
+                let has_hits =
+                    !is_clean && *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
                 for (bin, segment) in
                     bins.iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
                 {
