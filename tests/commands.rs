@@ -75,6 +75,16 @@ fn a_png_shows_one_nan_among_a_million() {
 }
 
 #[test]
+fn a_png_of_an_image_keeps_its_proportions() {
+    let folder = tempfile::tempdir().unwrap();
+    let [npy, png] = ["x.npy", "x.png"].map(|name| folder.path().join(name).display().to_string());
+    save(npy.as_ref(), &vec![1_f32; 800 * 1200], &[800, 1200]);
+    assert_eq!(run(&["export", &npy, "-o", &png]).status, 0);
+    let file = std::io::Cursor::new(fs::read(png).unwrap());
+    assert_eq!(png::Decoder::new(file).read_info().unwrap().info().size(), (600, 400));
+}
+
+#[test]
 fn first_and_argmin_are_row_major_in_a_fortran_file() {
     let report = run(&["check", "fortran_big_endian.npy", "--check", "x > 0.5", "--json"]).json(1);
     assert_eq!(report["first"]["index"], json!([0, 2, 0]));

@@ -13,7 +13,7 @@ use super::norm::{Norms, SAFE_SQUARES};
 use super::row::Row;
 use super::row_size::RowSize;
 use super::totals::Totals;
-use crate::scan::{Decoder, Reals};
+use crate::scan::{Decoder, Reals, sum_in_lanes};
 use crate::{Layout, Result, Slice};
 
 /// So many cells of both sides, and their gaps, stay in the second-level cache.
@@ -122,7 +122,7 @@ impl RowSums {
     /// `None` if a row may hold a mismatch, or its sums are out of range.
     fn settle(&self, row_len: usize, limits: &Limits) -> Option<Row> {
         let is_safe = |sum: &f64| SAFE_SQUARES.contains(sum) | (*sum == 0.0);
-        if !self.squares.iter().all(|sums| sums.iter().all(is_safe)) {
+        if !self.squares.iter().all(|sums| sums.iter().fold(true, |all, sum| all & is_safe(sum))) {
             return None;
         }
         let [_, of_want, of_gaps] = &self.squares;
@@ -133,7 +133,8 @@ impl RowSums {
         if !sizes.iter().zip(&self.excesses).all(is_within) {
             return None;
         }
-        let norms = Norms::from_squares(self.squares.each_ref().map(|sums| sums.iter().sum()));
+        let norms =
+            Norms::from_squares(self.squares.each_ref().map(|sums| sum_in_lanes(sums, |sum| sum)));
         Some(Row { norms, len: sizes.len() * row_len, sizes, ..Row::default() })
     }
 }
@@ -152,6 +153,6 @@ fn add_squares<T: Lane>(values: &[T], sums: &mut [f64]) {
 fn raise_excesses<T: Lane>(gaps: &[T], want: &[T], share: f64, excesses: &mut [f64]) {
     for ((gap, want), most) in gaps.iter().zip(want).zip(excesses) {
         let excess = gap.magnitude().into() - share * want.magnitude().into();
-        *most = if excess > *most { excess } else { *most };
+        *most = most.max(excess);
     }
 }

@@ -137,6 +137,17 @@ impl Bin {
         }
     }
 
+    /// `flags` come from [`flags_of`].
+    #[inline(always)]
+    pub(super) fn note(&mut self, flags: u32) {
+        self.flags |= flags as u8;
+    }
+
+    pub(super) fn has_abnormal(&self) -> bool {
+        self.flags & (NAN | POS_INF | NEG_INF) != 0
+    }
+
+    #[inline]
     pub(super) fn look_for_hit(&mut self, look: impl FnOnce() -> bool) {
         if !self.has_hit() && look() {
             self.flags |= HIT;
@@ -196,6 +207,14 @@ impl Segments {
     }
 }
 
+/// What a bin notes of a value. It is zero for an ordinary one.
+#[inline(always)]
+pub(super) fn flags_of<T: Float>(x: T, floor: T) -> u32 {
+    let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
+    let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
+    flag(x.into().is_nan(), NAN) | infinite | flag((x == floor) & (x > T::NEG_INF), MASK)
+}
+
 /// Adds each segment of a row to the next of `bins`. Values at or below `floor` are not ordinary.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bins: &mut [Bin]) {
@@ -208,15 +227,9 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
         if keys.0 <= floor.to_key() || keys.1 >= T::INF.to_key() {
             let distinct = if keys.0 == keys.1 { &values[..1] } else { values };
             let (flags, count) = distinct.iter().fold((0, 0), |(flags, count), &x| {
-                let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
-                let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
-                let mask = flag((x == floor) & (x > T::NEG_INF), MASK);
-                (
-                    flags | flag(x.into().is_nan(), NAN) | infinite | mask,
-                    count + u32::from(is_ordinary(x)),
-                )
+                (flags | flags_of(x, floor), count + u32::from(is_ordinary(x)))
             });
-            bin.flags |= flags as u8;
+            bin.note(flags);
             if count == 0 {
                 continue;
             }
@@ -230,10 +243,10 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
         let is_extreme = size_of::<T>() == 8 && top > 0.0 && !MODERATE.contains(&top);
         let (low_or_sum, high_or_unit) = match bin.measure {
             Measure::Largest => (low, high),
-            Measure::Rms if is_extreme => (sum(values, |x| (x / top).powi(2)), top),
-            Measure::Mean if is_extreme => (sum(values, |x| x / top), top),
-            Measure::Rms => (sum(values, |x| x * x), 1.0),
-            Measure::Mean => (sum(values, |x| x), 1.0),
+            Measure::Rms if is_extreme => (sum_in_lanes(values, |x| (x / top).powi(2)), top),
+            Measure::Mean if is_extreme => (sum_in_lanes(values, |x| x / top), top),
+            Measure::Rms => (sum_in_lanes(values, |x| x * x), 1.0),
+            Measure::Mean => (sum_in_lanes(values, |x| x), 1.0),
             Measure::Zeros => {
                 (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 1.0)
             }
@@ -243,7 +256,7 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
 }
 
 #[inline(always)]
-fn sum<T: Float>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
+pub(crate) fn sum_in_lanes<T: Float>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
     let (rows, rest) = values.as_chunks::<8>();
     let mut lanes = [0.0; 8];
     for row in rows {

@@ -20,13 +20,14 @@ mod stats;
 mod summary;
 mod tally;
 
+pub(crate) use bin::sum_in_lanes;
 pub use bin::{Bin, Measure};
 pub use device::{CHUNK_LEN, LONGEST_RUN};
 pub use histogram::{Bar, Histogram};
 pub use hits::Hits;
 pub use masking::Strays;
-pub(crate) use pieces::{Fold, Ordered, in_parallel};
-pub use pieces::{on_this_thread, thread_count};
+pub(crate) use pieces::{Fold, Ordered};
+pub use pieces::{in_parallel, on_this_thread, thread_count};
 
 pub(crate) use reals::{Decoder, Reals};
 pub use reduce::Reduced;

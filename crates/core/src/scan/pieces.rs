@@ -169,7 +169,7 @@ impl Ordered<'_> {
 /// that the outcome does not depend on the number of threads.
 ///
 /// The threads are its own. A shared pool would deadlock when called from inside that pool's work.
-pub(crate) fn in_parallel<T: Send>(
+pub fn in_parallel<T: Send>(
     all: Range<usize>,
     piece_len: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,

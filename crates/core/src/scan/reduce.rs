@@ -10,7 +10,7 @@ use crate::check::Matcher;
 use crate::sampling::spread;
 use crate::wire::arguments::Reduce;
 use crate::wire::sum_to_at_most;
-use crate::{Check, Error, Layout, Result, Tensor};
+use crate::{Check, DType, Error, Layout, Result, Tensor};
 
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
@@ -57,6 +57,15 @@ impl Reduced {
         runs.into_iter().flat_map(move |(start, step, len)| {
             (0..len).map(move |nth| self.at(start + nth * step))
         })
+    }
+
+    /// Visits some of [`Self::bins`], by their numbers there.
+    pub fn for_each_in(&self, numbers: Range<usize>, mut visit: impl FnMut(&Bin)) {
+        for block in self.places.coalesced().blocks(numbers) {
+            block.for_each_run(|start, step, len| {
+                (0..len).for_each(|nth| visit(self.at(start + nth * step.unsigned_abs())));
+            });
+        }
     }
 
     /// Under [`Measure::Largest`], makes each bin's value its largest by sign.
@@ -193,6 +202,10 @@ impl Fold for Reduce {
         } else {
             None
         };
+        // The bins' own notes then tell where the hits are, and nothing need be matched.
+        let are_hits_noted = self.check == Check::Abnormal
+            && dtype.widens_to(DType::Float64)
+            && !tensor.has_missing();
 
         ordered.stream_neighbours(positions, BATCH, |start, bytes| {
             let reals = decoder.decode_masking(tensor, bytes);
@@ -205,30 +218,29 @@ impl Fold for Reduce {
                 let row = at..len.min(at + row_len - column);
                 let segments = Segments { first: block - column % block, rest: block };
                 let place = axes.bin_at(start + at);
-                let is_taken = match (&mut envelope, &reals) {
+                let first = place - touched.start;
+                match (&mut envelope, &reals) {
                     (Some(envelope), Reals::Singles(values)) => {
-                        let values = &values[row.clone()];
                         let bins = (touched.start, &mut bins[..]);
-                        envelope.take(values, floor_of(tensor), [column, place], bins)
+                        envelope.take(&values[row.clone()], floor_of(tensor), [column, place], bins)
                     }
-                    _ => false,
-                };
-                let bins = &mut bins[place - touched.start..];
-                match reals {
-                    _ if is_taken => {}
-                    Reals::Singles(values) => {
-                        add_segments(&values[row.clone()], floor_of(tensor), segments, bins)
-                    }
-                    Reals::Doubles(values) => {
-                        add_segments(&values[row.clone()], floor_of(tensor), segments, bins)
-                    }
+                    (None, Reals::Singles(values)) => add_segments(
+                        &values[row.clone()],
+                        floor_of(tensor),
+                        segments,
+                        &mut bins[first..],
+                    ),
+                    (_, Reals::Doubles(values)) => add_segments(
+                        &values[row.clone()],
+                        floor_of(tensor),
+                        segments,
+                        &mut bins[first..],
+                    ),
                 }
-                // The envelope takes only finite values.
-                let is_clean = is_taken && self.check == Check::Abnormal;
                 let has_hits =
-                    !is_clean && *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
+                    !are_hits_noted && *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
                 for (bin, segment) in
-                    bins.iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
+                    bins[first..].iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
                 {
                     bin.look_for_hit(|| {
                         matcher
@@ -241,6 +253,11 @@ impl Fold for Reduce {
         })?;
         if let Some(envelope) = &mut envelope {
             envelope.flush(touched.start, &mut bins);
+        }
+        if are_hits_noted {
+            for bin in bins.iter_mut().filter(|bin| bin.has_abnormal()) {
+                bin.look_for_hit(|| true);
+            }
         }
         matcher.confirm().map(|()| (touched.start, bins))
     }

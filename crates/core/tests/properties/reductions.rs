@@ -48,21 +48,24 @@ proptest! {
         let value = |at: usize| match (at as u32 ^ seed).wrapping_mul(0x9e37_79b9) >> 20 {
             0 => f32::NAN,
             1 => f32::MIN,
+            2 => f32::NEG_INFINITY,
             other => other as f32 - 2048.25,
         };
         let tensor = Tensor::from_vec((0..rows * columns).map(value).collect(), &[rows, columns]).unwrap();
-        let reduced = tensor.reduce(&[block.0, block.1], Measure::Largest, &Check::Nan, |_| Continue(())).unwrap();
+        let reduced = tensor.reduce(&[block.0, block.1], Measure::Largest, &Check::Abnormal, |_| Continue(())).unwrap();
         let across = columns.div_ceil(block.1);
-        let mut expected = vec![(None::<f64>, false); rows.div_ceil(block.0) * across];
+        let mut expected = vec![(None::<f64>, [false; 3]); rows.div_ceil(block.0) * across];
         for at in 0..rows * columns {
-            let (largest, has_nan) = &mut expected[at / columns / block.0 * across + at % columns / block.1];
+            let (largest, [has_nan, has_mask, has_hit]) = &mut expected[at / columns / block.0 * across + at % columns / block.1];
             let x = f64::from(value(at));
             *has_nan |= x.is_nan();
+            *has_mask |= x == f64::from(f32::MIN);
+            *has_hit |= !x.is_finite();
             if x > f32::MIN.into() && largest.is_none_or(|largest| x.abs() > largest.abs()) {
                 *largest = Some(x);
             }
         }
-        prop_assert_eq!(reduced.bins().map(|bin| (bin.value(), bin.has_nan())).collect::<Vec<_>>(), expected);
+        prop_assert_eq!(reduced.bins().map(|bin| (bin.value(), [bin.has_nan(), bin.has_mask(), bin.has_hit()])).collect::<Vec<_>>(), expected);
     }
 
     #[test]

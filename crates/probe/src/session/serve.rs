@@ -48,20 +48,32 @@ pub fn lend(viewer: &Viewer, pause: &Pause<'_>) -> Option<FromViewer> {
             }
             FromViewer::Request { id, stop, buffer, ask } => {
                 let buffer = if stop == current { exposed.get(buffer) } else { None };
-                // A panic here is ours or a closure's, and must not take the program down.
-                let answer = catch_unwind(AssertUnwindSafe(|| answer(pause, buffer, ask)));
-                match answer.unwrap_or(Err(Error::Panicked)) {
-                    Ok(Some(bytes)) => viewer.send(&FromProgram::Reply { id }, &bytes),
-                    Ok(None) => viewer.send(&FromProgram::Unsupported { id }, &[]),
-                    Err(error) => {
-                        viewer.send(&FromProgram::Failure { id, reason: error.to_string() }, &[])
-                    }
-                }
+                respond(viewer, id, |reply| answer(pause, buffer, ask, reply));
             }
             FromViewer::Resume { .. } | FromViewer::Judged { .. } | FromViewer::Attach { .. } => {}
         }
     }
     None
+}
+
+/// `answer` hands its bytes to the function that it is given, unless it does not know the request.
+fn respond(viewer: &Viewer, id: u64, answer: impl FnOnce(&mut dyn FnMut(&[u8])) -> Result<()>) {
+    let mut has_replied = false;
+    let mut reply = |bytes: &[u8]| {
+        viewer.send(&FromProgram::Reply { id }, bytes);
+        has_replied = true;
+    };
+    // A panic here is ours or a closure's, and must not take the program down.
+    let outcome = catch_unwind(AssertUnwindSafe(|| answer(&mut reply)));
+    match (outcome.unwrap_or(Err(Error::Panicked)), has_replied) {
+        (Ok(()), true) => {}
+        (Ok(()), false) => viewer.send(&FromProgram::Unsupported { id }, &[]),
+        // The bytes cannot be called back, and the viewer must not go on trusting them.
+        (Err(_), true) => viewer.disconnect(),
+        (Err(error), false) => {
+            viewer.send(&FromProgram::Failure { id, reason: error.to_string() }, &[])
+        }
+    }
 }
 
 fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
@@ -107,7 +119,12 @@ fn describe<'a>(pause: &Pause<'a>) -> (Stop, Vec<Exposed<'a>>) {
     (stop, exposed)
 }
 
-fn answer(pause: &Pause<'_>, buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<Option<Vec<u8>>> {
+fn answer(
+    pause: &Pause<'_>,
+    buffer: Option<&Exposed<'_>>,
+    ask: Ask,
+    reply: &mut dyn FnMut(&[u8]),
+) -> Result<()> {
     let Exposed(place, storage) =
         buffer.ok_or(Error::Read("there is no such stop or buffer".into()))?;
     match ask {
@@ -116,14 +133,22 @@ fn answer(pause: &Pause<'_>, buffer: Option<&Exposed<'_>>, ask: Ask) -> Result<O
             if len > MAX_READ_BYTES || layout.span().end > storage.size() {
                 return Err(Error::Read("the read is out of bounds".into()));
             }
+            if len > 0 && layout.is_row_major() {
+                return storage.lend(layout.span(), reply);
+            }
             let mut bytes = vec![0; len];
-            storage.gather(&layout, &mut bytes).map(|()| Some(bytes))
+            storage.gather(&layout, &mut bytes).map(|()| reply(&bytes))
         }
-        Ask::Task(request) => request.serve(storage.clone()),
+        Ask::Task(request) => {
+            request.serve(storage.clone()).map(|known| known.as_deref().map_or((), reply))
+        }
         Ask::Dump { tag } => match pause.dump(*place, &tag) {
-            Ok(path) => Ok(Some(path.display().to_string().into())),
+            Ok(path) => {
+                reply(path.display().to_string().as_bytes());
+                Ok(())
+            }
             Err(error) => Err(Error::failed_write(error)),
         },
-        Ask::Unknown => Ok(None),
+        Ask::Unknown => Ok(()),
     }
 }

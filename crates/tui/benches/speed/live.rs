@@ -66,7 +66,7 @@ fn seconds_for(operation: &str, reference: &Path, viewer: &mut Pty) -> f64 {
     let (typed, key, finished) = match operation {
         "check" => ("/inf".into(), "\r", "inf: 0 "),
         "stats" => (":1,0\r :-1,-1".into(), "\r", "selection, 16383×16384"),
-        "overview" => (String::new(), "m", "largest of"),
+        "overview" => (String::new(), "m", "largest |x| of"),
         _ => (format!(":against {}", reference.display()), "\r", "nothing above"),
     };
     viewer.press(&typed).shows(&typed[typed.len().saturating_sub(4)..]);

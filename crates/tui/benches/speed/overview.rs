@@ -22,7 +22,7 @@ pub fn run(folder: &Path) {
             let mut pty = Pty::start(pty::command(BINARY, &[path.to_str().unwrap()]));
             pty.shows("whole tensor").shows("1 hit").shows("─━").shows("•");
             let started = Instant::now();
-            pty.press("m").shows("largest of");
+            pty.press("m").shows("largest |x| of");
             while pty.text().contains("drawing") {
                 pty.next_output();
             }

@@ -67,6 +67,10 @@ fn prepare_process() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     tensor_tui_formats::internal::map_files();
     crate::signals::survive_file_size_limit();
+    // glibc keeps freed blocks up to the size of the largest that it has seen freed. Otherwise it
+    // would return a scan's buffers to the system after each piece, which can double a scan's time.
+    const LARGEST_BUFFER: usize = 8 << 20;
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(LARGEST_BUFFER)));
     // Files that can stay open are read sooner.
     let limit = getrlimit(Resource::Nofile);
     // macOS refuses a limit above `OPEN_MAX`, even where its hard limit is none.

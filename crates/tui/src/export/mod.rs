@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 use tensor_tui_core::Tensor;
 use tensor_tui_formats::{write_csv, write_npy, write_npz};
 
-pub use picture::Look;
+pub use picture::{LONGEST_PICTURE, Look};
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {

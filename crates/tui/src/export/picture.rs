@@ -2,18 +2,23 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
-use tensor_tui_core::internal::{Bin, Measure};
+use tensor_tui_core::internal::task::in_parallel;
+use tensor_tui_core::internal::{Bin, Measure, Reduced};
 use tensor_tui_core::{Check, Tensor};
 
 use crate::colour::{Class, Depth, Map, Scale, Scaling, Spread, Theme, class_of_bin};
 
 /// The most bins along a side, and the size that a small picture is enlarged towards.
 const SIDE: usize = 1000;
+/// A plane that is at most this many times as long as it is wide may be an image or a field, and
+/// keeps its proportions. Video is 16:9. Longer ones, such as spectrograms, fill both sides.
+pub const LONGEST_PICTURE: usize = 2;
 const MOST_PANELS: usize = 32 * 32;
 /// Far more than the ramps have colours of 8 bits.
 const LEVELS: usize = 4096;
+const BINS_AT_ONCE: usize = 32 << 10;
 const GAP_COLOUR: [u8; 3] = [0; 3];
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -33,7 +38,9 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let (mut block, panels) = panel_blocks(&lengths);
     let across = (panels as f64).sqrt().ceil() as usize;
     lengths.extend(plane.iter().rev());
-    block.extend(plane.iter().rev().map(|len| len.div_ceil(SIDE / across)));
+    let (short, long) = (plane[0].min(plane[1]), plane[0].max(plane[1]));
+    let to_fit = |len: &usize| if long <= LONGEST_PICTURE * short { long } else { *len };
+    block.extend(plane.iter().rev().map(|len| to_fit(len).div_ceil(SIDE / across)));
     let stack = tensor.reshape(&lengths)?;
     // A writer that has been told to stop says so when it is flushed.
     let mut proceed =
@@ -50,23 +57,41 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let with_strays: Option<HashSet<_>> = strays
         .filter(|strays| strays.first.len() == strays.count)
         .map(|strays| strays.first.iter().map(place).collect());
-    let class = |(place, bin): (usize, &Bin)| {
+    let class = |place: usize, bin: &Bin| {
         let is_masked = with_strays.as_ref().is_some_and(|places| !places.contains(&place));
         let hit = (look.check != Check::Abnormal && bin.has_hit()).then_some(Class::Hit);
         class_of_bin(bin, hit, is_masked, Some(&scale))
     };
     let ramp = (0..=LEVELS).map(|step| Class::Level(scale.level_at(step as f64 / LEVELS as f64)));
     let ramp: Vec<_> = ramp.map(|class| theme.rgb(class)).collect();
-    let mut colours = vec![GAP_COLOUR; reduced.shape().iter().product()];
-    reduced.bins().enumerate().for_each(|(place, bin)| {
-        colours[place] = match scale.share_of_plain(bin) {
-            Some(share) => ramp[(share * LEVELS as f64 + 0.5) as u32 as usize],
-            None => theme.rgb(class((place, bin))),
-        }
-    });
+    let share_of_plain = scale.shares_of_plain();
+    let colours = colour_each(&reduced, |place, bin| match share_of_plain(bin) {
+        Some(share) => ramp[LEVELS.min((share * LEVELS as f64 + 0.5) as u32 as usize)],
+        None => theme.rgb(class(place, bin)),
+    })?;
 
     let [rows, columns] = [2, 1].map(|from_end| reduced.shape()[block.len() - from_end]);
     encode(&lay_out(colours, [rows, columns], across), out)
+}
+
+/// On every core, since a million bins take as long to colour as 100 MiB take to scan.
+fn colour_each(
+    reduced: &Reduced,
+    colour: impl Fn(usize, &Bin) -> [u8; 3] + Sync,
+) -> io::Result<Vec<[u8; 3]>> {
+    let count = reduced.shape().iter().product::<usize>();
+    let mut colours = Vec::with_capacity(count);
+    let work = |places: Range<usize>| {
+        let mut part = Vec::with_capacity(places.len());
+        reduced
+            .for_each_in(places.clone(), |bin| part.push(colour(places.start + part.len(), bin)));
+        Ok(part)
+    };
+    in_parallel(0..count, BINS_AT_ONCE, work, |_, part| {
+        colours.extend(part);
+        ControlFlow::Continue(())
+    })?;
+    Ok(colours)
 }
 
 struct Image {

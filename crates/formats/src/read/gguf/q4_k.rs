@@ -91,18 +91,28 @@ fn factors(block: &[u8; BLOCK_BYTES]) -> [[u8; GROUPS]; 2] {
 /// Two groups share 32 bytes, and the first has the low half of each.
 #[inline(always)]
 fn codes(block: &[u8; BLOCK_BYTES], group: usize) -> [u8; GROUP_LEN] {
-    let bytes = block[16..].as_chunks::<GROUP_LEN>().0[group / 2];
-    bytes.map(|byte| byte >> (4 * (group % 2)) & 15)
+    let mut codes = block[16..].as_chunks::<GROUP_LEN>().0[group / 2];
+    codes.iter_mut().for_each(|byte| *byte = *byte >> (4 * (group % 2)) & 15);
+    codes
 }
 
 /// For each group, the sum of its codes and that of their squares.
 #[inline(always)]
 fn sum_codes(block: &[u8; BLOCK_BYTES]) -> [[i32; GROUPS]; 2] {
     let [mut sums, mut squares] = [[0; GROUPS]; 2];
-    for group in 0..GROUPS {
-        let codes = codes(block, group);
-        sums[group] = codes.iter().map(|code| i32::from(*code)).sum();
-        squares[group] = codes.iter().map(|code| i32::from(code * code)).sum();
+    for (pair, bytes) in block[16..].as_chunks::<GROUP_LEN>().0.iter().enumerate() {
+        // Lanes of 16 bits hold any of these sums, and two codes of each group.
+        let [mut low_sum, mut high_sum, mut low_squares, mut high_squares] = [0_u16; 4];
+        for word in bytes.as_chunks().0 {
+            let word = u16::from_le_bytes(*word);
+            let (low, high) = ([word & 15, word >> 8 & 15], [word >> 4 & 15, word >> 12]);
+            low_sum += low[0] + low[1];
+            high_sum += high[0] + high[1];
+            low_squares += low[0] * low[0] + low[1] * low[1];
+            high_squares += high[0] * high[0] + high[1] * high[1];
+        }
+        (sums[2 * pair], sums[2 * pair + 1]) = (low_sum.into(), high_sum.into());
+        (squares[2 * pair], squares[2 * pair + 1]) = (low_squares.into(), high_squares.into());
     }
     [sums, squares]
 }

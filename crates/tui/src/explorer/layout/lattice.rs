@@ -4,13 +4,11 @@ use ratatui::layout::{Position, Rect};
 
 use super::track::{Pitch, Track};
 use crate::explorer::plane::{COLUMNS, Pair, ROWS};
+use crate::export::LONGEST_PICTURE;
 
 /// The width of a pixel at which the next step in is numbers.
 const LARGEST_PIXEL: usize = 4;
 const PLOT_GUTTER: u16 = 10;
-/// A plane that is at most this many times as long as it is wide may be an image or a field, and
-/// keeps its proportions. Video is 16:9. Longer ones, such as spectrograms, fill both sides.
-const LONGEST_PICTURE: usize = 2;
 /// While both sides show single cells, a cell is at most this many times as long as it is wide.
 const LONGEST_CELL: usize = 4;
 /// Spots are of one size if that leaves a picture this share of its height and its width.
