@@ -69,7 +69,9 @@ pub fn expose<'a>(tensor: &Tensor<'a>) -> Result<(Arc<dyn Storage + 'a>, Layout)
 }
 
 impl Tensor<'_> {
-    pub(crate) fn is_remote(&self) -> bool {
+    /// Whether its bytes are in another process.
+    #[doc(hidden)]
+    pub fn is_remote(&self) -> bool {
         self.helpers().delegate.is_some()
     }
 

@@ -5,6 +5,7 @@ pub mod contents;
 mod expressions;
 pub mod header;
 pub mod health;
+pub mod measurement;
 pub mod perform;
 pub mod sides;
 mod steps;

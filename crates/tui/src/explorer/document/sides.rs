@@ -1,9 +1,10 @@
 //! The tensors behind one item, as the lens and the reference make them.
 
-use tensor_tui_core::internal::compare::{Derived, Pair};
+use tensor_tui_core::internal::compare::Derived;
 use tensor_tui_core::{Tensor, Tolerance};
 
 use super::contents::Item;
+use super::measurement::Measurement;
 use crate::diff::{self, Unfit};
 use crate::explorer::query::{Shared, Subject};
 use crate::lens::Lens;
@@ -34,7 +35,7 @@ pub struct Sides {
 }
 
 pub struct Compared {
-    pub pair: Shared<Pair<'static>>,
+    pub measurement: Shared<Measurement>,
     /// What the reference may have been computed from.
     pub earlier: Shared<Vec<(String, Tensor<'static>)>>,
     pub reference: Subject,
@@ -64,7 +65,7 @@ impl Sides {
                     difference: derive(Derived::Difference)?,
                     mismatch: derive(Derived::Mismatch)?,
                     severity: derive(Derived::Severity)?,
-                    pair: Shared::new(pair),
+                    measurement: Shared::new(Measurement::of(pair)),
                 })
             });
         let unequal = if let Err(Unfit::Shapes(sides)) = &compared {
@@ -78,7 +79,9 @@ impl Sides {
         };
         // A float8 weight is compared as its product with its scale.
         let values = match &compared {
-            Ok(compared) if item.entry.scaled().is_some() => compared.pair.got().clone(),
+            Ok(compared) if item.entry.scaled().is_some() => {
+                compared.measurement.pair.got().clone()
+            }
             _ => values,
         };
         Self { values: Subject::new(values), flags, compared, unequal }

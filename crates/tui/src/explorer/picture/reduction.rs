@@ -69,7 +69,7 @@ impl Query for Reduction {
     }
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
-        let HitScan { subject, check, flags } = &self.scan;
+        let HitScan { subject, check, flags, .. } = &self.scan;
         let slice = self.window.iter().cloned().collect();
         let reduce_flags = |flags: &Subject| {
             flags.slice(&slice)?.reduce(&self.block, Measure::Largest, &Check::Positive, |_| {

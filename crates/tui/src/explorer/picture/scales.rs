@@ -82,7 +82,12 @@ impl<'a> Body<'a> {
             self.view.window([rows.start / SCALED_AT_ONCE * SCALED_AT_ONCE..end, 0..row_len]);
         let mut block = vec![1; window.len()];
         block[along] = row_len;
-        let scan = HitScan { subject: subject.clone(), flags: None, ..self.hits.scan()? };
+        let scan = HitScan {
+            subject: subject.clone(),
+            flags: None,
+            marks_from: None,
+            ..self.hits.scan()?
+        };
         Some(Reduction {
             scan,
             window,

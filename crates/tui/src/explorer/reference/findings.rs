@@ -5,7 +5,7 @@ use tensor_tui_probe::protocol::Against;
 
 use super::Comparing;
 use super::action::ReferenceAction;
-use super::queries::{Explain, Judged, Rearrangement, Verdicts};
+use super::queries::{Explain, Judged, Rearrangement, Shown, Verdicts};
 use crate::diff::{Step, account};
 use crate::explorer::document::Document;
 use crate::explorer::keymap::Keymap;
@@ -122,12 +122,17 @@ impl<'a> Findings<'a> {
             tolerance: self.comparing.tolerance(),
             is_run: self.comparing.is_run(self.document),
             judge: self.judge_of_stop(),
+            shown: Shown(
+                self.document
+                    .compared()
+                    .map(|compared| (self.document.selected(), compared.measurement.clone())),
+            ),
         })
     }
 
     fn explain_query(&self) -> Option<Explain> {
         self.document.compared().map(|compared| Explain {
-            pair: compared.pair.clone(),
+            measurement: compared.measurement.clone(),
             earlier: compared.earlier.clone(),
         })
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use tensor_tui_core::internal::compare::{
-    Cause, Comparison, Effort, Explanation, Judge, Pair, explain, rearrangement,
+    Cause, Comparison, Effort, Explanation, Judge, explain, rearrangement,
 };
 use tensor_tui_core::{Error, Result, Tensor, Tolerance};
 use tensor_tui_formats::OpenError;
@@ -12,6 +12,7 @@ use crate::diff::{
     self, Links, Outcome, Side, Verdict, align, judge_all, judge_with, rank, role_of,
 };
 use crate::explorer::document::contents::{Item, Reference};
+use crate::explorer::document::measurement::Measurement;
 use crate::explorer::query::{Lane, Query, Reporter, Shared, Subject, proceed};
 use crate::lens::Lens;
 
@@ -24,6 +25,18 @@ pub struct Verdicts {
     pub is_run: bool,
     /// At a stop, the judge as the earlier stops left it.
     pub judge: Option<Judge>,
+    pub shown: Shown,
+}
+
+/// The selected item's position and measurement. It saves a pass and changes no verdict, so it takes
+/// no part in equality.
+#[derive(Debug, Clone)]
+pub struct Shown(pub Option<(usize, Shared<Measurement>)>);
+
+impl PartialEq for Shown {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// For the tensors so far.
@@ -67,11 +80,18 @@ impl Query for Verdicts {
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Judged> {
         let mut outcomes = Vec::new();
-        for item in self.items.iter() {
-            let pair =
-                diff::pair(&item.entry, item.counterpart.as_deref(), &self.lens, self.tolerance);
-            outcomes
-                .push(pair.and_then(|pair| Ok(pair.measure(|_| proceed(reporter.is_wanted()))?.0)));
+        for (position, item) in self.items.iter().enumerate() {
+            let progress = |_| proceed(reporter.is_wanted());
+            let measured = match &self.shown.0 {
+                Some((shown, measurement)) if *shown == position => {
+                    measurement.get(progress).map_err(Into::into)
+                }
+                _ => {
+                    diff::pair(&item.entry, item.counterpart.as_deref(), &self.lens, self.tolerance)
+                        .and_then(|pair| Ok(pair.measure(progress)?))
+                }
+            };
+            outcomes.push(measured.map(|(comparison, _)| comparison));
             if !reporter.is_wanted() || reporter.partial(|| self.judge(&outcomes)).is_break() {
                 return Err(Error::Cancelled);
             }
@@ -82,7 +102,7 @@ impl Query for Verdicts {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Explain {
-    pub pair: Shared<Pair<'static>>,
+    pub measurement: Shared<Measurement>,
     pub earlier: Shared<Vec<(String, Tensor<'static>)>>,
 }
 
@@ -90,12 +110,12 @@ impl Query for Explain {
     type Answer = (Comparison, Explanation);
 
     fn lane(&self) -> Lane {
-        Lane::for_scan_of(self.pair.got().len().saturating_mul(4))
+        Lane::for_scan_of(self.measurement.pair.got().len().saturating_mul(4))
     }
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
-        let (comparison, marks) = self.pair.measure(|_| proceed(reporter.is_wanted()))?;
-        explain(&self.pair, &comparison, &marks, Effort::Thorough(&self.earlier))
+        let (comparison, marks) = self.measurement.get(|_| proceed(reporter.is_wanted()))?;
+        explain(&self.measurement.pair, &comparison, &marks, Effort::Thorough(&self.earlier))
             .map(|explanation| (comparison, explanation))
     }
 }

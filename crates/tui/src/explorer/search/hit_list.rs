@@ -7,6 +7,7 @@ use tensor_tui_core::{Hits, Pattern, Scalar};
 use super::Search;
 use super::queries::{Describe, HitNumber, HitPage, HitProfile, HitScan, Ranking};
 use crate::explorer::document::Document;
+use crate::explorer::document::measurement::Measurement;
 use crate::explorer::plane::Window;
 use crate::explorer::query::{Answers, Shared, Status, Subject, Wanted};
 use crate::explorer::reference::findings::Findings;
@@ -71,7 +72,12 @@ impl<'a> HitList<'a> {
 
     /// The query that counts the hits. `None` if there are no numbers to check.
     pub fn scan(&self) -> Option<HitScan> {
+        let measurement = self.document.compared().map(|compared| &compared.measurement);
+        let is_worth_sharing = |measurement: &&Shared<Measurement>| {
+            self.source() == HitSource::Mismatch && measurement.pair.got().is_remote()
+        };
         Some(HitScan {
+            marks_from: measurement.filter(is_worth_sharing).cloned(),
             subject: self.document.numbers()?.clone(),
             check: self.search.check.clone(),
             flags: self.flags().cloned(),

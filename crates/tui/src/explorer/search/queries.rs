@@ -1,8 +1,9 @@
 use std::ops::Range;
 
 use tensor_tui_core::internal::Measure;
-use tensor_tui_core::{Check, Hits, Pattern, Result, Scalar};
+use tensor_tui_core::{Check, Hits, Pattern, Result, Scalar, Tensor};
 
+use crate::explorer::document::measurement::Measurement;
 use crate::explorer::plane::{Window, volume};
 use crate::explorer::query::{Lane, Query, Reporter, Shared, Subject, proceed};
 
@@ -16,6 +17,8 @@ pub struct HitScan {
     pub check: Check,
     /// If there are any, the hits are where they are true.
     pub flags: Option<Subject>,
+    /// Its marks are counted in place of `flags`, which would fetch a program's tensor once more.
+    pub marks_from: Option<Shared<Measurement>>,
 }
 
 impl HitScan {
@@ -35,8 +38,12 @@ impl Query for HitScan {
     }
 
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Self::Answer> {
-        let report = |hits: &Hits<'static>| reporter.partial(|| Shared::new(hits.clone()));
         let (tested, check) = self.tested();
+        let tested = match &self.marks_from {
+            Some(measurement) => measurement.get(|_| proceed(reporter.is_wanted()))?.1,
+            None => Tensor::clone(tested),
+        };
+        let report = |hits: &Hits<'static>| reporter.partial(|| Shared::new(hits.clone()));
         tested.check_in_steps(&check, report).map(Shared::new)
     }
 }
