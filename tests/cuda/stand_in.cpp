@@ -180,3 +180,13 @@ API curandCreateGenerator(void** generator, int) { return *generator = &device_c
 API curandSetPseudoRandomGeneratorSeed(void*, u64) { return OK; }
 API curandSetStream(void*, void*) { return OK; }
 API curandDestroyGenerator(void*) { return OK; }
+
+// candle links these, and the test must not reach them.
+API cuCtxDestroy_v2() { std::abort(); }
+API cuMemAllocAsync() { std::abort(); }
+API cuMemFreeAsync() { std::abort(); }
+API cuMemcpyDtoDAsync_v2() { std::abort(); }
+API cuMemcpyDtoHAsync_v2() { std::abort(); }
+API cuMemcpyPeerAsync() { std::abort(); }
+API cuModuleLoad() { std::abort(); }
+API cuModuleUnload() { std::abort(); }
