@@ -68,17 +68,24 @@ impl Pair<'_> {
     }
 }
 
-/// Each has one number for each row.
+/// Each field has one number for each row of the strip.
 struct RowSums {
-    /// Of the result, of the reference and of their gaps.
-    squares: [Vec<f64>; 3],
+    got_squares: Vec<f64>,
+    want_squares: Vec<f64>,
+    gap_squares: Vec<f64>,
     /// The most by which a gap exceeds what its own value allows. The row's size must allow that much.
     excesses: Vec<f64>,
 }
 
 impl RowSums {
     fn new(height: usize) -> Self {
-        Self { squares: std::array::from_fn(|_| vec![0.0; height]), excesses: vec![0.0; height] }
+        let zeros = || vec![0.0; height];
+        Self {
+            got_squares: zeros(),
+            want_squares: zeros(),
+            gap_squares: zeros(),
+            excesses: zeros(),
+        }
     }
 
     /// Adds whole columns, and notes their largest errors. False if a value is not ordinary.
@@ -109,12 +116,12 @@ impl RowSums {
         }
         let height = self.excesses.len();
         for start in (0..gaps.len()).step_by(height) {
-            let column = [got, want, gaps].map(|part| &part[start..start + height]);
-            for (values, sums) in column.into_iter().zip(&mut self.squares) {
-                add_squares(values, sums);
-            }
+            let [got, want, gaps] = [got, want, gaps].map(|part| &part[start..start + height]);
+            add_squares(got, &mut self.got_squares);
+            add_squares(want, &mut self.want_squares);
+            add_squares(gaps, &mut self.gap_squares);
             let share = SURE_SHARE * limits.share_of_value();
-            raise_excesses(column[2], column[1], share, &mut self.excesses);
+            raise_excesses(gaps, want, share, &mut self.excesses);
         }
         true
     }
@@ -122,19 +129,18 @@ impl RowSums {
     /// `None` if a row may hold a mismatch, or its sums are out of range.
     fn settle(&self, row_len: usize, limits: &Limits) -> Option<Row> {
         let is_safe = |sum: &f64| SAFE_SQUARES.contains(sum) | (*sum == 0.0);
-        if !self.squares.iter().all(|sums| sums.iter().fold(true, |all, sum| all & is_safe(sum))) {
+        let squares = [&self.got_squares, &self.want_squares, &self.gap_squares];
+        if !squares.iter().all(|sums| sums.iter().fold(true, |all, sum| all & is_safe(sum))) {
             return None;
         }
-        let [_, of_want, of_gaps] = &self.squares;
-        let sizes = RowSize::of_sums(of_want, of_gaps, row_len);
+        let sizes = RowSize::of_sums(&self.want_squares, &self.gap_squares, row_len);
         let is_within = |(size, excess): (&RowSize, &f64)| {
             *excess <= SURE_SHARE * limits.allowed_in_row(size.rms)
         };
         if !sizes.iter().zip(&self.excesses).all(is_within) {
             return None;
         }
-        let norms =
-            Norms::from_squares(self.squares.each_ref().map(|sums| sum_in_lanes(sums, |sum| sum)));
+        let norms = Norms::from_squares(squares.map(|sums| sum_in_lanes(sums, |sum| sum)));
         Some(Row { norms, len: sizes.len() * row_len, sizes, ..Row::default() })
     }
 }

@@ -20,7 +20,7 @@ impl RowSize {
         Self { rms: norms.want.rms(len), error, spike: 0.0 }
     }
 
-    /// Of rows of `len` cells, from each one's sum of squares, which must be safe or zero.
+    /// The sizes of rows of `len` cells, from their sums of squares. Each sum must be zero or within `SAFE_SQUARES`.
     pub fn of_sums(of_want: &[f64], of_gaps: &[f64], len: usize) -> Vec<Self> {
         let per_cell = (len as f64).recip();
         let size = |(want, gaps): (&f64, &f64)| {

@@ -66,8 +66,8 @@ impl Envelope {
         let Some(first_bin) = self.first_bin.take() else { return };
         let skipped = start.saturating_sub(first_bin);
         let bins = &mut bins[first_bin + skipped - start..];
-        gather_blocks(&mut self.low, &mut self.spare, self.block, i32::min);
-        gather_blocks(&mut self.high, &mut self.spare, self.block, i32::max);
+        fold_blocks(&mut self.low, &mut self.spare, self.block, i32::min);
+        fold_blocks(&mut self.high, &mut self.spare, self.block, i32::max);
         let firsts = (skipped * self.block..self.low.len()).step_by(self.block);
         for (column, bin) in firsts.zip(&mut *bins) {
             let (low, high) = (self.low[column], self.high[column]);
@@ -114,10 +114,12 @@ fn widen_noting(values: &[f32], floor: f32, [low, high]: [&mut [i32]; 2], flags:
     }
 }
 
-/// Makes each key the `pick` of the `block` keys from it on. Each pass over the whole row doubles
-/// their number, which fills the vectors where a loop over one block would not.
+/// Replaces each key with the least or the greatest, as `pick` chooses, of the `block` keys that start there.
+///
+/// Each pass covers twice as many keys as the last. Passes over the whole row fill the vectors, which a
+/// loop over one short block would not.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn gather_blocks(
+fn fold_blocks(
     keys: &mut Vec<i32>,
     spare: &mut Vec<i32>,
     block: usize,

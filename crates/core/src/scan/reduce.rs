@@ -202,7 +202,7 @@ impl Fold for Reduce {
         } else {
             None
         };
-        // The bins' own notes then tell where the hits are, and nothing need be matched.
+        // A bin notes any NaN or Inf by itself, so for this check the values need no second look.
         let are_hits_noted = self.check == Check::Abnormal
             && dtype.widens_to(DType::Float64)
             && !tensor.has_missing();

@@ -24,7 +24,7 @@ pub struct Hints<'a> {
     pub delegate: Option<&'a dyn Delegate>,
     /// The chunks that the bytes are decoded from.
     pub chunks: Option<&'a Chunked>,
-    /// Where those five have the storage's first byte.
+    /// The offset of this storage's first byte, as each of the helpers above counts bytes.
     pub start: usize,
 }
 
@@ -56,13 +56,13 @@ pub trait Finiteness {
 /// What some finite values add up to.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Outline {
-    /// No value is smaller, and none need be this small.
+    /// At most the smallest value.
     pub lower_bound: f32,
-    /// No value is larger, and none need be this large.
+    /// At least the largest value.
     pub upper_bound: f32,
     /// The number of values that are zero.
     pub zeros: usize,
-    /// Of the values.
+    /// The sum of the values.
     pub sum: f64,
     /// The sum of their squares.
     pub squares: f64,

@@ -74,7 +74,7 @@ pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Contents, Fault>
 
 struct Array<'a> {
     file: &'a Bytes,
-    /// The file again, as its fields are best read.
+    /// The same bytes as `file`, read through a cache if the records have many fields.
     values: Bytes,
     header: Header,
     /// Of whole records.

@@ -5,7 +5,7 @@ use tensor_tui_probe::protocol::Against;
 
 use super::Comparing;
 use super::action::ReferenceAction;
-use super::queries::{Explain, Judged, Rearrangement, Shown, Verdicts};
+use super::queries::{Explain, Judged, Rearrangement, SelectedMeasurement, Verdicts};
 use crate::diff::{Step, account};
 use crate::explorer::document::Document;
 use crate::explorer::keymap::Keymap;
@@ -122,7 +122,7 @@ impl<'a> Findings<'a> {
             tolerance: self.comparing.tolerance(),
             is_run: self.comparing.is_run(self.document),
             judge: self.judge_of_stop(),
-            shown: Shown(
+            selected: SelectedMeasurement(
                 self.document
                     .compared()
                     .map(|compared| (self.document.selected(), compared.measurement.clone())),

@@ -25,15 +25,15 @@ pub struct Verdicts {
     pub is_run: bool,
     /// At a stop, the judge as the earlier stops left it.
     pub judge: Option<Judge>,
-    pub shown: Shown,
+    pub selected: SelectedMeasurement,
 }
 
 /// The selected item's position and measurement. It saves a pass and changes no verdict, so it takes
 /// no part in equality.
 #[derive(Debug, Clone)]
-pub struct Shown(pub Option<(usize, Shared<Measurement>)>);
+pub struct SelectedMeasurement(pub Option<(usize, Shared<Measurement>)>);
 
-impl PartialEq for Shown {
+impl PartialEq for SelectedMeasurement {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -82,8 +82,8 @@ impl Query for Verdicts {
         let mut outcomes = Vec::new();
         for (position, item) in self.items.iter().enumerate() {
             let progress = |_| proceed(reporter.is_wanted());
-            let measured = match &self.shown.0 {
-                Some((shown, measurement)) if *shown == position => {
+            let measured = match &self.selected.0 {
+                Some((selected, measurement)) if *selected == position => {
                     measurement.get(progress).map_err(Into::into)
                 }
                 _ => {
