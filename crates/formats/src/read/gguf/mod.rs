@@ -2,6 +2,7 @@
 
 mod block;
 mod header;
+mod nibbles;
 mod q4_k;
 
 use std::sync::Arc;
