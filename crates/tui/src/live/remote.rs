@@ -70,7 +70,7 @@ impl Storage for Remote {
     }
 
     fn preferred_loan(&self) -> usize {
-        1 << 20
+        MAX_READ_BYTES
     }
 
     /// One request, unless that would be too large.

@@ -248,8 +248,14 @@ impl Document {
         };
         self.items = Shared::new(self.items.iter().zip(counterparts).map(paired).collect());
         self.tolerance = tolerance;
-        self.visited.clear();
+        let before = std::mem::take(&mut self.visited).remove(&self.selected);
         self.look_at(self.selected);
+        // Keeping the subject keeps its statistics, whose scan would compete with the comparison.
+        if let Some((sides, before)) = self.visited.get_mut(&self.selected).zip(before)
+            && self.items[self.selected].entry.scaled().is_none()
+        {
+            sides.values = before.values;
+        }
     }
 
     pub fn items(&self) -> &Shared<Vec<Item>> {
