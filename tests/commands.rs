@@ -71,7 +71,10 @@ fn a_png_shows_one_nan_among_a_million() {
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
     let width = reader.next_frame(&mut bytes).unwrap().width as usize;
     let odd = bytes.chunks(3).enumerate().filter(|(_, pixel)| *pixel != &bytes[..3]);
-    assert_eq!(odd.map(|(at, _)| (at / width, at % width)).collect::<Vec<_>>(), [(38, 1777 / 2)]);
+    assert_eq!(
+        odd.map(|(at, _)| (at / width, at % width)).collect::<Vec<_>>(),
+        [(38 / 2, 1777 / 2)]
+    );
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub enum Error {
     /// An expression that cannot be parsed, or that does not fit its tensors.
     #[error(transparent)]
     Mistake(Mistake),
-    /// An expression's integers cannot be computed exactly.
+    /// An expression's integers cannot be computed exactly, or a tolerance is NaN.
     #[error("{0}")]
     Arithmetic(String),
     /// The requested Rust type cannot hold every value of the tensor's dtype.
@@ -46,7 +46,8 @@ pub enum Error {
     #[error("{}", **source)]
     #[non_exhaustive]
     Write {
-        /// What the system said.
+        /// What the system said, which others get from [`std::error::Error::source`].
+        #[doc(hidden)]
         source: IoError,
     },
     /// A copy that was asked for is too large for memory.

@@ -47,7 +47,7 @@ pub use expression::Expression;
 pub use format::{Compact, Formatted, Style};
 pub use grammar::Mistake;
 pub use layout::{Layout, Slice, SliceItem};
-pub use pattern::{LineKind, Pattern};
+pub use pattern::Pattern;
 pub use scan::{Extreme, Hits, Stats};
 pub use storage::Storage;
 pub use tensor::Tensor;
@@ -61,9 +61,10 @@ pub mod internal {
     pub use crate::expression::{FUNCTIONS, Function, no_such_tensor};
     pub use crate::format::is_unprintable;
     pub use crate::grammar::quoted_name;
-    pub use crate::layout::MAX_RANK;
+    pub use crate::layout::{MAX_RANK, ravel, unravel};
+    pub use crate::pattern::LineKind;
     pub use crate::sampling::spread;
-    pub use crate::scan::{Bar, Bin, Histogram, Measure, Reduced, Strays};
+    pub use crate::scan::{Bar, Bin, Brief, Histogram, Measure, Reduced, Strays};
     pub use crate::storage::{Finiteness, Hints, Outline, Outliner, in_stripes};
     pub use crate::tensor::{ComplexPart, Missing, Shape};
     pub use crate::value::Values;
@@ -83,7 +84,7 @@ pub mod internal {
     }
 
     pub mod device {
-        pub use crate::scan::{CHUNK_LEN, LONGEST_RUN};
+        pub use crate::scan::{CHUNK as CHUNK_LEN, LONGEST_RUN};
         pub use crate::storage::scanner::{Run, Scanner, Tallied};
     }
 

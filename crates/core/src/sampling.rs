@@ -1,7 +1,7 @@
 //! Choosing a few of many, the same ones each time.
 
-/// The fractional part of the golden ratio. Its multiples fill the unit interval evenly and never
-/// repeat, so samples cannot keep time with a period of the data, such as the length of a row.
+/// About the fractional part of the golden ratio. Its multiples fill the unit interval evenly and repeat
+/// only after 500, so samples do not keep time with a period of the data, such as the length of a row.
 const GOLDEN: f64 = 0.618;
 
 /// The `nth` of a series of numbers below `count` that jumps about evenly.

@@ -100,8 +100,7 @@ impl Check {
     }
 
     /// Whether it only compares `x` or `abs(x)` with numbers, as every release of a probe can.
-    #[doc(hidden)]
-    pub fn is_simple(&self) -> bool {
+    pub(crate) fn is_simple(&self) -> bool {
         self.simple().is_some()
     }
 
@@ -118,7 +117,7 @@ impl Check {
         spelt.filter(|text| Self::parse(text).is_ok()).unwrap_or_else(|| self.to_string())
     }
 
-    /// It hits exactly where this one does not.
+    /// It hits exactly where this one does not. A missing value is a hit of neither.
     pub(crate) fn negated(&self) -> Self {
         Self::Expression(match self {
             Self::Expression(expression) => expression.negated(),

@@ -8,7 +8,8 @@ use crate::grammar::Property;
 use crate::layout::unravel;
 use crate::scan::{Decoder, Reals};
 use crate::simple_check::{SimpleCheck, SimpleMatcher};
-use crate::{ByteOrder, DType, Error, Layout, Result, Storage, Tensor};
+use crate::storage::Computed;
+use crate::{ByteOrder, DType, Error, Layout, Result, Tensor};
 
 /// The tensor plus a constant, as float32.
 pub fn plus<'a>(tensor: &Tensor<'a>, constant: f32) -> Result<Tensor<'a>> {
@@ -113,41 +114,11 @@ fn adjusted<'a>(
     compute: impl Fn(&Tensor<'a>, Range<usize>) -> Result<Vec<u8>> + Send + Sync + 'a,
 ) -> Result<Tensor<'a>> {
     let layout = Layout::row_major(source.shape(), dtype.size())?;
-    let storage = Adjusted { source: source.clone(), item_size: dtype.size(), compute };
+    let storage = Computed {
+        source: source.clone(),
+        item_size: dtype.size(),
+        preferred_loan: dtype.size() << 16,
+        compute,
+    };
     Tensor::new(Arc::new(storage), dtype, ByteOrder::NATIVE, layout)
-}
-
-struct Adjusted<'a, F> {
-    source: Tensor<'a>,
-    item_size: usize,
-    /// Gives the native bytes for some row-major positions of the source.
-    compute: F,
-}
-
-impl<'a, F> Storage for Adjusted<'a, F>
-where
-    F: Fn(&Tensor<'a>, Range<usize>) -> Result<Vec<u8>> + Send + Sync,
-{
-    fn size(&self) -> usize {
-        self.source.len() * self.item_size
-    }
-
-    fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        if range.is_empty() {
-            visit(&[]);
-            return Ok(());
-        }
-        let positions = range.start / self.item_size..range.end.div_ceil(self.item_size);
-        let bytes = (self.compute)(&self.source, positions)?;
-        visit(&bytes[range.start % self.item_size..][..range.len()]);
-        Ok(())
-    }
-
-    fn preferred_loan(&self) -> usize {
-        self.item_size << 16
-    }
-
-    fn confirm(&self) -> Result<()> {
-        self.source.confirm()
-    }
 }

@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use crate::scan::{Decoder, Reals};
+use crate::scan::Decoder;
 use crate::{Result, Tensor};
 
 /// The elements at some row-major positions. A complex value becomes its magnitude.
 pub fn floats(tensor: &Tensor<'_>, positions: Range<usize>) -> Result<Vec<f64>> {
     tensor.require_numeric()?;
     let bytes = tensor.read_bytes(positions)?;
-    Ok(match Decoder::default().decode(tensor.dtype(), &bytes) {
-        Reals::Singles(singles) => singles.iter().copied().map(f64::from).collect(),
-        Reals::Doubles(doubles) => doubles.to_vec(),
-    })
+    let mut values = Vec::new();
+    Decoder::default().decode(tensor.dtype(), &bytes).widen_into(&mut values);
+    Ok(values)
 }

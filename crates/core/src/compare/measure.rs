@@ -52,7 +52,7 @@ pub struct Comparison {
     pub precision: Precision,
     /// The noise that the two tensors would have by themselves.
     pub own_noise: f64,
-    /// Whether that precision was read off the values, and is coarser than their dtypes.
+    /// Whether `precision` was read off the values, and is coarser than their dtypes.
     pub is_precision_inferred: bool,
 }
 

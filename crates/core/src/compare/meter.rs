@@ -76,11 +76,7 @@ impl RowMeter {
             return places;
         }
         for (side, values) in reals.into_iter().zip(doubles.iter_mut()) {
-            values.clear();
-            match side {
-                Reals::Singles(singles) => values.extend(singles.iter().copied().map(f64::from)),
-                Reals::Doubles(doubles) => values.extend(doubles),
-            }
+            side.widen_into(values);
         }
         let [got, want, gaps] = doubles;
         subtract(got, want, gaps);

@@ -62,6 +62,10 @@ pub struct Pair<'a> {
 impl<'a> Pair<'a> {
     pub fn new(got: &Tensor<'a>, want: &Tensor<'a>, rules: Rules) -> Result<Self> {
         got.require_numeric().and(want.require_numeric())?;
+        // No gap exceeds NaN, so everything would pass.
+        if rules.tolerance.is_some_and(|limit| limit.rtol.is_nan() || limit.atol.is_nan()) {
+            return Err(Error::Arithmetic("a tolerance cannot be NaN".into()));
+        }
         if got.shape() != want.shape() {
             return Err(Error::Shape(format!(
                 "the result has shape {:?} and the reference {:?}",

@@ -17,7 +17,7 @@ pub(super) struct Row {
     pub has_fills: bool,
     /// Of several rows. Fills are looked for row by row, so these must be measured again.
     pub may_have_fills: bool,
-    /// The largest error of each of the [`KINDS`].
+    /// The largest error of each of the [`KINDS`](super::kernel::KINDS).
     pub largest: [f64; 3],
     /// 1 for each mismatch. It may be empty if there is none.
     pub marks: Vec<u8>,

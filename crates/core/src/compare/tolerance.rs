@@ -65,6 +65,7 @@ impl Tensor<'_> {
     /// let want = Tensor::from_slice(&[0.1_f64, f64::NAN], &[2])?;
     /// assert!(got.allclose(&want, Tolerance::default())?);
     /// assert!(!got.allclose(&want, Tolerance::new(0.0, 0.0))?);
+    /// assert!(got.allclose(&want, Tolerance::new(0.0, f64::NAN)).is_err());
     /// # Ok::<(), tensor_tui_core::Error>(())
     /// ```
     pub fn allclose(&self, reference: &Tensor<'_>, tolerance: Tolerance) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use super::kernels::{Total, fold_floats, zip_floats};
 use crate::dtype::Encoding;
-use crate::scan::{Decoder, Reals};
+use crate::scan::Decoder;
 use crate::value::decode_plain;
 use crate::{DType, Error, Result};
 
@@ -94,13 +94,7 @@ fn decode_floats(dtype: DType, bytes: &[u8], out: &mut Vec<f64>) {
     match dtype {
         DType::Float64 => decode_plain(bytes, out, f64::from_ne_bytes),
         DType::Float32 => decode_plain(bytes, out, |word| f32::from_ne_bytes(word).into()),
-        _ => {
-            out.clear();
-            match Decoder::default().decode(dtype, bytes) {
-                Reals::Singles(values) => out.extend(values.iter().map(|value| f64::from(*value))),
-                Reals::Doubles(values) => out.extend_from_slice(values),
-            }
-        }
+        _ => Decoder::default().decode(dtype, bytes).widen_into(out),
     }
 }
 

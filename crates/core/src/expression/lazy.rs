@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::layout::inverse;
 use crate::oversight::report;
 use crate::{ByteOrder, DType, Layout, Result, Storage, Tensor};
 
@@ -61,9 +62,7 @@ impl<'a, F: Formula + 'a> Lazy<'a, F> {
         let stored: Vec<_> = order.iter().map(|axis| shape[*axis]).collect();
         let layout = Layout::row_major(&stored, dtype.size())?;
         let storage = Self { formula, len: layout.len(), item_size: dtype.size(), sources };
-        let mut inverse: Vec<_> = (0..order.len()).collect();
-        inverse.sort_by_key(|place| order[*place]);
-        Tensor::new(Arc::new(storage), dtype, ByteOrder::NATIVE, layout)?.permute(&inverse)
+        Tensor::new(Arc::new(storage), dtype, ByteOrder::NATIVE, layout)?.permute(&inverse(order))
     }
 }
 

@@ -8,7 +8,7 @@ use super::program::{Program, Step};
 use crate::grammar::{Number, Property, Relation};
 use crate::simple_check::{SimpleCheck, SimpleMatcher};
 use crate::tensor::COMPUTED_MISSING;
-use crate::{DType, Error, Layout, Result, Tensor};
+use crate::{DType, Error, Result, Tensor};
 
 /// Text within the limit on its length has fewer, unless it nests chains of comparisons, each of
 /// which repeats its middle.
@@ -262,7 +262,6 @@ impl<'a> Term<'a> {
 
     fn lazy(self, fill: f64) -> Result<Tensor<'a>> {
         let Self { shape, dtype, steps, inputs, sources } = self;
-        Layout::row_major(&shape, dtype.size())?;
         Pointwise::tensor(Program(steps), &inputs, &shape, dtype, fill, sources)
     }
 

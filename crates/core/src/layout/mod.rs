@@ -238,10 +238,24 @@ fn check_size(shape: &[usize], item_size: usize) -> Result<()> {
 }
 
 /// The index of the element at a row-major position.
-pub(crate) fn unravel(mut position: usize, shape: &[usize]) -> Vec<usize> {
+pub fn unravel(mut position: usize, shape: &[usize]) -> Vec<usize> {
     let mut index = vec![0; shape.len()];
     for (i, len) in index.iter_mut().zip(shape).rev() {
         (*i, position) = (position % len, position / len);
     }
     index
+}
+
+/// The row-major position of the element at an index.
+pub fn ravel(index: &[usize], shape: &[usize]) -> usize {
+    index.iter().zip(shape).fold(0, |position, (at, len)| position * len + at)
+}
+
+/// The order of axes that undoes `order`.
+pub(crate) fn inverse(order: &[usize]) -> Vec<usize> {
+    let mut inverse = vec![0; order.len()];
+    for (place, &axis) in order.iter().enumerate() {
+        inverse[axis] = place;
+    }
+    inverse
 }

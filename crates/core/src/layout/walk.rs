@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::{Layout, Tiles, unravel};
+use super::{Layout, Tiles, inverse, unravel};
 use crate::Result;
 
 /// A layout's elements in the order in which they lie in storage.
@@ -43,11 +43,7 @@ impl Walk {
         };
         let bytes = ascending(layout).select_axes(&axes);
         let ranks = ascending(&Layout::packed(&layout.shape, 1)).select_axes(&axes);
-        let mut inverse = vec![0; axes.len()];
-        for (place, &axis) in axes.iter().enumerate() {
-            inverse[axis] = place;
-        }
-        let positions = ascending(&Layout::packed(&bytes.shape, 1).select_axes(&inverse));
+        let positions = ascending(&Layout::packed(&bytes.shape, 1).select_axes(&inverse(&axes)));
         Self {
             bytes: bytes.coalesced(),
             ranks: ranks.coalesced(),

@@ -6,7 +6,7 @@ use super::Pattern;
 use super::region::{Region, Run};
 use crate::layout::unravel;
 use crate::sampling::spread;
-use crate::scan::Measure;
+use crate::scan::{Bin, Measure};
 use crate::{Check, Error, Hits, Layout, Result, Tensor};
 
 /// Up to this many hits are all listed, and the tensor is not read again.
@@ -98,7 +98,10 @@ impl<'a> Evidence<'a> {
                 .for_each(|(first, _)| visit(first));
             return Ok(());
         }
-        for_each_line(self.hits.source(), axes, &self.hits.check().negated(), |first, has_hole| {
+        let source = self.hits.source();
+        for_each_line(source, axes, &self.hits.check().negated(), |first, bin| {
+            // A bin notes a missing value as a mask.
+            let has_hole = bin.has_hit() || (source.has_missing() && bin.has_mask());
             if !has_hole {
                 visit(first);
             }
@@ -117,8 +120,8 @@ impl<'a> Evidence<'a> {
             } else {
                 let window = self.hits.source().slice(&bounds.window())?;
                 let others: Vec<_> = (0..self.shape.len()).filter(|other| *other != axis).collect();
-                for_each_line(&window, &others, self.hits.check(), |first, has_hit| {
-                    if has_hit {
+                for_each_line(&window, &others, self.hits.check(), |first, bin| {
+                    if bin.has_hit() {
                         // Only the first and the last are needed.
                         indices.truncate(1);
                         indices.push(block.0[axis].first + first[axis]);
@@ -216,12 +219,12 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// Visits the first cell of each line along `axes`, and whether the line holds a hit of `check`.
+/// Visits the first cell of each line along `axes`, and the line's bin, which notes any hit of `check`.
 fn for_each_line(
     tensor: &Tensor<'_>,
     axes: &[usize],
     check: &Check,
-    mut visit: impl FnMut(&[usize], bool),
+    mut visit: impl FnMut(&[usize], &Bin),
 ) -> Result<()> {
     const LINES_AT_ONCE: usize = 1 << 16;
     let shape = tensor.shape();
@@ -242,7 +245,7 @@ fn for_each_line(
                     .slice(&ranges.collect())?
                     .reduce(&line, Measure::Largest, check, |_| Continue(()))?;
             for (position, bin) in (block.offset()..).zip(reduced.bins()) {
-                visit(&unravel(position, &counts), bin.has_hit());
+                visit(&unravel(position, &counts), bin);
             }
         }
     }

@@ -63,6 +63,7 @@ pub enum Pattern {
     #[non_exhaustive]
     Lines {
         /// Which of those they are.
+        #[doc(hidden)]
         kind: LineKind,
         /// How many are whole.
         count: usize,

@@ -100,10 +100,12 @@ impl Bin {
         })
     }
 
-    /// The smallest and largest ordinary values, under [`Measure::Largest`].
+    /// The smallest and largest ordinary values under [`Measure::Largest`], and otherwise its value twice.
     pub fn extremes(&self) -> Option<(f64, f64)> {
-        (self.ordinary > 0 && self.measure == Measure::Largest)
-            .then_some((self.low_or_sum, self.high_or_unit))
+        self.value().map(|value| match self.measure {
+            Measure::Largest => (self.low_or_sum, self.high_or_unit),
+            _ => (value, value),
+        })
     }
 
     /// Whether it holds a NaN.
@@ -117,6 +119,7 @@ impl Bin {
     }
 
     /// Whether it holds -Inf.
+    #[inline]
     pub fn has_neg_inf(&self) -> bool {
         self.flags & NEG_INF != 0
     }
@@ -131,7 +134,7 @@ impl Bin {
         self.flags & HIT != 0
     }
 
-    pub(super) fn forget_smallest(&mut self) {
+    pub(super) fn keep_highest(&mut self) {
         if self.measure == Measure::Largest {
             self.low_or_sum = self.high_or_unit;
         }
@@ -185,6 +188,39 @@ impl Bin {
             let ratio = unit / self.high_or_unit;
             self.low_or_sum += sum * ratio * if self.measure == Measure::Rms { ratio } else { 1.0 };
         }
+    }
+}
+
+/// What a picture needs of a complete [`Bin`], in under a third of the memory.
+#[derive(Debug, Clone, Copy)]
+#[repr(C, packed)]
+pub struct Brief {
+    /// NaN if the bin has no ordinary value.
+    pub value: f64,
+    flags: u8,
+}
+
+impl Brief {
+    /// Whether it holds no NaN, Inf or hit.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.flags & !MASK == 0
+    }
+}
+
+impl From<Bin> for Brief {
+    #[inline]
+    fn from(bin: Bin) -> Self {
+        Self { value: bin.value().unwrap_or(f64::NAN), flags: bin.flags }
+    }
+}
+
+/// It has the same value and flags.
+impl From<Brief> for Bin {
+    #[inline]
+    fn from(Brief { value, flags }: Brief) -> Self {
+        let ordinary = u64::from(!value.is_nan());
+        Self { measure: Measure::Largest, flags, ordinary, low_or_sum: value, high_or_unit: value }
     }
 }
 

@@ -13,8 +13,6 @@ use crate::{ByteOrder, DType, Result};
 
 /// The most elements in one request.
 pub const LONGEST_RUN: usize = 1 << 30;
-/// Hits are counted for each this many elements.
-pub const CHUNK_LEN: usize = CHUNK;
 
 impl Ordered<'_> {
     fn on_device(&self, positions: &Range<usize>) -> Option<(&dyn Scanner, Run)> {

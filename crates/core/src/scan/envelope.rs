@@ -7,17 +7,47 @@ use super::bin::{Bin, flags_of};
 use super::tally::Float;
 
 const WIDEST_BLOCK: usize = 64;
+/// With fewer, ranking twice costs more than it saves.
 const FEWEST_ROWS: usize = 3;
 /// Longer rows would not stay in the cache.
 const LONGEST_ROW: usize = 1 << 16;
 
-/// The least and greatest key of each column's ordinary values, over rows that share their bins.
+/// One way to rank ordinary values. Each has a rank above 0, from which it can be had back.
+#[derive(Clone, Copy)]
+enum Ranking {
+    Lowest,
+    Highest,
+    /// By magnitude, and then the positive one first. Alone it gives a bin its value, with half the work.
+    Largest,
+}
+
+impl Ranking {
+    #[inline(always)]
+    fn rank(self, value: f32) -> u32 {
+        match self {
+            Self::Lowest => (-value).to_key() as u32 ^ 1 << 31,
+            Self::Highest => value.to_key() as u32 ^ 1 << 31,
+            Self::Largest => (-value).to_bits().rotate_left(1).wrapping_add(1),
+        }
+    }
+
+    #[inline(always)]
+    fn value(self, rank: u32) -> f32 {
+        match self {
+            Self::Lowest => -f32::from_key((rank ^ 1 << 31) as i32),
+            Self::Highest => f32::from_key((rank ^ 1 << 31) as i32),
+            Self::Largest => -f32::from_bits((rank - 1).rotate_right(1)),
+        }
+    }
+}
+
+/// The best of each column's ordinary values, over rows that share their bins.
 pub(super) struct Envelope {
-    low: Vec<i32>,
-    high: Vec<i32>,
+    /// Each column's best rank. Zeros follow, so that a whole window can be read from any column.
+    ranks: Vec<(Ranking, Vec<u32>)>,
     /// Of each column's other values. Empty until there is one.
     flags: Vec<u32>,
-    spare: Vec<i32>,
+    row_len: usize,
     block: usize,
     /// The place of the first column's bin, once there is something to add to it.
     first_bin: Option<usize>,
@@ -25,12 +55,18 @@ pub(super) struct Envelope {
 
 impl Envelope {
     /// `None` for blocks that would gain nothing.
-    pub fn new(row_len: usize, [rows, block]: [usize; 2]) -> Option<Self> {
-        (rows >= FEWEST_ROWS && block <= WIDEST_BLOCK && row_len <= LONGEST_ROW).then(|| Self {
-            low: vec![i32::MAX; row_len],
-            high: vec![i32::MIN; row_len],
+    pub fn new(row_len: usize, [rows, block]: [usize; 2], is_value_enough: bool) -> Option<Self> {
+        let rankings: &[_] = if is_value_enough {
+            &[Ranking::Largest]
+        } else {
+            &[Ranking::Lowest, Ranking::Highest]
+        };
+        let unranked = |ranking: &Ranking| (*ranking, vec![0; row_len + WIDEST_BLOCK]);
+        let is_worth_it = rows >= FEWEST_ROWS || is_value_enough;
+        (is_worth_it && block <= WIDEST_BLOCK && row_len <= LONGEST_ROW).then(|| Self {
+            ranks: rankings.iter().map(unranked).collect(),
             flags: Vec::new(),
-            spare: vec![0; row_len],
+            row_len,
             block,
             first_bin: None,
         })
@@ -52,12 +88,13 @@ impl Envelope {
             self.flush(start, bins);
             self.first_bin = first_bin;
         }
-        let (low, high) = (&mut self.low[column..], &mut self.high[column..]);
-        if are_ordinary(values, floor) {
-            widen(values, low, high);
-        } else {
-            self.flags.resize(column + low.len(), 0);
-            widen_noting(values, floor, [low, high], &mut self.flags[column..]);
+        let mut are_ordinary = true;
+        for (ranking, ranks) in &mut self.ranks {
+            are_ordinary = raise(values, floor, *ranking, &mut ranks[column..]);
+        }
+        if !are_ordinary {
+            self.flags.resize(self.row_len, 0);
+            note(values, floor, &mut self.flags[column..]);
         }
     }
 
@@ -66,74 +103,72 @@ impl Envelope {
         let Some(first_bin) = self.first_bin.take() else { return };
         let skipped = start.saturating_sub(first_bin);
         let bins = &mut bins[first_bin + skipped - start..];
-        fold_blocks(&mut self.low, &mut self.spare, self.block, i32::min);
-        fold_blocks(&mut self.high, &mut self.spare, self.block, i32::max);
-        let firsts = (skipped * self.block..self.low.len()).step_by(self.block);
-        for (column, bin) in firsts.zip(&mut *bins) {
-            let (low, high) = (self.low[column], self.high[column]);
-            if low <= high {
-                bin.add(1, f32::from_key(low).into(), f32::from_key(high).into());
-            }
+        for (ranking, ranks) in &mut self.ranks {
+            let add = match self.block {
+                ..=4 => add_blocks::<4>,
+                5..=16 => add_blocks::<16>,
+                17..=32 => add_blocks::<32>,
+                _ => add_blocks::<WIDEST_BLOCK>,
+            };
+            add(&ranks[skipped * self.block..], *ranking, self.block, bins);
+            ranks.fill(0);
         }
         for (flags, bin) in self.flags.chunks(self.block).skip(skipped).zip(bins) {
             bin.note(flags.iter().fold(0, |all, flags| all | flags));
         }
-        self.low.fill(i32::MAX);
-        self.high.fill(i32::MIN);
         self.flags.clear();
     }
 }
 
+/// Takes only the ordinary values, and returns whether all were.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn are_ordinary(values: &[f32], floor: f32) -> bool {
-    let mut low = 0;
-    let mut high = 0;
-    for x in values {
-        low = x.to_key().min(low);
-        high = x.to_key().max(high);
+fn raise(values: &[f32], floor: f32, ranking: Ranking, ranks: &mut [u32]) -> bool {
+    #[inline(always)]
+    fn by(values: &[f32], floor: f32, ranking: Ranking, ranks: &mut [u32]) -> bool {
+        let mut ordinary = 0;
+        for (x, best) in values.iter().zip(ranks) {
+            let is_ordinary = (*x > floor) & (*x < f32::INFINITY);
+            *best = (*best).max(if is_ordinary { ranking.rank(*x) } else { 0 });
+            ordinary += u32::from(is_ordinary);
+        }
+        ordinary as usize == values.len()
     }
-    // The keys of NaN lie beyond those of the infinities.
-    low > floor.to_key() && high < f32::INFINITY.to_key()
+    // Each gets a loop of its own.
+    match ranking {
+        Ranking::Lowest => by(values, floor, Ranking::Lowest, ranks),
+        Ranking::Highest => by(values, floor, Ranking::Highest, ranks),
+        Ranking::Largest => by(values, floor, Ranking::Largest, ranks),
+    }
 }
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn widen(values: &[f32], low: &mut [i32], high: &mut [i32]) {
-    for ((x, low), high) in values.iter().zip(low).zip(high) {
-        *low = x.to_key().min(*low);
-        *high = x.to_key().max(*high);
-    }
-}
-
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn widen_noting(values: &[f32], floor: f32, [low, high]: [&mut [i32]; 2], flags: &mut [u32]) {
-    for (((x, low), high), flags) in values.iter().zip(low).zip(high).zip(flags) {
-        let is_ordinary = (*x > floor) & (*x < f32::INFINITY);
-        *low = (*low).min(if is_ordinary { x.to_key() } else { i32::MAX });
-        *high = (*high).max(if is_ordinary { x.to_key() } else { i32::MIN });
+fn note(values: &[f32], floor: f32, flags: &mut [u32]) {
+    for (x, flags) in values.iter().zip(flags) {
         *flags |= flags_of(*x, floor);
     }
 }
 
-/// Replaces each key with the least or the greatest, as `pick` chooses, of the `block` keys that start there.
-///
-/// Each pass covers twice as many keys as the last. Passes over the whole row fill the vectors, which a
-/// loop over one short block would not.
+/// Reads `WINDOW` ranks for each block and ignores those past its end, since a fixed length needs no loop.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn fold_blocks(
-    keys: &mut Vec<i32>,
-    spare: &mut Vec<i32>,
+fn add_blocks<const WINDOW: usize>(
+    ranks: &[u32],
+    ranking: Ranking,
     block: usize,
-    pick: impl Fn(i32, i32) -> i32,
+    bins: &mut [Bin],
 ) {
-    let mut covered = 1;
-    while covered < block {
-        let step = covered.min(block - covered);
-        for ((picked, near), far) in spare.iter_mut().zip(&*keys).zip(&keys[step..]) {
-            *picked = pick(*near, *far);
+    let is_within: [u32; WINDOW] = std::array::from_fn(|at| if at < block { u32::MAX } else { 0 });
+    let is_within = std::hint::black_box(is_within);
+    for (nth, bin) in bins.iter_mut().enumerate() {
+        let Some(window) = ranks.get(nth * block..).and_then(<[_]>::first_chunk::<WINDOW>) else {
+            break;
+        };
+        let mut best = 0;
+        for at in 0..WINDOW {
+            best = best.max(window[at] & is_within[at]);
         }
-        let unpaired = keys.len() - step;
-        spare[unpaired..].copy_from_slice(&keys[unpaired..]);
-        std::mem::swap(keys, spare);
-        covered += step;
+        if best > 0 {
+            let value = ranking.value(best).into();
+            bin.add(1, value, value);
+        }
     }
 }

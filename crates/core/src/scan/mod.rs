@@ -16,13 +16,14 @@ mod outlined;
 mod pieces;
 mod reals;
 mod reduce;
+mod reduced;
 mod stats;
 mod summary;
 mod tally;
 
 pub(crate) use bin::sum_in_lanes;
-pub use bin::{Bin, Measure};
-pub use device::{CHUNK_LEN, LONGEST_RUN};
+pub use bin::{Bin, Brief, Measure};
+pub use device::LONGEST_RUN;
 pub use histogram::{Bar, Histogram};
 pub use hits::Hits;
 pub use masking::Strays;
@@ -30,9 +31,9 @@ pub(crate) use pieces::{Fold, Ordered};
 pub use pieces::{in_parallel, on_this_thread, thread_count};
 
 pub(crate) use reals::{Decoder, Reals};
-pub use reduce::Reduced;
+pub use reduced::Reduced;
 pub use stats::{Extreme, Stats};
 pub(crate) use tally::{Float, is_finite};
 
 /// Hits are counted per chunk of this many positions, and found again by rescanning one chunk.
-const CHUNK: usize = 1 << 16;
+pub const CHUNK: usize = 1 << 16;

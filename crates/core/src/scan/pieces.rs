@@ -5,6 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -139,6 +140,16 @@ impl Ordered<'_> {
     pub fn scan<F: Fold>(
         &self,
         fold: &F,
+        take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.scan_in_at_least(1, fold, take)
+    }
+
+    /// As [`Self::scan`], in about this many pieces if it would take fewer.
+    pub fn scan_in_at_least<F: Fold>(
+        &self,
+        pieces: usize,
+        fold: &F,
         mut take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
     ) -> Result<()> {
         self.source.require_numeric()?;
@@ -161,7 +172,8 @@ impl Ordered<'_> {
             self.source.confirm().and(part)
         };
         let piece_len = self.piece_len() * if is_remote { PIECES_PER_REMOTE_TASK } else { 1 };
-        in_parallel(done..len, piece_len, work, take)
+        let longest = len.div_ceil(pieces).max(1).next_multiple_of(CHUNK);
+        in_parallel(done..len, piece_len.min(longest), work, take)
     }
 }
 
@@ -193,7 +205,10 @@ pub fn in_parallel<T: Send>(
             let overseer = overseer();
             let work =
                 move || while work_on_next().is_some_and(|done| sender.send(done).is_ok()) {};
-            let help = move || overseen(overseer, work);
+            let help = move || {
+                move_to_an_idle_core();
+                overseen(overseer, work)
+            };
             // If no thread can be had, this one does all the work.
             let _ = thread::Builder::new().name("tensor-tui-scan".into()).spawn_scoped(scope, help);
         }
@@ -216,6 +231,13 @@ pub fn in_parallel<T: Send>(
         }
         Ok(())
     })
+}
+
+/// Linux may start a thread on its parent's core, and take 10 ms to move it. One that wakes gets an idle core.
+fn move_to_an_idle_core() {
+    if cfg!(target_os = "linux") {
+        thread::sleep(Duration::from_micros(1));
+    }
 }
 
 thread_local!(static IS_ALONE: Cell<bool> = const { Cell::new(false) });

@@ -12,6 +12,18 @@ pub(crate) enum Reals<'a> {
     Doubles(&'a [f64]),
 }
 
+impl Reals<'_> {
+    /// Replaces what `out` holds.
+    #[inline(always)]
+    pub fn widen_into(self, out: &mut Vec<f64>) {
+        out.clear();
+        match self {
+            Self::Singles(values) => out.extend(values.iter().copied().map(f64::from)),
+            Self::Doubles(values) => out.extend_from_slice(values),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Decoder {
     singles: Vec<f32>,

@@ -2,82 +2,20 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::bin::{Bin, Measure, Segments, add_segments};
+use super::bin::{Bin, Brief, Measure, Segments, add_segments};
 use super::envelope::Envelope;
 use super::reals::{BATCH, Decoder, Reals, floor_of};
-use super::{Fold, Ordered};
+use super::{Fold, Ordered, Reduced};
 use crate::check::Matcher;
-use crate::sampling::spread;
+use crate::layout::inverse;
 use crate::wire::arguments::Reduce;
 use crate::wire::sum_to_at_most;
 use crate::{Check, DType, Error, Layout, Result, Tensor};
 
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
-
-/// A tensor with each block of elements reduced to one [`Bin`]. Made by [`Tensor::reduce`].
-#[derive(Debug, Clone)]
-pub struct Reduced {
-    /// Gives each bin's place in `bins` as its "offset".
-    places: Layout,
-    /// It grows with the scan, so that a large one is filled while other threads read.
-    bins: Vec<Bin>,
-    /// Stands for those that it lacks so far.
-    empty: Bin,
-    scanned: usize,
-}
-
-impl Reduced {
-    /// The number of bins along each axis.
-    pub fn shape(&self) -> &[usize] {
-        self.places.shape()
-    }
-
-    /// The bin with this index.
-    pub fn get(&self, index: &[usize]) -> Option<&Bin> {
-        Some(self.at(self.places.offset_of(index).ok()?))
-    }
-
-    #[inline]
-    fn at(&self, place: usize) -> &Bin {
-        self.bins.get(place).unwrap_or(&self.empty)
-    }
-
-    /// Up to `most` bins from all over.
-    pub fn sample(&self, most: usize) -> impl Iterator<Item = &Bin> {
-        spread(self.places.len(), most).map(|place| self.at(place))
-    }
-
-    /// Every bin, in row-major order.
-    pub fn bins(&self) -> impl Iterator<Item = &Bin> {
-        let mut runs = Vec::new();
-        self.places
-            .coalesced()
-            .for_each_run(|start, step, len| runs.push((start, step.unsigned_abs(), len)));
-        runs.into_iter().flat_map(move |(start, step, len)| {
-            (0..len).map(move |nth| self.at(start + nth * step))
-        })
-    }
-
-    /// Visits some of [`Self::bins`], by their numbers there.
-    pub fn for_each_in(&self, numbers: Range<usize>, mut visit: impl FnMut(&Bin)) {
-        for block in self.places.coalesced().blocks(numbers) {
-            block.for_each_run(|start, step, len| {
-                (0..len).for_each(|nth| visit(self.at(start + nth * step.unsigned_abs())));
-            });
-        }
-    }
-
-    /// Under [`Measure::Largest`], makes each bin's value its largest by sign.
-    pub fn keep_highest(&mut self) {
-        self.bins.iter_mut().for_each(Bin::forget_smallest);
-    }
-
-    /// How many elements have been looked at: all, except while it is being made.
-    pub fn scanned(&self) -> usize {
-        self.scanned
-    }
-}
+/// So many stay in the second-level cache while a piece is scanned.
+const CACHED_BINS: usize = 8 << 10;
 
 impl Tensor<'_> {
     /// Reduces each block of `block` elements, reading every one. Blocks at the far ends may be
@@ -103,18 +41,10 @@ impl Tensor<'_> {
         check: &Check,
         mut progress: impl FnMut(&Reduced) -> ControlFlow<()>,
     ) -> Result<Reduced> {
-        bin_counts(self.shape(), block)?;
-        let order = self.layout().axes_by_stride();
-        let tensor = self.permute(&order)?;
-        let block: Vec<_> = order.iter().map(|axis| block[*axis]).collect();
-        let mut inverse: Vec<_> = (0..order.len()).collect();
-        inverse.sort_by_key(|place| order[*place]);
-        let places = Layout::packed(&bin_counts(tensor.shape(), &block)?, 1).permuted(&inverse)?;
-
+        let (ordered, fold, places) = self.plan_reduction(block, measure, check)?;
         let (count, empty) = (places.len(), Bin::new(measure));
-        let mut reduced = Reduced { bins: Vec::with_capacity(count), empty, places, scanned: 0 };
-        let fold = Reduce { block, measure, check: check.clone() };
-        tensor.in_order_of_neighbours().scan(&fold, |positions, (start, bins)| {
+        let mut reduced = Reduced::new(places, empty);
+        ordered.scan(&fold, |positions, (start, bins)| {
             let all = &mut reduced.bins;
             all.resize(all.len().max(start.min(count)), empty);
             let known =
@@ -124,6 +54,66 @@ impl Tensor<'_> {
             progress(&reduced)
         })?;
         Ok(reduced)
+    }
+
+    /// As [`Self::reduce`], but each bin is cut down to its [`Brief`] as soon as it is complete.
+    /// Fresh memory for a million whole bins takes as long as a scan of 200 MiB.
+    ///
+    /// `takes_highest` does what [`Reduced::keep_highest`] does.
+    #[doc(hidden)]
+    pub fn reduce_briefly(
+        &self,
+        block: &[usize],
+        (measure, takes_highest): (Measure, bool),
+        check: &Check,
+        mut proceed: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<Reduced<Brief>> {
+        let (ordered, fold, places) = self.plan_reduction(block, measure, check)?;
+        let fold = Reduce { is_value_enough: !takes_highest, ..fold };
+        let axes = Axes::new(ordered.source.shape(), &fold.block);
+        let count = places.len();
+        let mut reduced = Reduced::new(places, Bin::new(measure).into());
+        // The bins that later pieces may add to, and the place of the first.
+        let mut open = (0, Vec::new());
+        ordered.scan_in_at_least(1 + count / CACHED_BINS, &fold, |positions, mut part| {
+            if part.1.len() > open.1.len() {
+                std::mem::swap(&mut open, &mut part);
+            }
+            fold.join(&ordered, &mut open, part);
+            let later = ordered.blocks_of_neighbours(positions.end..self.len());
+            let first_open = axes.bins_touched(&later).map_or(count, |touched| touched.start);
+            let (start, bins) = &mut open;
+            let complete = first_open.saturating_sub(*start).min(bins.len());
+            reduced.bins.resize(*start, reduced.empty);
+            if takes_highest {
+                bins[..complete].iter_mut().for_each(Bin::keep_highest);
+            }
+            reduced.bins.extend(bins.drain(..complete).map(Brief::from));
+            *start += complete;
+            reduced.scanned = positions.end;
+            proceed()
+        })?;
+        Ok(reduced)
+    }
+
+    /// The tensor as it is scanned, the fold for that order of axes, and where each bin is kept.
+    fn plan_reduction(
+        &self,
+        block: &[usize],
+        measure: Measure,
+        check: &Check,
+    ) -> Result<(Ordered<'_>, Reduce, Layout)> {
+        bin_counts(self.shape(), block)?;
+        let order = self.layout().axes_by_stride();
+        let tensor = self.permute(&order)?;
+        let block: Vec<_> = order.iter().map(|axis| block[*axis]).collect();
+        let counts = bin_counts(tensor.shape(), &block)?;
+        let places = Layout::packed(&counts, 1).permuted(&inverse(&order))?;
+        Ok((
+            tensor.in_order_of_neighbours(),
+            Reduce { block, measure, check: check.clone(), is_value_enough: false },
+            places,
+        ))
     }
 }
 
@@ -166,11 +156,11 @@ impl Axes {
         bin
     }
 
-    /// A range that holds the bin of each position in these blocks.
-    fn bins_touched(&self, blocks: &[Layout]) -> Range<usize> {
+    /// A range that holds the bin of each position in these blocks, if there are any.
+    fn bins_touched(&self, blocks: &[Layout]) -> Option<Range<usize>> {
         let blocks = blocks.iter().map(Layout::span);
         let ends = blocks.map(|span| self.bin_at(span.start)..self.bin_at(span.end - 1) + 1);
-        ends.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
+        ends.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }
 }
 
@@ -192,13 +182,14 @@ impl Fold for Reduce {
         bin_counts(tensor.shape(), &self.block)?;
         let axes = Axes::new(tensor.shape(), &self.block);
         let (row_len, block) = axes.0[axes.0.len() - 1];
-        let touched = axes.bins_touched(&ordered.blocks_of_neighbours(positions.clone()));
+        let touched =
+            axes.bins_touched(&ordered.blocks_of_neighbours(positions.clone())).unwrap_or(0..0);
         let mut bins = vec![Bin::new(self.measure); touched.len()];
         let matcher = Matcher::new(&self.check, tensor)?;
         let mut decoder = Decoder::default();
         let rows = axes.0.iter().nth_back(1).map_or(1, |axis| axis.1);
         let mut envelope = if self.measure == Measure::Largest {
-            Envelope::new(row_len, [rows, block])
+            Envelope::new(row_len, [rows, block], self.is_value_enough)
         } else {
             None
         };

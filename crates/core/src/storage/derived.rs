@@ -45,12 +45,7 @@ impl Storage for Packed<'_> {
     fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
         match self.gapless_start(layout.span().end) {
             Some(start) => self.0.storage().gather(&layout.shifted(start)?, out),
-            None => through_loans(
-                self,
-                layout,
-                &Layout::packed(layout.shape(), layout.item_size()),
-                out,
-            ),
+            None => through_loans(self, layout, out),
         }
     }
 
@@ -75,25 +70,35 @@ impl Storage for Packed<'_> {
 pub(crate) struct Computed<'a, F> {
     pub source: Tensor<'a>,
     pub item_size: usize,
-    /// Appends the results for a batch of native bytes.
+    pub preferred_loan: usize,
+    /// Gives the native bytes for some row-major positions of the source.
     pub compute: F,
 }
 
-impl<F: Fn(&[u8], &mut Vec<u8>) + Send + Sync> Storage for Computed<'_, F> {
+impl<'a, F> Storage for Computed<'a, F>
+where
+    F: Fn(&Tensor<'a>, Range<usize>) -> Result<Vec<u8>> + Send + Sync,
+{
     fn size(&self) -> usize {
         self.source.len() * self.item_size
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        const BATCH: usize = 2048;
         if range.end > self.size() {
             return Err(outside(range, self.size()));
         }
+        if range.is_empty() {
+            visit(&[]);
+            return Ok(());
+        }
         let positions = range.start / self.item_size..range.end.div_ceil(self.item_size);
-        let mut results = Vec::with_capacity(positions.len() * self.item_size);
-        self.source.stream(positions, BATCH, |_, bytes| (self.compute)(bytes, &mut results))?;
-        visit(&results[range.start % self.item_size..][..range.len()]);
+        let bytes = (self.compute)(&self.source, positions)?;
+        visit(&bytes[range.start % self.item_size..][..range.len()]);
         Ok(())
+    }
+
+    fn preferred_loan(&self) -> usize {
+        self.preferred_loan
     }
 
     fn confirm(&self) -> Result<()> {

@@ -1,4 +1,5 @@
 use super::Storage;
+use crate::layout::inverse;
 use crate::{Layout, Result};
 
 /// Reading across a gap up to this size is cheaper than making another loan.
@@ -8,8 +9,17 @@ const TURNED_AT_ONCE: usize = 256 << 10;
 /// Each row of a part fills so much of the target, so that few cache lines are written in two goes.
 const SHORTEST_TURNED_ROW: usize = 256;
 
-/// Copies `layout` to `target` within `out`, splitting it until each part is worth one loan.
+/// [`Storage::gather`] by way of [`Storage::lend`].
 pub(super) fn through_loans<S: Storage + ?Sized>(
+    storage: &S,
+    layout: &Layout,
+    out: &mut [u8],
+) -> Result<()> {
+    copy_in_parts(storage, layout, &Layout::packed(layout.shape(), layout.item_size()), out)
+}
+
+/// Copies `layout` to `target` within `out`, splitting it until each part is worth one loan.
+fn copy_in_parts<S: Storage + ?Sized>(
     storage: &S,
     layout: &Layout,
     target: &Layout,
@@ -34,7 +44,7 @@ pub(super) fn through_loans<S: Storage + ?Sized>(
             let step = if gap > SMALL_GAP { 1 } else { len.div_ceil(2) };
             return (0..len).step_by(step).try_for_each(|start| {
                 let part = |whole: &Layout| whole.narrowed(axis, start..len.min(start + step));
-                through_loans(storage, &part(layout), &part(target), out)
+                copy_in_parts(storage, &part(layout), &part(target), out)
             });
         }
     }
@@ -63,8 +73,7 @@ pub(crate) fn gather_turning(storage: &dyn Storage, layout: &Layout, out: &mut [
         return storage.gather(&layout, out);
     }
     let order = layout.axes_by_stride();
-    let mut back: Vec<_> = (0..order.len()).collect();
-    back.sort_by_key(|place| order[*place]);
+    let back = inverse(&order);
     let size = layout.item_size();
     let fewest =
         |axis: usize| if axis + 1 == order.len() { SHORTEST_TURNED_ROW.div_ceil(size) } else { 1 };

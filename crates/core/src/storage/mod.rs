@@ -24,6 +24,9 @@ pub use stripes::in_stripes;
 
 use crate::{Error, Layout, Result};
 
+/// A copy of this size is still in the second-level cache when it is scanned.
+pub(crate) const CACHED_BYTES: usize = 256 << 10;
+
 /// A source of bytes: memory, a file, another process or a device.
 ///
 /// Only [`size`](Self::size) and [`lend`](Self::lend) are required. A [`Tensor`](crate::Tensor)
@@ -43,7 +46,7 @@ pub trait Storage: Send + Sync {
     /// How many bytes to ask for at a time. The default suits a storage that copies, because the
     /// copy stays in the processor's cache.
     fn preferred_loan(&self) -> usize {
-        256 << 10
+        CACHED_BYTES
     }
 
     /// Fills `out` with the elements of `layout` in row-major order.
@@ -51,12 +54,7 @@ pub trait Storage: Send + Sync {
     /// The default borrows ranges that include small gaps between elements. Override it if gaps
     /// must not be read, or if each loan is expensive.
     fn gather(&self, layout: &Layout, out: &mut [u8]) -> Result<()> {
-        gather::through_loans(
-            self,
-            layout,
-            &Layout::packed(layout.shape(), layout.item_size()),
-            out,
-        )
+        gather::through_loans(self, layout, out)
     }
 
     /// Fails with [`Error::Changed`] if bytes lent so far may not be the ones first opened.

@@ -1,7 +1,8 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Tensor;
-use crate::storage::Computed;
+use crate::storage::{CACHED_BYTES, Computed};
 use crate::value::decode_scalar;
 use crate::{ByteOrder, DType, Layout, Result, Scalar};
 
@@ -49,9 +50,20 @@ impl<'a> Tensor<'a> {
         dtype: DType,
         compute: impl Fn(&[u8], &mut Vec<u8>) + Send + Sync + 'a,
     ) -> Result<Self> {
+        const BATCH: usize = 2048;
         let ordered = self.in_storage_order();
         let layout = ordered.walk.packed_layout(dtype.size())?;
-        let storage = Computed { source: ordered.tensor, item_size: dtype.size(), compute };
+        let in_batches = move |source: &Tensor<'a>, positions: Range<usize>| {
+            let mut results = Vec::with_capacity(positions.len() * dtype.size());
+            source.stream(positions, BATCH, |_, bytes| compute(bytes, &mut results))?;
+            Ok(results)
+        };
+        let storage = Computed {
+            source: ordered.tensor,
+            item_size: dtype.size(),
+            preferred_loan: CACHED_BYTES,
+            compute: in_batches,
+        };
         Self::new(Arc::new(storage), dtype, ByteOrder::NATIVE, layout)
     }
 }

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::Tensor;
 use crate::sampling::scattered;
-use crate::storage::gather_turning;
+use crate::storage::{CACHED_BYTES, gather_turning};
 use crate::task::Task;
 use crate::value::{Values, decode_elements, decode_scalar, require_lossless};
 use crate::wire::arguments::ReadRuns;
@@ -12,8 +12,6 @@ use crate::{ByteOrder, Element, Error, Result, Scalar};
 const COPY_BYTES: usize = 1 << 20;
 /// Rows that run across the storage are read in runs as long as there are rows, so take more of them.
 const TURNED_COPY_BYTES: usize = 4 << 20;
-/// A copy of this size is still in the second-level cache when it is scanned.
-const CACHED_BYTES: usize = 256 << 10;
 /// A short stream would spend an eighth of its time on clearing room that it fills only once.
 const SHORT_STREAM_COPY_BYTES: usize = CACHED_BYTES / 4;
 
@@ -63,7 +61,7 @@ impl Tensor<'_> {
     /// Copies every element, in row-major order.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         require_lossless::<T>(self.dtype)?;
-        let mut all = reserve(self.len())?;
+        let mut all = reserve(self.len(), 1)?;
         let mut batch = Vec::new();
         self.stream(0..self.len(), 4096, |_, bytes| {
             decode_elements(self.dtype, bytes, &mut batch);
@@ -84,7 +82,7 @@ impl Tensor<'_> {
             let len = self.len();
             return Err(Error::Index(format!("positions {positions:?} are outside 0..{len}")));
         }
-        let mut bytes = reserve(positions.len() * self.dtype.size())?;
+        let mut bytes = reserve(positions.len(), self.dtype.size())?;
         self.gather_raw(positions, &mut bytes)?;
         self.make_native(&mut bytes);
         self.confirm().map(|()| bytes)
@@ -263,8 +261,8 @@ fn swap_bytes(bytes: &mut [u8], word_size: usize) {
 }
 
 /// A tensor may be far larger than memory, and running out must not abort the program.
-fn reserve<T>(len: usize) -> Result<Vec<T>> {
+fn reserve<T>(len: usize, items_each: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
     let too_large = |source| Error::OutOfMemory { values: len, source };
-    values.try_reserve_exact(len).map(|()| values).map_err(too_large)
+    values.try_reserve_exact(len * items_each).map(|()| values).map_err(too_large)
 }

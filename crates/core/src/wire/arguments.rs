@@ -74,6 +74,9 @@ pub(crate) struct Reduce {
     pub block: Vec<usize>,
     pub measure: Measure,
     pub check: Check,
+    /// Whether nobody will ask a bin for its extremes. It only saves work, so it does not travel.
+    #[serde(skip)]
+    pub is_value_enough: bool,
 }
 
 /// `sort_neg_inf`: which -Inf values belong to a mask, and which are strays.

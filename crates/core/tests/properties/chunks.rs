@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use proptest::prelude::*;
-use tensor_tui_core::internal::Measure;
 use tensor_tui_core::internal::chunks::{Bounds, Chunks, chunked_storage};
 use tensor_tui_core::internal::compare::{Pair, Rules};
+use tensor_tui_core::internal::{Bin, Measure};
 use tensor_tui_core::{ByteOrder, Check, DType, Layout, Result, Tensor};
 use tensor_tui_test_helpers::seeded;
 
@@ -91,6 +91,14 @@ fn scans_in_the_order_of_chunks_find_the_same() {
                     .reduce(&block, Measure::Largest, &Check::Zero, |_| Continue(()))
                     .unwrap();
                 let bins: Vec<_> = reduced.bins().map(|bin| (bin.value(), bin.has_nan())).collect();
+                let briefs =
+                    tensor
+                        .reduce_briefly(&block, (Measure::Largest, false), &Check::Zero, || {
+                            Continue(())
+                        })
+                        .unwrap();
+                let briefs = briefs.bins().map(|brief| Bin::from(*brief));
+                assert!(briefs.map(|bin| (bin.value(), bin.has_nan())).eq(bins.iter().copied()));
                 (stats.zero, stats.min, stats.max, all, hits.first(9).unwrap(), bins)
             };
             assert!(found(&ours) == found(&twin), "{chunk:?} [{slice}]");

@@ -160,3 +160,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn rows_of_missing_values_are_no_rows_of_hits() {
+    let value = |index: &Vec<usize>| match index[0] {
+        3 | 7 | 19 | 40 | 46 | 71 | 101 | 134 | 150 => f32::NAN,
+        160.. => -999.0,
+        _ => 1.0,
+    };
+    // With few hits and with many.
+    for shape in [[200, 100], [200, 1000]] {
+        let tensor = Tensor::from_vec(indices(&shape).iter().map(value).collect(), &shape).unwrap();
+        let hits = tensor.with_missing(&"-999".parse().unwrap()).check(Check::Nan).unwrap();
+        let pattern = hits.pattern().unwrap().unwrap().to_string();
+        assert!(pattern.starts_with("9 whole rows"), "{pattern}");
+    }
+}

@@ -1,7 +1,7 @@
 use std::ops::ControlFlow::Continue;
 
 use proptest::prelude::*;
-use tensor_tui_core::internal::Measure;
+use tensor_tui_core::internal::{Bin, Measure};
 use tensor_tui_core::{Check, Tensor};
 
 use tensor_tui_test_helpers::twin::{any_tensor, config, elements, indices};
@@ -117,6 +117,39 @@ fn means_of_huge_and_tiny_doubles_neither_overflow_nor_vanish() {
                     tensor.reduce(&[3, columns], measure, &Check::Nan, |_| Continue(())).unwrap();
                 let got = reduced.get(&[0, bins - 1]).unwrap().value().unwrap();
                 assert!((got / unit - expected).abs() < 1e-12, "{measure:?} of {unit}: {got}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_brief_has_the_value_and_the_flags_of_its_whole_bin() {
+    let value = |at: u32| match at.wrapping_mul(0x9e37_79b9) >> 18 {
+        0 => f32::NAN,
+        1 => f32::MIN,
+        other => other as f32 - 8192.0,
+    };
+    // Several pieces, with bins that more than one of them adds to.
+    let stored =
+        Tensor::from_vec((0..5 * 1100 * 500).map(value).collect(), &[5, 1100, 500]).unwrap();
+    let seen = |bin: Bin| (bin.value(), bin.has_nan(), bin.has_mask(), bin.has_hit());
+    let measures = [(Measure::Largest, false), (Measure::Largest, true), (Measure::Zeros, false)];
+    for tensor in [stored.transpose(), stored] {
+        for block in [[1, 1, 3], [1, 7, 30], [2, 3, 50], [5, 1100, 1]] {
+            for (measure, takes_highest) in measures {
+                let block =
+                    if tensor.shape()[0] == 5 { block } else { [block[2], block[1], block[0]] };
+                let mut whole =
+                    tensor.reduce(&block, measure, &Check::Nan, |_| Continue(())).unwrap();
+                if takes_highest {
+                    whole.keep_highest();
+                }
+                let briefs = tensor
+                    .reduce_briefly(&block, (measure, takes_highest), &Check::Nan, || Continue(()))
+                    .unwrap();
+                let briefs = briefs.range(0..briefs.shape().iter().product());
+                let briefs = briefs.iter().map(|brief| seen((*brief).into()));
+                assert!(whole.bins().copied().map(seen).eq(briefs), "{block:?} {measure:?}");
             }
         }
     }

@@ -133,21 +133,8 @@ impl Scale {
 
     /// Halved, because the distance between two finite values can overflow.
     #[inline]
-    fn warp(&self, value: f64) -> f64 {
+    pub(super) fn warp(&self, value: f64) -> f64 {
         self.knee.map_or(value / 2.0, |knee| (value / knee).asinh())
-    }
-
-    /// [`Self::share_of`] for many bins, of which it takes those that hold only ordinary values and no
-    /// hit, and that lie on the scale.
-    pub fn shares_of_plain(&self) -> impl Fn(&Bin) -> Option<f64> + Sync {
-        let low = self.warp(self.low);
-        let per_unit = (self.warp(self.high) - low).recip();
-        move |bin| {
-            let is_special = bin.has_nan() | bin.has_pos_inf() | bin.has_neg_inf() | bin.has_hit();
-            let value = bin.value()?;
-            let is_plain = !is_special & (self.low <= value) & (value <= self.high);
-            (is_plain & per_unit.is_finite()).then(|| (self.warp(value) - low) * per_unit)
-        }
     }
 
     #[inline]

@@ -1,5 +1,5 @@
 use tensor_tui_core::DType;
-use tensor_tui_core::internal::{Bin, Reduced};
+use tensor_tui_core::internal::{Bin, Brief, Reduced};
 
 /// Percentiles of a sample this large lie well within one step of colour of the true ones.
 const MOST_RANKED: usize = 1 << 15;
@@ -54,15 +54,17 @@ impl Spread {
         }
     }
 
-    pub fn of_bins(reduced: &Reduced, dtype: DType) -> Self {
-        let mut values: Vec<_> = reduced.sample(MOST_RANKED).filter_map(Bin::value).collect();
+    pub fn of_bins<B: Copy + Into<Brief>>(reduced: &Reduced<B>, dtype: DType) -> Self {
+        let mut values: Vec<_> =
+            reduced.sample(MOST_RANKED).map(|bin| (*bin).into().value).collect();
         let (mut min, mut max, mut has_neg_inf) = (f64::INFINITY, f64::NEG_INFINITY, false);
-        reduced.bins().for_each(|bin| {
-            let value = bin.value().unwrap_or(f64::NAN);
+        for bin in reduced.as_stored() {
+            let brief: Brief = (*bin).into();
+            let value = brief.value;
             min = if value < min { value } else { min };
             max = if value > max { value } else { max };
-            has_neg_inf |= bin.has_neg_inf();
-        });
+            has_neg_inf |= Bin::from(brief).has_neg_inf();
+        }
         if reduced.shape().iter().product::<usize>() > MOST_RANKED && min <= max {
             values.extend([min, max]);
         }

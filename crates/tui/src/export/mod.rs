@@ -1,6 +1,7 @@
 //! Writing a tensor to a file, for the `export` command and the explorer alike.
 
 mod picture;
+mod sheet;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

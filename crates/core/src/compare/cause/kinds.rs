@@ -77,7 +77,7 @@ impl Cause {
         )
     }
 
-    /// As reports name it. A factor for each column has only its sentence.
+    /// As reports name it. `None` for a factor for each column, which they give only as a sentence.
     pub fn kind(&self) -> Option<&'static str> {
         Some(match self {
             Self::Zeros => "zeros",

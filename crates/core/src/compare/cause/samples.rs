@@ -19,7 +19,7 @@ impl Sample {
 
     /// In row-major order.
     pub fn position(&self, shape: &[usize]) -> usize {
-        self.index.iter().zip(shape).fold(0, |position, (at, len)| position * len + at)
+        crate::layout::ravel(&self.index, shape)
     }
 }
 

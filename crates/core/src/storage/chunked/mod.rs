@@ -246,10 +246,7 @@ impl Storage for Chunked {
                 self.copy_selection(&selection, out, &|number| self.cached_chunk(number))
             }
             None if self.grid.chunk.len() == 1 => self.gather_from_line(layout, out),
-            None => {
-                let target = Layout::packed(layout.shape(), layout.item_size());
-                through_loans(self, layout, &target, out)
-            }
+            None => through_loans(self, layout, out),
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use tensor_tui_core::internal::unravel;
+
 use super::reduction::{Painted, Reduction};
 use crate::colour::Scale;
 
@@ -17,16 +19,9 @@ impl RowScales {
     pub fn new(reduction: &Reduction, painted: &Painted, along: usize, shared: &Scale) -> Self {
         let shape = painted.bins.shape();
         let mut ranges: HashMap<Vec<usize>, (f64, f64)> = HashMap::new();
-        for (mut position, bin) in painted.bins.bins().enumerate() {
-            let Some((min, max)) = bin.extremes().or(bin.value().map(|value| (value, value)))
-            else {
-                continue;
-            };
-            let mut row = vec![0; shape.len()];
-            for (at, len) in row.iter_mut().zip(shape).rev() {
-                *at = position % len;
-                position /= len;
-            }
+        for (position, bin) in painted.bins.bins().enumerate() {
+            let Some((min, max)) = bin.extremes() else { continue };
+            let mut row = unravel(position, shape);
             row[along] = 0;
             let range = ranges.entry(row).or_insert((min, max));
             *range = (range.0.min(min), range.1.max(max));

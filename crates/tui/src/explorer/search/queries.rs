@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use tensor_tui_core::internal::Measure;
+use tensor_tui_core::internal::{Measure, ravel, unravel};
 use tensor_tui_core::{Check, Hits, Pattern, Result, Scalar, Tensor};
 
 use crate::explorer::document::measurement::Measurement;
@@ -113,8 +113,7 @@ impl Query for HitPage {
         let Progress(scan, hits) = &self.progress;
         let indices = hits.range(self.numbers.clone())?;
         let run = |index: &Vec<usize>| {
-            let position =
-                index.iter().zip(scan.subject.shape()).fold(0, |at, (i, len)| at * len + i);
+            let position = ravel(index, scan.subject.shape());
             position..position + 1
         };
         let values = scan.subject.read_runs(indices.iter().map(run).collect())?;
@@ -188,11 +187,9 @@ impl Query for HitProfile {
         let bins =
             tested.reduce(block, Measure::Largest, &check, |_| proceed(reporter.is_wanted()))?;
         let mut hits: Vec<_> = bins.shape().iter().map(|len| vec![false; *len]).collect();
-        for (mut position, _) in bins.bins().enumerate().filter(|(_, bin)| bin.has_hit()) {
-            for along in hits.iter_mut().rev() {
-                let len = along.len();
-                along[position % len] = true;
-                position /= len;
+        for (position, _) in bins.bins().enumerate().filter(|(_, bin)| bin.has_hit()) {
+            for (along, at) in hits.iter_mut().zip(unravel(position, bins.shape())) {
+                along[at] = true;
             }
         }
         Ok(hits)

@@ -35,8 +35,10 @@ pub fn perform(action: ShareAction, argument: Option<&str>, cx: &Context<'_>) ->
 }
 
 pub fn write(path: &str, existing: Existing, cx: &Context<'_>) -> Result<Effect, String> {
+    let (measure, takes_highest) = cx.view.measure();
     let look = Look {
-        measure: cx.view.measure().0,
+        measure,
+        takes_highest,
         scaling: cx.picture.scaling(),
         map: cx.theme.map,
         check: cx.search.check().clone(),

@@ -22,7 +22,7 @@ pub fn draw(cx: &Context<'_>, cells: &Cells<'_>, body: Rect, screen: &mut Buffer
         |column: usize| view.plane().index_at([view.cell()[ROWS], column * lattice.block[COLUMNS]]);
     let span = |column| {
         let (bin, _) = cells.pixels.as_ref()?.bin_at(&index(column))?;
-        bin.extremes().or(bin.value().map(|value| (value, value)))
+        bin.extremes()
     };
     let spans: Vec<_> = columns.clone().map(span).collect();
     let (low, high) = spans
