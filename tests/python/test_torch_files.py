@@ -117,6 +117,15 @@ def test_numpy_objects(tmp_path):
     np.save(tmp_path / "a.npy", {"x": SQUARE, "deep": {"y": SQUARE[0]}, "loss": float("nan")})
     assert_holds(tmp_path / "a.npy", {"x": SQUARE, "deep.y": SQUARE[0]})
     assert b"loss" in run("check", tmp_path / "a.npy").stderr
+    with open(tmp_path / "c.npy", "wb") as file:
+        for saved in (
+            SQUARE,
+            {"losses": [*np.ones(2500, "f4"), np.float32("nan")]},
+            SQUARE * np.nan,
+        ):
+            np.save(file, saved)
+    done = run("check", tmp_path / "c.npy")
+    assert (done.returncode, b"#3" in done.stdout, b"losses.2500" in done.stderr) == (1, True, True)
     ragged = np.array([SQUARE[0], SQUARE[0, :2]], object)
     np.savez_compressed(tmp_path / "b.npz", rows=ragged, words=np.array(["a", 1], object))
     assert_holds(tmp_path / "b.npz", {"rows.0": ragged[0], "rows.1": ragged[1]}, besides=["words"])

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tensor_tui_formats::internal::monitor::{INDEX, RECORDS, Record, VERSION_KEY};
 
 use crate::per_process::PerProcess;
-use crate::settings::settings;
+use crate::settings::output_folder;
 use crate::site::Named;
 use crate::{Stats, say};
 
@@ -24,7 +24,7 @@ enum State {
     #[default]
     Unopened,
     Open(Files),
-    /// Whatever followed half a record could not be read.
+    /// Nothing more is written, since records after a partial one would be misread.
     Failed,
 }
 
@@ -61,8 +61,7 @@ struct Files {
 impl Files {
     /// In a subfolder if another process is writing to the folder.
     fn open() -> io::Result<Self> {
-        let mut path = PathBuf::from(std::env::var_os("TENSOR_TUI_DIR").unwrap_or_default());
-        path.extend(settings().rank.map(|rank| format!("rank-{rank}")));
+        let mut path = output_folder();
         let open = |path: PathBuf| File::options().read(true).append(true).create(true).open(path);
         loop {
             fs::create_dir_all(&path)?;

@@ -1,6 +1,7 @@
 //! The environment, read once.
 
 use std::env;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use once_cell::race::OnceBox;
@@ -30,6 +31,13 @@ pub struct Settings {
     pub rank: Option<u32>,
     pub against: Option<Against>,
     tags: Vec<WildMatch>,
+}
+
+/// Where dumps and a monitor's files go. It is read each time, so that a program can change it.
+pub fn output_folder() -> PathBuf {
+    let mut path = PathBuf::from(env::var_os("TENSOR_TUI_DIR").unwrap_or_default());
+    path.extend(settings().rank.map(|rank| format!("rank-{rank}")));
+    path
 }
 
 pub fn settings() -> &'static Settings {

@@ -4,6 +4,8 @@ use super::Entry;
 use super::fault::Fault;
 
 const MAX_NAME_BYTES: usize = 4096;
+/// A text that is cut to this is still too long for a name, and is refused as one.
+pub(super) const LONGEST_TEXT: usize = MAX_NAME_BYTES + 1;
 
 /// What a listed tensor takes beside its name and its axes.
 const ENTRY_BYTES: usize = 440;

@@ -4,56 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use tensor_tui_core::DType;
-
 use super::fault::Fault;
 use super::folder::{self, FoundFile, PassedOver, Search};
 use super::identify::Text;
 use super::monitor::{self, History};
-use super::{Contents, Entry, OpenError, listed_places, scales, shards};
-
-/// How to open some paths.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The dtype of a named file that is in no known format, which is then read as raw binary.
-    pub dtype: Option<DType>,
-    /// Reads a named file as raw binary from this byte on, whatever it holds.
-    pub offset: Option<usize>,
-    /// Overrides the order that the files would give.
-    pub sorting: Option<Sorting>,
-    /// Lists a named file of no known format as bytes, for a caller that knows what they are.
-    #[doc(hidden)]
-    pub takes_bare_bytes: bool,
-}
-
-/// An order to impose.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Sorting {
-    /// By name, with numbers by their value.
-    Name,
-    /// By the files' modification times.
-    Time,
-    /// The tensors with these names, or in these files, first and in this order. If none of them is there, the files give the order.
-    Listed(Vec<String>),
-}
-
-/// Where the order of a [`Catalogue`] came from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Order {
-    /// A folder's `run.jsonl`.
-    RunIndex,
-    /// The order in which arrays were saved to one file.
-    Saved,
-    /// Modification times, which are a guess at the order of execution.
-    Time,
-    /// What was asked for.
-    Chosen,
-    /// The format keeps no order of execution.
-    Unknown,
-}
+use super::names::{natural_key, sort_by_name};
+use super::paths::resolved;
+use super::{Contents, Entry, OpenError, Options, Order, Sorting, listed_places, scales, shards};
 
 /// The tensors in some files and folders.
 #[derive(Debug, Clone)]
@@ -94,9 +51,7 @@ impl Catalogue {
         let order = folder::sort(&mut found, by_time);
         let is_alone = paths.len() == 1 && !paths[0].is_dir();
         let read = read_each(&found, options, &mut search)?;
-        search
-            .passed_over
-            .sort_by_cached_key(|passed| folder::natural_key(&passed.path.to_string_lossy()));
+        search.passed_over.sort_by_cached_key(|passed| natural_key(&passed.path.to_string_lossy()));
         let mut catalogue = Self {
             entries: Vec::new(),
             metadata: Vec::new(),
@@ -120,9 +75,7 @@ impl Catalogue {
         catalogue.tell_namesakes_apart();
         scales::attach(&mut catalogue.entries);
         match &options.sorting {
-            Some(Sorting::Name) => {
-                catalogue.entries.sort_by_cached_key(|entry| folder::natural_key(entry.name()))
-            }
+            Some(Sorting::Name) => sort_by_name(&mut catalogue.entries),
             Some(Sorting::Listed(lines)) => {
                 let places = listed_places(lines, &catalogue.entries);
                 if places.iter().all(Option::is_none) {
@@ -239,13 +192,13 @@ fn read_each<'a>(
                 Contents { entries: vec![entry], ..Contents::default() }
             }
         };
-        taken.extend(contents.shards.iter().map(|shard| folder::resolved(shard)));
+        taken.extend(contents.shards.iter().map(|shard| resolved(shard)));
         all.push((file, contents));
     }
     let companions = all.iter().flat_map(|(_, contents)| &contents.companions);
-    let companions: HashSet<_> = companions.map(|path| folder::resolved(path)).collect();
+    let companions: HashSet<_> = companions.map(|path| resolved(path)).collect();
     if !companions.is_empty() {
-        search.passed_over.retain(|passed| !companions.contains(&folder::resolved(&passed.path)));
+        search.passed_over.retain(|passed| !companions.contains(&resolved(&passed.path)));
     }
     Ok(all)
 }

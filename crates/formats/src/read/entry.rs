@@ -6,7 +6,7 @@ use tensor_tui_core::{DType, Tensor};
 
 use super::axis::{Axis, AxisLabels};
 use super::fault::Fault;
-use super::watch::Stamp;
+use super::stamp::Stamp;
 
 /// A named tensor, or the reason why it cannot be read.
 #[derive(Debug, Clone)]

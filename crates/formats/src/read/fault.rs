@@ -98,6 +98,11 @@ impl Fault {
         Self::Within { context: context.to_string(), fault: Box::new(self) }
     }
 
+    pub fn of_temporary_copy(error: io::Error) -> Self {
+        let context = format!("it could not be copied to {}", std::env::temp_dir().display());
+        Self::from(tensor_tui_core::Error::failed_write(error)).within(context)
+    }
+
     fn kind(&self) -> OpenErrorKind {
         use tensor_tui_core::Error;
         match self {

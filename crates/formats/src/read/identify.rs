@@ -9,6 +9,7 @@ use super::budget::Budget;
 use super::bytes::Bytes;
 use super::fault::Fault;
 use super::file::FileStorage;
+use super::paths::has_extension;
 use super::{
     Contents, Entry, Options, Unreadable, foreign, gguf, npy, npz, onnx, safetensors, stores,
     table, torch, zip,
@@ -81,15 +82,11 @@ pub(super) fn read_file(path: &Path, options: &Options, text: Text) -> Result<Co
     Ok(contents)
 }
 
-fn is_named(path: &Path, endings: &[&str]) -> bool {
-    path.extension().is_some_and(|end| endings.iter().any(|known| end.eq_ignore_ascii_case(known)))
-}
-
 /// Whether `--dtype` makes it raw binary. Otherwise that flag changes how its tensors are seen.
 fn may_be_raw(path: &Path, start: &[u8]) -> bool {
     let is_known = start.starts_with(HDF5_MARK)
-        || (onnx::starts_like_a_model(start) && is_named(path, &["onnx"]))
-        || (torch::plain::starts_here(start) && is_named(path, &["pkl", "pickle"]));
+        || (onnx::starts_like_a_model(start) && has_extension(path, &["onnx"]))
+        || (torch::plain::starts_here(start) && has_extension(path, &["pkl", "pickle"]));
     !is_known && foreign::never_raw(start).is_none()
 }
 
@@ -102,7 +99,7 @@ fn read_by_weak_signs(
     text: Text,
 ) -> Result<Contents, Fault> {
     let own_path = Some(path).filter(|path| *path != Path::new("-"));
-    let is_named = |endings| is_named(path, endings);
+    let is_named = |endings| has_extension(path, endings);
     let (read, is_sure) = if has_hdf5_mark(bytes, start)? {
         (read_hdf5(bytes, own_path), true)
     } else if torch::plain::starts_here(start) {

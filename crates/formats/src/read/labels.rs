@@ -1,16 +1,14 @@
 //! The names of an axis's indices: a vocabulary, or a list of classes.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::bytes::Bytes;
 use super::fault::{Fault, OpenError};
-use super::file::FileStorage;
 use super::gguf;
+use super::paths::has_extension;
 use super::text::read_text;
 
 /// The largest `tokenizer.json` in use, Gemma's, has 33 MiB.
@@ -26,20 +24,16 @@ pub fn read_labels(path: &Path) -> Result<Vec<String>, OpenError> {
 
 fn read(path: &Path) -> Result<Vec<String>, Fault> {
     if path.is_file() {
-        let bytes = Bytes::all(Arc::new(FileStorage::open(path)?));
+        let bytes = Bytes::of_file(path)?;
         if bytes.read_up_to(0, 4)? == b"GGUF" {
             return gguf::vocabulary(&bytes, MAX_LABELS).map(decode_tokens);
         }
     }
-    let text = read_text(path, MAX_BYTES).map_err(|error| match error.kind() {
-        io::ErrorKind::FileTooLarge => Fault::OverLimit(error.to_string()),
-        _ => error.into(),
-    })?;
+    let text = read_text(path, MAX_BYTES)?;
     if text.contains(['\0', char::REPLACEMENT_CHARACTER]) && !text.trim_start().starts_with('{') {
         return Err("it is not UTF-8 text, a tokenizer.json or a GGUF file".into());
     }
-    let is_named_json =
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let is_named_json = has_extension(path, &["json"]);
     // BERT's vocab.txt starts with `[PAD]`, so a bracket alone does not make a text JSON.
     let labels = match serde_json::from_str(&text) {
         Ok(json @ (Value::Array(_) | Value::Object(_))) => from_json(&json)?,

@@ -19,35 +19,43 @@ mod json;
 mod labels;
 mod listed;
 pub(crate) mod monitor;
+mod names;
 mod npy;
 mod npz;
 mod onnx;
+mod options;
 mod packed;
+mod paths;
 mod safetensors;
 mod scales;
 mod series;
 mod shards;
 mod sparse;
+mod stamp;
 mod stores;
 mod table;
 mod text;
 mod torch;
+mod type_code;
 mod watch;
 #[cfg(feature = "zarr")]
 mod zarr;
+mod zarr_node;
 mod zip;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use axis::{Axis, AxisLabels};
-pub use catalogue::{Catalogue, Options, Order, Sorting};
+pub use catalogue::Catalogue;
 pub use entry::{Entry, Unreadable, Visit};
 pub use fault::{OpenError, OpenErrorKind};
 pub use file::map_files;
-pub use folder::{PassedOver, natural_key};
+pub use folder::PassedOver;
 pub use labels::read_labels;
 pub use listed::listed_places;
+pub use names::natural_key;
+pub use options::{Options, Order, Sorting};
 pub use series::stack_series;
 pub use text::read_text;
 pub use watch::Watch;
@@ -74,7 +82,8 @@ struct Contents {
 }
 
 impl Contents {
-    /// For a format that the first release did not read, so that no older tensor loses its name.
+    /// Where names clash, these take the `#2`. A tensor of `.npy`, `.npz`, safetensors, GGUF or
+    /// `torch.save` keeps the plain name, by which scripts know it.
     fn giving_way(mut self) -> Self {
         self.entries.iter_mut().for_each(Entry::give_way);
         self

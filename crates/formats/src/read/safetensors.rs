@@ -7,8 +7,8 @@ use tensor_tui_core::DType;
 
 use super::budget::Budget;
 use super::bytes::{Bytes, Cursor};
-use super::folder::natural_key;
 use super::json::{MAX_JSON_BYTES, for_each_member};
+use super::names::sort_by_name;
 use super::{Contents, Entry, Unreadable};
 use crate::read::fault::Fault;
 use crate::read::packed::Packed;
@@ -52,7 +52,7 @@ pub(super) fn read(bytes: &Bytes) -> Result<Contents, Fault> {
     let data = bytes.part(8 + len, bytes.len() - 8 - len)?;
     let mut entries: Vec<_> =
         tensors.into_iter().map(|(name, raw)| entry(name, raw, &data)).collect();
-    entries.sort_by_cached_key(|entry| natural_key(entry.name()));
+    sort_by_name(&mut entries);
     metadata.sort();
     Ok(Contents { entries, metadata, ..Contents::default() })
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::budget::Budget;
 use super::fault::Fault;
-use super::folder::natural_key;
 use super::identify::{Text, read_file};
 use super::json::{MAX_JSON_BYTES, for_each_member};
+use super::names::sort_by_name;
+use super::paths::is_plain_name;
 use super::text::read_text;
 use super::{Contents, Entry, Options, Unreadable, stores};
 
@@ -99,9 +100,7 @@ fn homes_in(path: &Path) -> Result<HashMap<String, String>, Fault> {
     let mut homes = Vec::new();
     for_each_member(map.get().as_bytes(), "its \"weight_map\"", |name, shard| {
         budget.tensor(&name, 0)?;
-        let is_plain = |shard: &String| {
-            Path::new(shard).file_name() == Some(shard.as_ref()) && shard.len() < 256
-        };
+        let is_plain = |shard: &String| is_plain_name(shard) && shard.len() < 256;
         let shard = serde_json::from_str(shard.get()).ok().filter(is_plain);
         let shard = shard
             .ok_or_else(|| Fault::Damaged(format!("the index puts {name:?} outside its folder")))?;
@@ -149,6 +148,6 @@ fn read_index(path: &Path) -> Result<Contents, Fault> {
         );
         model.shards.push(path);
     }
-    model.entries.sort_by_cached_key(|entry| natural_key(entry.name()));
+    sort_by_name(&mut model.entries);
     Ok(model)
 }

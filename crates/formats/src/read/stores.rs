@@ -3,33 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::fault::Fault;
+use super::torch::CHECKPOINT_INDEX;
+use super::zarr_node::{ZARR_DOCUMENTS, zarr_node};
 use super::{Contents, torch};
-
-const ZARR_DOCUMENTS: [&str; 3] = ["zarr.json", ".zarray", ".zgroup"];
-pub(super) const CHECKPOINT_INDEX: &str = ".metadata";
-
-pub(super) struct ZarrNode {
-    /// The file that describes it.
-    #[cfg_attr(not(feature = "zarr"), expect(dead_code))]
-    pub document: PathBuf,
-    pub is_array: bool,
-}
-
-pub(super) fn zarr_node(folder: &Path) -> Option<ZarrNode> {
-    let document =
-        ZARR_DOCUMENTS.iter().map(|name| folder.join(name)).find(|path| path.is_file())?;
-    let is_array = if document.ends_with("zarr.json") {
-        !says_group(&document)
-    } else {
-        document.ends_with(".zarray")
-    };
-    Some(ZarrNode { document, is_array })
-}
-
-/// One that cannot be parsed counts as an array, so that it is listed as unreadable.
-fn says_group(document: &Path) -> bool {
-    super::json::read_leniently(document).is_ok_and(|document| document["node_type"] == "group")
-}
 
 pub(super) fn is_checkpoint_piece(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending == "distcp")

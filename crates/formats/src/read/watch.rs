@@ -1,9 +1,9 @@
 use std::collections::HashSet;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use super::folder::{INDEX, MAX_FILES, resolved};
+use super::folder::{INDEX, MAX_FILES};
+use super::paths::resolved;
+use super::stamp::Stamp;
 
 /// Notices when files are rewritten, replaced or removed.
 ///
@@ -87,28 +87,6 @@ fn children_of(roots: &[Stamped]) -> Vec<PathBuf> {
         }
     }
     children
-}
-
-/// What tells one version of a file from another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp {
-    len: u64,
-    modified: Option<SystemTime>,
-    inode: u64,
-}
-
-impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(metadata);
-        #[cfg(not(unix))]
-        let inode = 0;
-        Self { len: metadata.len(), modified: metadata.modified().ok(), inode }
-    }
-
-    pub fn at(path: &Path) -> Option<Self> {
-        path.metadata().ok().as_ref().map(Self::of)
-    }
 }
 
 #[cfg(test)]

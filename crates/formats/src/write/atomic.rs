@@ -55,14 +55,15 @@ pub fn write_atomically(
     Ok(())
 }
 
+/// Whether a file of this name is one whose writing has not finished.
+pub(crate) fn is_part(name: &str) -> bool {
+    name.starts_with(PART_PREFIX) && name.ends_with(PART_SUFFIX)
+}
+
 /// Removes the unfinished files of writers that were killed.
 pub fn remove_stale_parts(folder: &Path) {
     for entry in folder.read_dir().into_iter().flatten().flatten() {
-        let name = entry.file_name();
-        let is_part = name
-            .to_str()
-            .is_some_and(|name| name.starts_with(PART_PREFIX) && name.ends_with(PART_SUFFIX));
-        if is_part
+        if entry.file_name().to_str().is_some_and(is_part)
             && entry.file_type().is_ok_and(|kind| kind.is_file())
             && File::open(entry.path()).is_ok_and(|file| file.try_lock_shared().is_ok())
         {

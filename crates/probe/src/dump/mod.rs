@@ -4,13 +4,13 @@ mod folder;
 mod run_id;
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::{env, io};
 
 use crate::Tensor;
 use crate::per_process::PerProcess;
-use crate::settings::settings;
+use crate::settings::output_folder;
 use folder::{Folder, Line};
 
 const MAX_TAG_BYTES: usize = 100;
@@ -56,8 +56,7 @@ fn write(
     visit: u64,
     tensor: &Tensor<'_>,
 ) -> io::Result<PathBuf> {
-    let mut path = PathBuf::from(env::var_os("TENSOR_TUI_DIR").unwrap_or_default());
-    path.extend(settings().rank.map(|rank| format!("rank-{rank}")));
+    let path = output_folder();
     let path = std::path::absolute(if path.as_os_str().is_empty() { ".".into() } else { path })?;
     let name = format!("{stem}_{visit}");
     let explain = |error: io::Error| {

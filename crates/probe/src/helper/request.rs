@@ -21,9 +21,11 @@ pub(super) enum Job {
     Compare,
 }
 
-/// In the order of the header's numbers, which never change. The next job is to exit.
+/// In the order of the header's numbers, which never change.
 const JOBS: [Job; 7] =
     [Job::Break, Job::BreakIf, Job::Dump, Job::Print, Job::Check, Job::Find, Job::Compare];
+/// The number of the call to exit. A new job must take a later one.
+const EXIT: usize = 7;
 const DTYPES: [DType; 20] = {
     use DType::*;
     [
@@ -73,7 +75,7 @@ impl Request {
             return Err(garbled("a call of a later version"));
         }
         let job = match wire.word()? as usize {
-            number if number == JOBS.len() => return Ok(None),
+            EXIT => return Ok(None),
             number => *JOBS.get(number).ok_or_else(|| garbled("an unknown call"))?,
         };
         let line = wire.word()? as u32;

@@ -98,7 +98,7 @@ pub fn connect(path: &Path) -> io::Result<UnixStream> {
 }
 
 /// Listens on a new socket, which is removed when the process exits.
-pub fn listen() -> io::Result<(PathBuf, UnixListener)> {
+pub(crate) fn listen() -> io::Result<(PathBuf, UnixListener)> {
     let folder = folder()?;
     let pid = crate::program::id();
     connect_to_all(&folder)?;
@@ -137,12 +137,12 @@ fn by_short_path<T>(path: &Path, open: impl Fn(&Path) -> io::Result<T>) -> io::R
 }
 
 #[cfg(target_os = "linux")]
-pub fn is_own_user(stream: &UnixStream) -> bool {
+pub(crate) fn is_own_user(stream: &UnixStream) -> bool {
     rustix::net::sockopt::socket_peercred(stream).is_ok_and(|peer| peer.uid == geteuid())
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn is_own_user(stream: &UnixStream) -> bool {
+pub(crate) fn is_own_user(stream: &UnixStream) -> bool {
     let mut uid = 0;
     let mut gid = 0;
     // SAFETY: the descriptor is open, and both pointers are to live values.

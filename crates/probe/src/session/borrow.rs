@@ -39,11 +39,9 @@ impl<'a> Borrow<'a> {
     pub fn begin(caller: Option<&'a dyn Caller>, terminal: &'a File) -> Self {
         static IS_HOOKED: AtomicBool = AtomicBool::new(false);
         if !IS_HOOKED.swap(true, SeqCst) {
-            // SAFETY: both functions take nothing and cannot unwind.
-            unsafe {
-                libc::atexit(give_back_before_exit);
-                libc::pthread_atfork(None, None, Some(stop_holding_in_child));
-            }
+            crate::at_exit::run(give_back_before_exit);
+            // SAFETY: the function takes nothing and cannot unwind.
+            unsafe { libc::pthread_atfork(None, None, Some(stop_holding_in_child)) };
         }
         *IS_SHOWING.lock() = true;
 

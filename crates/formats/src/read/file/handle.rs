@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tensor_tui_core::{Error, Result};
 
-use crate::read::watch::Stamp;
+use crate::read::stamp::Stamp;
 
 static KEPT_OPEN: AtomicUsize = AtomicUsize::new(0);
 

@@ -13,7 +13,7 @@ use tensor_tui_core::internal::Hints;
 use tensor_tui_core::{Error, Result, Storage};
 
 use self::handle::Handle;
-use super::watch::Stamp;
+use super::stamp::Stamp;
 use crate::read::fault::Fault;
 
 /// Lets comparisons and strided reads use memory maps, which are faster for them than copying.
@@ -99,10 +99,7 @@ impl Storage for FileStorage {
 /// Reading needs random access, and memory must stay bounded.
 fn copy_of_stdin() -> Result<File, Fault> {
     let fill = |mut file: File| io::copy(&mut io::stdin().lock(), &mut file).map(|_| file);
-    tempfile::tempfile().and_then(fill).map_err(|error| {
-        let context = format!("it could not be copied to {}", std::env::temp_dir().display());
-        Fault::from(Error::failed_write(error)).within(context)
-    })
+    tempfile::tempfile().and_then(fill).map_err(Fault::of_temporary_copy)
 }
 
 fn copy(file: &File, start: usize, out: &mut [u8]) -> Result<()> {

@@ -6,6 +6,8 @@ mod search;
 use std::path::{Path, PathBuf};
 
 use super::Order;
+use super::names::natural_key;
+use super::paths::{has_extension, resolved};
 pub(super) use run_index::{INDEX, Listing};
 pub(super) use search::Search;
 
@@ -36,15 +38,10 @@ impl FoundFile {
     }
 }
 
-pub(super) fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
-}
-
 /// Such a file counts as unreadable if it is in no format that is read.
 pub(super) fn has_tensor_extension(path: &Path) -> bool {
     const EXTENSIONS: [&str; 7] = ["npy", "npz", "safetensors", "gguf", "pt", "pth", "ckpt"];
-    path.extension()
-        .is_some_and(|end| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)))
+    has_extension(path, &EXTENSIONS)
 }
 
 /// By the run index where there is one, then by modification time, then by name.
@@ -62,20 +59,4 @@ pub(super) fn sort(found: &mut [FoundFile], only_by_time: bool) -> Order {
         (place.is_none(), place, modified, natural_key(&file.path.to_string_lossy()))
     });
     if is_indexed { Order::RunIndex } else { Order::Time }
-}
-
-/// A key that sorts `layer2` before `layer10`.
-pub fn natural_key(name: &str) -> Vec<u8> {
-    let mut key = Vec::with_capacity(name.len() + 12);
-    for run in name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
-        if run[0].is_ascii_digit() {
-            let digits = &run[run.iter().take_while(|digit| **digit == b'0').count()..];
-            key.extend(
-                [b'0', digits.len().min(255) as u8].iter().chain(digits).chain(&[run.len() as u8]),
-            );
-        } else {
-            key.extend(run);
-        }
-    }
-    key
 }

@@ -1,6 +1,6 @@
 //! `run.jsonl`, which lists a run's files in the order of execution.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use super::MAX_FILES;
 use crate::read::budget::require_short;
 use crate::read::entry::{Entry, Visit};
 use crate::read::fault::Fault;
+use crate::read::paths::stays_within;
 use crate::read::text::read_text;
 
 pub(in crate::read) const INDEX: &str = "run.jsonl";
@@ -160,9 +161,7 @@ fn locate(folder: &Path, file: &Path) -> Result<PathBuf, Fault> {
         let within = tails.into_iter().rev().find(|tail| folder.join(tail).is_file());
         return Ok(within.unwrap_or(file).into());
     }
-    let is_within =
-        file.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    if !is_within {
+    if !stays_within(file) {
         return Err("its \"file\" must lie within the folder, or be an absolute path".into());
     }
     Ok(file.into())

@@ -8,6 +8,8 @@ use super::run_index::{self, INDEX, Index, Listing};
 use super::{FoundFile, MAX_FILES, PassedOver, has_tensor_extension};
 use crate::read::fault::Fault;
 use crate::read::stores;
+use crate::read::zarr_node::{ZARR_DOCUMENTS, zarr_node};
+use crate::write::is_part;
 
 /// Folders that belong to tools, and hold no tensors of the user's.
 const TOOL_FOLDERS: [&str; 12] = [
@@ -142,10 +144,9 @@ impl Search {
             self.pass_over(folder, "it links to a folder above the one that was opened");
             return Ok(());
         }
-        let zarr = stores::zarr_node(folder);
+        let zarr = zarr_node(folder);
         // A Zarr group lists the nodes below it.
-        let is_in_group =
-            || real != real_top && folder.parent().and_then(stores::zarr_node).is_some();
+        let is_in_group = || real != real_top && folder.parent().and_then(zarr_node).is_some();
         if (zarr.is_some() && !is_in_group()) || stores::is_checkpoint(folder) {
             self.found.push(FoundFile::at(folder.into(), None));
         }
@@ -222,9 +223,9 @@ impl Search {
             // macOS keeps a file's attributes in a twin that starts with `._`.
             if has_tensor_extension(&path) && !text.starts_with("._") {
                 self.pass_over(&path, "it is hidden; name it to open it");
-            } else if text.starts_with(".tensor-tui-") && text.ends_with(".part") {
+            } else if is_part(&text) {
                 self.pass_over(&path, "it is a file whose writing has not finished");
-            } else {
+            } else if !ZARR_DOCUMENTS.contains(&&*text) && text != ".zattrs" {
                 self.other_files += 1;
             }
         } else if child.file_type().is_ok_and(|kind| kind.is_file()) {

@@ -7,7 +7,7 @@ use tensor_tui_core::{Layout, Tensor};
 
 use super::datatype::element;
 
-/// As many as of an array in a GGUF header.
+/// How many items of a list are shown, as for GGUF.
 const ITEMS_SHOWN: usize = 8;
 /// The libraries' own bookkeeping, which says nothing to a reader.
 const INTERNAL: [&str; 8] = [

@@ -23,6 +23,7 @@ use super::bytes::Bytes;
 use super::chunked::chunk_bytes;
 use super::fault::Fault;
 use super::fields::{Field, Records, note_of_packing};
+use super::names::sort_by_name;
 use super::{Contents, Entry, Unreadable};
 use attributes::Attributes;
 use dimensions::Scales;
@@ -56,7 +57,7 @@ pub(super) fn read(bytes: &Bytes, path: Option<&Path>) -> Result<Contents, Fault
         listing.add_dataset(found, &scales)?;
     }
     let mut contents = listing.contents;
-    contents.entries.sort_by_cached_key(|entry| super::natural_key(entry.name()));
+    sort_by_name(&mut contents.entries);
     Ok(contents)
 }
 

@@ -17,7 +17,7 @@ use tensor_tui_core::{Error, Result, Storage};
 
 use crate::read::bytes::Bytes;
 use crate::read::fault::Fault;
-use crate::read::watch::Stamp;
+use crate::read::stamp::Stamp;
 
 /// Two files that are compared by eight threads.
 const MOST_IDLE: usize = 16;
@@ -153,10 +153,7 @@ impl Drop for Readers {
 /// The library opens only paths.
 fn copy_to_a_file(bytes: &Bytes) -> Result<tempfile::NamedTempFile, Fault> {
     const STEP: usize = 1 << 20;
-    let failed = |error| {
-        let context = format!("it could not be copied to {}", std::env::temp_dir().display());
-        Fault::from(Error::failed_write(error)).within(context)
-    };
+    let failed = Fault::of_temporary_copy;
     let mut copy = tempfile::NamedTempFile::new().map_err(failed)?;
     for start in (0..bytes.size()).step_by(STEP) {
         copy.write_all(&bytes.read_up_to(start, STEP)?).map_err(failed)?;

@@ -89,7 +89,7 @@ impl History {
         }
     }
 
-    /// The first that is logged as a loss.
+    /// The series named `loss`, or else the first whose name says that it is one.
     pub fn loss(&self) -> Option<&Series> {
         self.series
             .iter()

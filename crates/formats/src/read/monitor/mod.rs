@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::Contents;
 use super::budget::require_short;
 use super::fault::Fault;
+use super::paths::is_plain_name;
 use super::text::read_text;
 use crate::monitor::{INDEX, RECORDS, Record, VERSION_KEY};
 pub use history::{History, Kind, Series};
@@ -114,9 +115,7 @@ fn read_index(path: &Path) -> Result<(History, Vec<(u32, u64)>), Fault> {
             }
             Line::Start { start, record } => starts.push((start, record)),
             // The file can be edited, so only a plain name in this folder is trusted.
-            Line::Batch { batch, name, file }
-                if Path::new(&file).file_name() == Some(file.as_ref()) =>
-            {
+            Line::Batch { batch, name, file } if is_plain_name(&file) => {
                 history.batches.push((batch, name, path.with_file_name(file)));
             }
             Line::Batch { .. } | Line::Other(_) => {}

@@ -4,20 +4,19 @@ mod header;
 mod literal;
 mod long_double;
 mod record;
-mod type_code;
 
 use std::sync::Arc;
 
 use tensor_tui_core::internal::in_stripes;
-use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
+use tensor_tui_core::{DType, Layout, Tensor};
 
 use super::budget::Budget;
 use super::bytes::{Bytes, Cursor};
+use super::type_code::Stored;
 use super::{Contents, Entry, Unreadable, torch};
 use crate::read::fault::Fault;
 use header::{Header, MAGIC};
 use record::Field;
-use type_code::Stored;
 
 const MAX_ARRAYS: usize = 50_000;
 /// What parsing one field of a structured array takes.
@@ -49,15 +48,15 @@ pub(super) fn read(file: &Bytes, budget: &mut Budget) -> Result<Contents, Fault>
                 }
             };
         budget.spend(PARSED_FIELD_BYTES * array.header.record.fields.len().saturating_sub(1))?;
-        if let Some(inside) = array.unpickled(budget) {
-            entries.extend(inside.entries.into_iter().map(|entry| entry.nested_in(&name)));
-            metadata.extend(inside.metadata);
-        } else {
+        let inside = array.unpickled(budget).unwrap_or_default();
+        metadata.extend(inside.metadata);
+        if inside.entries.is_empty() {
             for field in &array.header.record.fields {
                 entries.push(budget.entry(array.entry(&name, field))?);
             }
         }
-        let Ok(end) = array.end else { break };
+        entries.extend(inside.entries.into_iter().map(|entry| entry.nested_in(&name)));
+        let Some(end) = array.end.ok().or(array.end_of_objects) else { break };
         let next = file.read_up_to(end, MAGIC.len())?;
         if !starts_here(&next) {
             if !next.is_empty()
@@ -81,6 +80,8 @@ struct Array<'a> {
     layout: Layout,
     /// Where its values end, if they can be read.
     end: Result<usize, Unreadable>,
+    /// Where its pickled objects end, if they hold no array.
+    end_of_objects: Option<usize>,
 }
 
 impl<'a> Array<'a> {
@@ -111,10 +112,10 @@ impl<'a> Array<'a> {
         } else {
             file.clone()
         };
-        Ok(Self { file, values, header, layout, end })
+        Ok(Self { file, values, header, layout, end, end_of_objects: None })
     }
 
-    /// The arrays inside an array of objects, such as a saved dictionary. `None` if it has none.
+    /// What is inside an array of objects, such as a saved dictionary. `None` for other arrays.
     fn unpickled(&mut self, budget: &mut Budget) -> Option<Contents> {
         let [only] = &self.header.record.fields[..] else { return None };
         if only.code.stored != Stored::Objects || !only.path.is_empty() {
@@ -123,7 +124,10 @@ impl<'a> Array<'a> {
         let mut cursor = Cursor::new(self.file);
         cursor.skip(self.header.data_start).ok()?;
         match torch::plain::read_objects(&mut cursor, !self.header.shape.is_empty(), budget) {
-            Ok(inside) if inside.entries.is_empty() => None,
+            Ok(inside) if inside.entries.is_empty() => {
+                self.end_of_objects = Some(cursor.at);
+                Some(inside)
+            }
             Ok(inside) => {
                 self.end = Ok(cursor.at);
                 Some(inside.giving_way())
@@ -189,14 +193,6 @@ impl<'a> Array<'a> {
         );
         let settle = |tensor| Ok(long_double::as_binary128(&tensor)?.unwrap_or(tensor));
         tensor.and_then(settle).map_err(Unreadable::from)
-    }
-}
-
-/// The dtype that a code such as `<f4` stands for.
-pub(super) fn dtype_of_code(code: &str) -> Result<(DType, ByteOrder), Fault> {
-    match type_code::TypeCode::parse(code)? {
-        type_code::TypeCode { stored: Stored::Typed(dtype), order } => Ok((dtype, order)),
-        _ => Err(Fault::Unsupported(format!("its dtype {code:?} is not supported"))),
     }
 }
 

@@ -1,8 +1,8 @@
 //! A header's `descr`, flattened into fields. A plain array has one field with no name.
 
 use super::literal::Literal;
-use super::type_code::{Stored, TypeCode};
 use crate::read::fault::Fault;
+use crate::read::type_code::{Stored, TypeCode};
 
 const MAX_FIELDS: usize = 100_000;
 const MAX_NAME_BYTES: usize = 1024;

@@ -1,11 +1,11 @@
 //! The files in which a model keeps its large tensors.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::read::bytes::Bytes;
 use crate::read::fault::Fault;
-use crate::read::folder::resolved;
+use crate::read::paths::{resolved, stays_within};
 
 pub(super) struct External<'a> {
     /// `None` if the model is in no file of its own.
@@ -40,10 +40,7 @@ impl<'a> External<'a> {
                 "its data, {location}, is outside the model's folder, and is not followed"
             ))
         };
-        if !Path::new(location)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        {
+        if !stays_within(Path::new(location)) {
             return Err(outside());
         }
         let path = model.with_file_name(location);

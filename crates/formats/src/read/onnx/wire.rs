@@ -1,10 +1,8 @@
 //! The wire format of protocol buffers, as far as it takes to find things. Nothing large is copied.
 
+use crate::read::budget::LONGEST_TEXT;
 use crate::read::bytes::{Bytes, Cursor};
 use crate::read::fault::Fault;
-
-/// One more than a name may have, so that a longer one is still refused.
-const LONGEST_TEXT: usize = 4097;
 
 pub(super) enum Field {
     Varint(u64),

@@ -8,7 +8,7 @@ use super::latin1::Latin1;
 use super::pickle::{Node, Pickle, Value, counts};
 use crate::read::bytes::Bytes;
 use crate::read::fault::Fault;
-use crate::read::npy::dtype_of_code;
+use crate::read::type_code::dtype_of_code;
 
 type Rebuilt = Result<Tensor<'static>, Fault>;
 

@@ -14,9 +14,11 @@ use crate::read::budget::Budget;
 use crate::read::bytes::{Bytes, Cursor};
 use crate::read::chunked::tensor_of;
 use crate::read::fault::Fault;
-use crate::read::stores::CHECKPOINT_INDEX;
-use crate::read::{Contents, Entry, natural_key};
+use crate::read::names::sort_by_name;
+use crate::read::paths::is_plain_name;
+use crate::read::{Contents, Entry};
 
+pub(in crate::read) const CHECKPOINT_INDEX: &str = ".metadata";
 const DAMAGED: &str = "its entry in the checkpoint's index is damaged";
 const PIECE_BYTES: usize = 256;
 
@@ -56,7 +58,7 @@ pub(in crate::read) fn read(folder: &Path) -> Result<Contents, Fault> {
         }
     }
     contents.entries.iter_mut().for_each(|entry| entry.set_file(folder));
-    contents.entries.sort_by_cached_key(|entry| natural_key(entry.name()));
+    sort_by_name(&mut contents.entries);
     contents.companions = index.files.keys().map(|name| folder.join(name)).collect();
     Ok(contents)
 }
@@ -92,7 +94,7 @@ impl<'a> Index<'a> {
         ) else {
             return Err(DAMAGED.into());
         };
-        if Path::new(&**file).file_name() != Some((**file).as_ref()) {
+        if !is_plain_name(file) {
             return Err("the index puts it outside the checkpoint's folder".into());
         }
         let whole =

@@ -10,6 +10,7 @@ use crate::read::budget::Budget;
 use crate::read::bytes::Bytes;
 use crate::read::fault::Fault;
 use crate::read::json::{MAX_JSON_BYTES, for_each_member};
+use crate::read::names::joined;
 use crate::read::zip::Members;
 use crate::read::{Contents, Entry, Unreadable};
 
@@ -65,10 +66,6 @@ pub(in crate::read) fn read(root: &str, members: &Members) -> Result<Contents, F
         }
     }
     Ok(archive.contents)
-}
-
-fn joined(model: &str, name: &str) -> String {
-    if model.is_empty() { name.into() } else { format!("{model}.{name}") }
 }
 
 struct Archive<'a> {

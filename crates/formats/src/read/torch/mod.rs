@@ -23,7 +23,7 @@ use super::bytes::{Bytes, Cursor};
 use super::zip::{self, Members};
 use super::{Contents, Entry, Unreadable};
 use crate::read::fault::Fault;
-pub(super) use distributed::read as read_distributed;
+pub(super) use distributed::{CHECKPOINT_INDEX, read as read_distributed};
 use pickle::Pickle;
 use storages::Storages;
 

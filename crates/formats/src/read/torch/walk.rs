@@ -6,8 +6,9 @@ use super::arrays::{holds_objects, rebuild_scalar};
 use super::pickle::{Node, Pickle, Value, counts};
 use super::rebuild::rebuild;
 use super::storages::Storages;
-use crate::read::budget::{Budget, require_short};
+use crate::read::budget::{Budget, LONGEST_TEXT, require_short};
 use crate::read::fault::Fault;
+use crate::read::names::joined;
 use crate::read::{Contents, Entry, Unreadable};
 
 const MAX_DEPTH: usize = 200;
@@ -15,8 +16,6 @@ const MAX_DEPTH: usize = 200;
 /// visit is charged as if it took this much memory.
 const NODE_VISIT_BYTES: usize = 256;
 const LEAF_VISIT_BYTES: usize = 48;
-/// A key that is cut to this is still too long for a name.
-const LONGEST_TEXT: usize = 4097;
 const MOST_METADATA: usize = 2000;
 /// How the names start of the functions by which the array libraries unpickle their values.
 const TENSOR_MAKERS: [&str; 7] = [
@@ -147,7 +146,7 @@ impl Walk<'_> {
     }
 
     fn children(&mut self, node: &Node, name: &str) -> Result<(), Fault> {
-        let inner = |key: &str| if name.is_empty() { key.into() } else { format!("{name}.{key}") };
+        let inner = |key: &str| joined(name, key);
         // Python 2 gives an ordered dictionary its pairs as one argument.
         let is_ordered = node.class.as_deref() == Some("collections.OrderedDict");
         let listed = if is_ordered { node.items.first() } else { None };
@@ -179,6 +178,8 @@ impl Walk<'_> {
 fn room_for(value: &Value) -> usize {
     match value {
         Value::Float(number) if !number.is_finite() => 2 * MOST_METADATA,
+        // NumPy's scalars.
+        Value::Text(text) if matches!(&**text, "NaN" | "+Inf" | "-Inf") => 2 * MOST_METADATA,
         _ => MOST_METADATA,
     }
 }

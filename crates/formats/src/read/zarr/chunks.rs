@@ -15,7 +15,7 @@ use crate::read::bytes::Bytes;
 use crate::read::chunked::chunk_bytes;
 use crate::read::fault::Fault;
 use crate::read::file::FileStorage;
-use crate::read::watch::Stamp;
+use crate::read::stamp::Stamp;
 
 /// The chunk's start and its length, in 8 bytes each.
 const INDEX_ENTRY_BYTES: usize = 16;

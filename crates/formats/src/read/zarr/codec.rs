@@ -8,7 +8,7 @@ use tensor_tui_core::{ByteOrder, DType};
 use crate::read::arithmetic::add_into;
 use crate::read::fault::Fault;
 use crate::read::hdf5::filters::Stream;
-use crate::read::npy::dtype_of_code;
+use crate::read::type_code::dtype_of_code;
 
 const MAX_CODECS: usize = 16;
 

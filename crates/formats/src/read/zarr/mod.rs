@@ -16,10 +16,11 @@ use super::budget::Budget;
 use super::chunked::chunk_bytes;
 use super::fault::Fault;
 use super::fields::{Records, note_of_packing};
-use super::folder::{natural_key, resolved};
 use super::json::read_leniently;
-use super::stores::{ZarrNode, zarr_node};
-use super::watch::Stamp;
+use super::names::{joined, sort_by_name};
+use super::paths::resolved;
+use super::stamp::Stamp;
+use super::zarr_node::{ZarrNode, zarr_node};
 use super::{Contents, Entry};
 use chunks::Array;
 use description::Description;
@@ -29,7 +30,7 @@ const MAX_DEPTH: usize = 200;
 pub(super) fn read(root: &Path) -> Result<Contents, Fault> {
     let mut store = Store::default();
     store.add(root, "", 0)?;
-    store.contents.entries.sort_by_cached_key(|entry| natural_key(entry.name()));
+    sort_by_name(&mut store.contents.entries);
     Ok(store.contents)
 }
 
@@ -39,10 +40,6 @@ struct Store {
     budget: Budget,
     /// With their links resolved, so that none is listed twice.
     visited: HashSet<PathBuf>,
-}
-
-fn joined(outer: &str, inner: &str) -> String {
-    if outer.is_empty() { inner.into() } else { format!("{outer}.{inner}") }
 }
 
 impl Store {

@@ -1,3 +1,5 @@
+//! NumPy's codes for dtypes, which pickles and Zarr use too.
+
 use tensor_tui_core::{ByteOrder, DType};
 
 use crate::read::fault::Fault;
@@ -82,4 +84,12 @@ fn stored(code: &str) -> Option<Stored> {
         },
     };
     Some(Stored::Typed(dtype))
+}
+
+/// The dtype that a code such as `<f4` stands for.
+pub(super) fn dtype_of_code(code: &str) -> Result<(DType, ByteOrder), Fault> {
+    match TypeCode::parse(code)? {
+        TypeCode { stored: Stored::Typed(dtype), order } => Ok((dtype, order)),
+        _ => Err(Fault::Unsupported(format!("its dtype {code:?} is not supported"))),
+    }
 }
