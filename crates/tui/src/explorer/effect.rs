@@ -37,7 +37,7 @@ pub enum Effect {
     Prompt(Purpose),
     /// Opens the command line with the action's name in it, and the start of an argument.
     BeginCommand(Action, &'static str),
-    /// Refuses the line that is being run, for a mistake in this end of it.
+    /// Refuses the line that is being run, for a mistake in the text, which is that line's end.
     Refuse(String, Mistake),
     Find(FindStep),
 

@@ -14,6 +14,10 @@ pub fn volume(window: &Window) -> usize {
     window.iter().map(Range::len).product()
 }
 
+pub fn is_within(index: &[usize], shape: &[usize]) -> bool {
+    index.len() == shape.len() && index.iter().zip(shape).all(|(at, length)| at < length)
+}
+
 /// The two-dimensional slice that is on screen. A side with no axis has length 1.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Plane {

@@ -84,14 +84,13 @@ fn draw_row(list: &Catalogue, cx: &Context<'_>, node: &Node, area: Rect, screen:
     put(screen, area, [0, 0], if is_selected { "▸" } else { " " }, theme.accent());
 
     let area = padded(area);
-    let largest = || {
-        members.iter().filter_map(|position| healths(cx).get(*position)?.largest()).reduce(f64::max)
-    };
     let badge = match list.sort {
         _ if node.is_open == Some(true) => Span::default(),
-        Sort::Magnitude => {
-            Span::raw(largest().map(|largest| brief(&largest.into(), 4)).unwrap_or_default())
-        }
+        Sort::Magnitude => Span::raw(
+            largest(healths(cx), members)
+                .map(|largest| brief(&largest.into(), 4))
+                .unwrap_or_default(),
+        ),
         _ if cx.comparing.has_reference() => error_badge(cx, members),
         _ => badge(healths(cx), members, theme),
     };
@@ -159,12 +158,15 @@ fn badge(healths: &[Health], members: &[usize], theme: &Theme) -> Span<'static> 
             (format!("mask, {}", brief(&largest.into(), 3)), theme.faint())
         }
         _ => {
-            let largest =
-                members.iter().filter_map(|position| healths[*position].largest()).reduce(f64::max);
+            let largest = largest(healths, members);
             (largest.map(|largest| brief(&largest.into(), 3)).unwrap_or_default(), theme.faint())
         }
     };
     Span::styled(text, style)
+}
+
+fn largest(healths: &[Health], members: &[usize]) -> Option<f64> {
+    members.iter().filter_map(|position| healths.get(*position)?.largest()).reduce(f64::max)
 }
 
 /// The largest relative error among some tensors.
@@ -180,7 +182,10 @@ fn error_badge(cx: &Context<'_>, members: &[usize]) -> Span<'static> {
     else {
         return Span::styled("…", cx.theme.faint());
     };
+    let is_compared =
+        |position: &usize| judged.is_some_and(|judged| *position < judged.outcomes.len());
     let text = match outcome {
+        _ if !diverges && !members.iter().all(is_compared) => "…".into(),
         Ok(pair) if pair.non_finite > 0 => "NaN/Inf".into(),
         Ok(pair) if pair.is_identical => "same".into(),
         Ok(pair) => format!("{:.1e}", pair.rel_l2),

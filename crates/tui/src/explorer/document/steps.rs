@@ -56,7 +56,7 @@ impl Document {
         &self.monitored
     }
 
-    /// That of which the selected tensor is a view.
+    /// The monitor's history that the selected tensor comes from.
     pub fn history(&self) -> Option<&History> {
         let entry = &self.selected_item()?.entry;
         entry.steps()?;

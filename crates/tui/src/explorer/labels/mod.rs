@@ -155,6 +155,13 @@ impl<'a> Labels<'a> {
         entry.map(|entry| entry.shape().to_vec()).unwrap_or_default()
     }
 
+    /// The axis of the whole tensor that an axis on screen runs along.
+    fn axis_behind(&self, shown: usize) -> Option<usize> {
+        let shape = self.stored_shape();
+        let moving = |axis: usize| self.stored_axis(axis, &shape)?.moving;
+        (0..shape.len()).find(|axis| moving(*axis).is_some_and(|(along, _)| along == shown))
+    }
+
     /// It slices a layout whose offsets are the indices along that one axis.
     fn stored_axis(&self, axis: usize, shape: &[usize]) -> Option<StoredAxis> {
         let strides: Vec<_> = (0..shape.len()).map(|other| isize::from(other == axis)).collect();

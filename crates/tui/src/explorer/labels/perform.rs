@@ -15,20 +15,25 @@ pub fn perform(typed: &str, cx: &Context<'_>) -> Performed {
     };
     let (origin, axis) = match (named(typed), with_axis()) {
         (Some(origin), _) => (origin, None),
-        (None, Some((origin, axis))) => {
-            let from_end = axis.parse().ok().filter(|axis: &isize| *axis < 0);
-            (
-                origin,
-                Some(
-                    from_end
-                        .map_or_else(|| cx.view.axis_named(axis).map(|axis| axis as isize), Ok)?,
-                ),
-            )
-        }
+        (None, Some((origin, axis))) => (origin, Some(stored_axis(axis, cx)?)),
         _ => return Err(format!("no file or tensor is named {typed}")),
     };
     let mut labelling = cx.labels.labelling.clone();
     labelling.0.retain(|source| (&source.origin, source.axis) != (&origin, axis));
     labelling.0.push(Source { origin, axis, is_announced: false });
     Ok(vec![Effect::SetLabels(labelling)])
+}
+
+/// Labels belong to an axis of the whole tensor, so a number counts the axes that a slice has dropped too.
+fn stored_axis(typed: &str, cx: &Context<'_>) -> Result<isize, String> {
+    let rank = cx.labels.stored_shape().len();
+    let missing = || format!("there is no axis {typed:?}");
+    match typed.parse::<isize>() {
+        Ok(number) if number < rank as isize => Ok(number),
+        Ok(_) => Err(missing()),
+        Err(_) => {
+            let shown = cx.view.axis_named(typed)?;
+            cx.labels.axis_behind(shown).map(|axis| axis as isize).ok_or_else(missing)
+        }
+    }
 }

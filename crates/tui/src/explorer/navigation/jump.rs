@@ -1,6 +1,6 @@
 //! Walking from hit to hit, also while they are still being counted, and on into other tensors.
 
-use super::survey::HitSurvey;
+use super::survey::{HitSurvey, Surveyed};
 use super::{Jump, PendingMove};
 use crate::explorer::context::Context;
 use crate::explorer::effect::Effect;
@@ -76,7 +76,9 @@ pub fn land(jump: Jump, cx: &Context<'_>) -> Option<Vec<Effect>> {
         return Some(vec![Effect::notify(error)]);
     }
     if cx.hits.is_known_empty() {
-        let caveat = cx.document.unread_caveat();
+        let surveyed = survey_query(cx).and_then(|survey| cx.answers.get(&survey).so_far());
+        let caveat =
+            cx.document.unread_caveat() + &surveyed.map(Surveyed::caveat).unwrap_or_default();
         let check = cx.keys.hint(SearchAction::TypeCheck);
         let notice =
             format!("no hits for {name}{caveat}; press {check} to look for something else");

@@ -62,7 +62,7 @@ fn land_on_first_hit(is_asked: bool, cx: &Context<'_>) -> Option<Vec<Effect>> {
     let surveyed = status.so_far()?;
     let Some((position, index)) = surveyed.origin.clone() else {
         return (is_asked && status.done().is_some()).then(|| {
-            let caveat = cx.document.unread_caveat();
+            let caveat = cx.document.unread_caveat() + &surveyed.caveat();
             vec![Effect::Notify(format!("there is no hit outside a mask{caveat}"))]
         });
     };
@@ -86,9 +86,7 @@ fn land_on_divergence(is_asked: bool, cx: &Context<'_>) -> Option<Vec<Effect>> {
     let status = cx.findings.verdicts();
     let judged = status.so_far()?;
     if let Some(culprit) = judged.culprit {
-        let comparison = judged.outcomes[culprit].as_ref().ok();
-        let worst = comparison.and_then(|comparison| comparison.worst_index().cloned());
-        return Some(vec![Effect::LeapToTensor(culprit, worst)]);
+        return Some(vec![Effect::LeapToTensor(culprit, judged.worst_index(culprit))]);
     }
     (is_asked && status.done().is_some()).then(|| {
         let all_clear = || all_clear(&judged.outcomes) + &cx.document.unread_caveat();

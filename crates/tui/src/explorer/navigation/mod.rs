@@ -4,6 +4,7 @@ pub mod action;
 pub mod axis_bar;
 pub mod go_to;
 pub mod jump;
+pub mod labelled;
 pub mod landing;
 pub mod perform;
 mod scroll;

@@ -5,6 +5,7 @@ use crate::explorer::document::health::Health;
 use crate::explorer::query::{Lane, Query, Reporter, Shared, proceed};
 use crate::lens::Lens;
 use crate::origin::first_unmasked;
+use crate::text::counted;
 
 /// Looks for hits in each tensor, in order.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,6 +24,18 @@ pub struct Surveyed {
     pub origin: Option<(usize, Vec<usize>)>,
     /// Of the tensor before that one.
     pub before_origin: Option<Health>,
+    /// How many tensors of numbers the lens did not fit, or failed while they were read.
+    failures: usize,
+}
+
+impl Surveyed {
+    /// To end an all-clear with.
+    pub fn caveat(&self) -> String {
+        match self.failures {
+            0 => String::new(),
+            count => format!("; {} could not be searched", counted(count, "tensor")),
+        }
+    }
 }
 
 impl Query for HitSurvey {
@@ -36,8 +49,9 @@ impl Query for HitSurvey {
     fn run(&self, reporter: &mut Reporter<'_>) -> Result<Surveyed> {
         let mut surveyed = Surveyed::default();
         for (position, item) in self.items.iter().enumerate() {
-            let (has_hits, origin) =
-                self.look_at(item, surveyed.origin.is_none(), reporter).unwrap_or_default();
+            let found = self.look_at(item, surveyed.origin.is_none(), reporter);
+            surveyed.failures += usize::from(found.is_none());
+            let (has_hits, origin) = found.unwrap_or_default();
             surveyed.has_hits.push(has_hits);
             if let Some(index) = origin {
                 surveyed.origin = Some((position, index));
@@ -55,6 +69,7 @@ impl Query for HitSurvey {
 }
 
 impl HitSurvey {
+    /// Whether it has hits, and its first outside a mask. `None` if the search failed.
     fn look_at(
         &self,
         item: &Item,
@@ -65,8 +80,14 @@ impl HitSurvey {
             item.health.known(&self.lens),
             Some(Health::Measured { nan: 0, inf: 0, is_masked: false, .. })
         );
-        if is_clean && self.check == Some(Check::Abnormal) {
-            return None;
+        // The document says which tensors it could not list.
+        let has_numbers = item.entry.tensor().is_ok_and(|tensor| tensor.dtype().is_numeric());
+        let needs_no_search = match &self.check {
+            Some(check) => is_clean && *check == Check::Abnormal,
+            None => item.flags.is_none(),
+        };
+        if needs_no_search || (!has_numbers && self.lens.dtype.is_none()) {
+            return Some((false, None));
         }
         let item = item.through(&self.lens).ok()?;
         let (tensor, check) = match &self.check {
@@ -76,7 +97,7 @@ impl HitSurvey {
         let go_on = || proceed(reporter.is_wanted());
         let hits = tensor.check_in_steps(check, |_| go_on()).ok()?;
         let origin =
-            wants_origin.then(|| first_unmasked(tensor, check, &hits, go_on).ok().flatten());
-        Some((hits.count() > 0, origin.flatten()))
+            if wants_origin { first_unmasked(tensor, check, &hits, go_on).ok()? } else { None };
+        Some((hits.count() > 0, origin))
     }
 }

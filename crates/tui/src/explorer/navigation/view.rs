@@ -3,6 +3,7 @@ use std::ops::Range;
 use tensor_tui_core::Slice;
 use tensor_tui_core::internal::Measure;
 
+use crate::explorer::plane::is_within;
 use crate::explorer::plane::{COLUMNS, Pair, Plane, ROWS, Window};
 use crate::text::printable;
 
@@ -125,7 +126,7 @@ impl View {
     }
 
     pub fn contains(&self, index: &[usize]) -> bool {
-        index.len() == self.shape.len() && index.iter().zip(&self.shape).all(|(at, len)| at < len)
+        is_within(index, &self.shape)
     }
 
     /// The plane, with all of each reduced axis.

@@ -1,15 +1,15 @@
 //! The names that the word at the prompt's cursor may become.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
 use ratatui::style::Style;
 use tensor_tui_core::internal::{FUNCTIONS, quoted_name};
 use unicode_width::UnicodeWidthStr;
 
+use super::anchored::popup_above_status;
 use crate::explorer::action::{Action, BINDINGS, split_command};
 use crate::explorer::context::Context;
 use crate::explorer::document::action::DocumentAction;
-use crate::explorer::widgets::{popup, put};
+use crate::explorer::widgets::put;
 use crate::text::{clip_start, printable};
 
 const MOST_CHOICES: usize = 100;
@@ -79,10 +79,7 @@ impl Completion {
         let width =
             name_width + 2 + shown().map(|(_, choice)| choice.detail.width()).max().unwrap_or(0);
         let rows = shown().count();
-        let bottom = cx.regions.status.y;
-        let height = bottom.min(rows as u16 + 2);
-        let bounds = Rect::new(0, bottom - height, cx.size.width.min(width as u16 + 4), height);
-        let inside = popup(screen, cx.theme, bounds, "Tab", [rows, width]);
+        let inside = popup_above_status(cx, screen, "Tab", [rows, width]);
         for (y, (nth, choice)) in shown().enumerate() {
             let style =
                 if Some(nth) == self.taken { cx.theme.accent().reversed() } else { Style::new() };

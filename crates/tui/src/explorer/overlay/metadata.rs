@@ -10,7 +10,7 @@ use crate::explorer::document::header::order_name;
 use crate::explorer::widgets::{fade, popup, put};
 use crate::text::{clip_start, printable, wrapped};
 
-/// `check --json` lists any number.
+/// The page lists this many, and `check --json` lists them all.
 const MOST_PASSED_OVER: usize = 200;
 const WIDEST: usize = 120;
 const MOST_LINES_PER_VALUE: usize = 4;

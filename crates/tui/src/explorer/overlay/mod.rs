@@ -1,6 +1,7 @@
 //! What takes the keys for a while: a page over the screen, or the prompt under it.
 
 pub mod action;
+mod anchored;
 mod completion;
 mod help;
 mod metadata;

@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Matcher, Utf32Str};
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
 use ratatui::style::Style;
 
 use tensor_tui_core::internal::{FUNCTIONS, Function};
 
 use super::action::OverlayAction;
+use super::anchored::popup_above_status;
 use crate::explorer::action::{BINDINGS, Binding};
 use crate::explorer::context::Context;
 use crate::explorer::document::action::DocumentAction;
 use crate::explorer::effect::Effect;
-use crate::explorer::widgets::{popup, put};
+use crate::explorer::widgets::put;
 
 const ROWS: usize = 10;
 const WIDTH: usize = 60;
@@ -70,10 +70,7 @@ pub fn matching(typed: &str, cx: &Context<'_>) -> Vec<Row> {
 pub fn draw(typed: &str, chosen: usize, cx: &Context<'_>, screen: &mut Buffer) {
     let matches = matching(typed, cx);
     let rows = matches.len().clamp(1, ROWS);
-    let bottom = cx.regions.status.y;
-    let height = bottom.min(rows as u16 + 2);
-    let bounds = Rect::new(0, bottom - height, cx.size.width.min(WIDTH as u16 + 4), height);
-    let inside = popup(screen, cx.theme, bounds, "commands", [rows, WIDTH]);
+    let inside = popup_above_status(cx, screen, "commands", [rows, WIDTH]);
     let first = (chosen + 1).saturating_sub(usize::from(inside.height).max(1));
     for (y, (nth, row)) in matches.iter().enumerate().skip(first).enumerate() {
         let keys = match row {

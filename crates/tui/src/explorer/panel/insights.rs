@@ -76,7 +76,7 @@ pub struct Reach {
     pub narrowed: Vec<Narrowed>,
 }
 
-/// How many values would be lost in a narrower type.
+/// How many values would be lost in a narrower type. Masks are left out.
 pub struct Narrowed {
     pub name: &'static str,
     pub overflows: usize,
@@ -108,10 +108,12 @@ impl Query for Extremes {
         let count = |check: String| -> Result<usize> {
             Ok(tensor.check_in_steps(&check.parse()?, |_| proceed(reporter.is_wanted()))?.count())
         };
+        let no_mask = tensor.dtype().mask_value().map(|mask| format!(" and x > {mask:e}"));
+        let no_mask = no_mask.unwrap_or_default();
         let narrow = |&(name, overflows, vanishes): &(&'static str, &str, i32)| {
             Ok(Narrowed {
                 name,
-                overflows: count(format!("finite and abs(x) {overflows}"))?,
+                overflows: count(format!("finite and abs(x) {overflows}{no_mask}"))?,
                 vanishes: count(format!("0 < abs(x) <= {:e}", f64::from(vanishes).exp2()))?,
             })
         };

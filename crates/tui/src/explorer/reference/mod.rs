@@ -86,6 +86,8 @@ pub struct Comparing {
     state: ReferenceState,
     source: Source,
     mark: Option<Mark>,
+    /// Those of the reference that stays if the one that is being opened is refused.
+    fallback: (Source, Option<Mark>),
     standard: Standard,
     alignment: Alignment,
     /// The names of the reference's tensors that have no partner.
@@ -105,7 +107,10 @@ impl Comparing {
 
     /// Notes where the reference is to come from. The old one stays in use for now.
     pub fn choose(&mut self, choice: &Choice) {
-        self.mark = None;
+        let before = (std::mem::take(&mut self.source), self.mark.take());
+        if !matches!(self.state, ReferenceState::Opening { is_reload: false, .. }) {
+            self.fallback = before;
+        }
         self.source = match choice {
             Choice::Nothing | Choice::Tensor(_) => Source::Nowhere,
             Choice::Path(path) => Source::Path { path: path.clone(), label: None },
@@ -191,12 +196,7 @@ impl Comparing {
                 Attempt::New(reference)
             }
             Err(error) => {
-                self.source = match &old {
-                    Some(Reference { path: Some(path), label, .. }) => {
-                        Source::Path { path: path.clone(), label: Some(label.clone()) }
-                    }
-                    _ => Source::Nowhere,
-                };
+                (self.source, self.mark) = std::mem::take(&mut self.fallback);
                 self.state = old.map_or(ReferenceState::None, ReferenceState::Open);
                 Attempt::Refused(error)
             }

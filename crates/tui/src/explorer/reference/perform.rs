@@ -64,11 +64,7 @@ fn next_divergent(cx: &Context<'_>) -> Performed {
     let end = if status.done().is_some() { selected } else { 0 };
     let mut others = (selected + 1..judged.verdicts.len()).chain(0..end);
     match others.find(|position| judged.verdicts[*position].diverges()) {
-        Some(position) => {
-            let comparison = judged.outcomes[position].as_ref().ok();
-            let worst = comparison.and_then(|comparison| comparison.worst_index().cloned());
-            Ok(vec![Effect::LeapToTensor(position, worst)])
-        }
+        Some(position) => Ok(vec![Effect::LeapToTensor(position, judged.worst_index(position))]),
         None if status.done().is_none() => Err(STILL_COMPARING.into()),
         None if cx.session.is_attached() => Err(format!(
             "no other tensor of this stop diverges; {} runs on until one does",

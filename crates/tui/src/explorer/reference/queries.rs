@@ -47,6 +47,13 @@ pub struct Judged {
     pub culprit: Option<usize>,
 }
 
+impl Judged {
+    /// The place to look at first in the tensor at this position.
+    pub fn worst_index(&self, position: usize) -> Option<Vec<usize>> {
+        self.outcomes[position].as_ref().ok()?.worst_index().cloned()
+    }
+}
+
 impl Verdicts {
     fn judge(&self, outcomes: &[Outcome]) -> Judged {
         let role = |item: &Item| {

@@ -16,6 +16,7 @@ use super::graphics::Graphics;
 use super::keymap::Keymap;
 use super::labels::{Labelling, Labels};
 use super::layout::{Focus, Parts, Regions};
+use super::navigation::labelled::follow_labels;
 use super::navigation::{Jump, Navigation, PendingMove};
 use super::panel::{self, measures::Measures};
 use super::picture::body::Body;
@@ -206,8 +207,17 @@ impl Scene {
     }
 
     pub fn select_tensor(&mut self, position: usize) {
+        let axes = self.document.stored_axes().to_vec();
+        let cursor = self.navigation.view().cursor().to_vec();
         self.document.select(position);
         self.fit_to_tensor();
+        if self.document.lens().slice.is_none() && self.document.subject().is_some() {
+            let mut index = self.navigation.view().cursor().to_vec();
+            follow_labels(&axes, &cursor, self.document.stored_axes(), &mut index);
+            if index != self.navigation.view().cursor() {
+                self.navigation.view_mut().move_to(index);
+            }
+        }
     }
 
     pub fn set_lens(&mut self, lens: Lens) -> Result<(), String> {
@@ -221,7 +231,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Adds or removes an expression.
+    /// Changes which tensors are listed, as an expression or stacking does.
     pub fn edit_list(&mut self, edit: impl FnOnce(&mut Document)) {
         edit(&mut self.document);
         self.fit_to_tensor();

@@ -9,8 +9,8 @@ use tensor_tui_probe::protocol::{Diagnosis, Operand, Stop};
 
 use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed};
+use crate::explorer::plane::is_within;
 use crate::explorer::widgets::{padded, row};
-use crate::lens::Lens;
 use crate::text::{clip_end, clip_start, printable};
 
 const MOST_SOURCE_LINES: usize = 3;
@@ -56,7 +56,7 @@ pub fn draw(cx: &Context<'_>, area: Rect, screen: &mut Buffer) {
 pub fn next_operand(stop: &Stop, cx: &Context<'_>) -> Performed {
     let diagnosis = stop.diagnosis.as_ref().ok_or("only the stop of a watch has operands")?;
     let result = diagnosis.result.ok_or("this stop does not have the operation's tensors")?;
-    if *cx.document.lens() != Lens::default() {
+    if *cx.document.lens() != cx.document.lens().reset() {
         return Err("this needs the whole tensor, with no slice, shape or dtype set".into());
     }
     let selected = cx.document.selected();
@@ -93,10 +93,6 @@ pub fn next_operand(stop: &Stop, cx: &Context<'_>) -> Performed {
 
 fn shape_of(stop: &Stop, tensor: usize) -> Option<&[usize]> {
     Some(stop.tensors.get(tensor)?.values.as_ref()?.layout.shape())
-}
-
-fn is_within(index: &[usize], shape: &[usize]) -> bool {
-    index.len() == shape.len() && index.iter().zip(shape).all(|(at, length)| at < length)
 }
 
 fn cell_behind(operand: &Operand, result_cell: &[usize]) -> Vec<usize> {

@@ -6,8 +6,6 @@ use crate::explorer::context::Context;
 use crate::explorer::effect::{Effect, Performed, Purpose, Request};
 use crate::explorer::search::action::SearchAction;
 
-const NOT_PAUSED: Result<&Stop, &str> = Err("the program is not paused");
-
 pub fn perform(action: SessionAction, argument: Option<&str>, cx: &Context<'_>) -> Performed {
     let stop = cx.session.paused_at().ok_or(if cx.session.is_attached() {
         "the program is running"
@@ -41,14 +39,12 @@ pub fn perform(action: SessionAction, argument: Option<&str>, cx: &Context<'_>) 
             ask("run to visit ", "a number, or +N for that many more")?
         }
         (SessionAction::RunToVisit, Some(typed)) => {
-            resume(Resume::ToVisit { visit: later_visit(typed, stop.or(NOT_PAUSED)?)? })?
+            resume(Resume::ToVisit { visit: later_visit(typed, stop?)? })?
         }
         (SessionAction::Dump, None) => {
             ask("dump the whole tensor under tag ", "Enter takes this stop's tag")?
         }
-        (SessionAction::Dump, Some(tag)) => {
-            dump(tag, stop.or(NOT_PAUSED)?, cx.document.selected())?
-        }
+        (SessionAction::Dump, Some(tag)) => dump(tag, stop?, cx.document.selected())?,
         (SessionAction::NextRank, Some(_)) if cx.session.is_attached() => {
             Effect::ShowPeer(paused_peer(argument, cx.session)?)
         }

@@ -146,3 +146,14 @@ fn text_from_files_is_shown_escaped() {
     let text = bytes.map(|tensor| tensor.reinterpret(tensor_tui_core::DType::Bytes(4))).unwrap();
     Explorer::on(vec![text], 80, 24).shows(r#"a\u{1b}[2J[0] = b"\x1b]0;""#).hides("\x1b");
 }
+
+#[test]
+fn an_all_clear_names_the_tensors_that_the_slice_does_not_fit() {
+    let tensors = vec![entry("cube", &[2, 3, 4], |_| 1_f32), entry("line", &[4], |_| f32::NAN)];
+    let mut explorer = Explorer::unanswered(tensors, 120, 24);
+    explorer
+        .runs("slice 0, 0")
+        .keys("n")
+        .shows("no hits for abnormal; 1 tensor could not be searched");
+    explorer.keys("O").shows("there is no hit outside a mask; 1 tensor could not be searched");
+}

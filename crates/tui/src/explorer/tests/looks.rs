@@ -118,6 +118,8 @@ fn labels_follow_a_slice_and_top_k_goes_by_sign() {
     explorer.runs("slice :, ::-2").runs("0,2").shows("dog → ant").runs("labels").hides("ant");
     explorer.keys("#").shows("No softmax is taken of a part of a row").hides("%").keys("Esc");
     explorer.runs("labels logits").shows("holds no token ids");
+    // The number is that of the whole tensor's axis, though the slice leaves only one.
+    explorer.runs("slice 0").runs(&format!("labels {} 1", path.display())).runs("3").shows("dog");
 }
 
 #[test]

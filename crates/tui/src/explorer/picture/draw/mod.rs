@@ -88,7 +88,7 @@ fn draw_title(side: Side, pane: Rect, style: Style, screen: &mut Buffer) {
 
 fn instead_of_cells(cx: &Context<'_>, cells: &Cells<'_>) -> Option<String> {
     match (cx.document.subject(), cells.failure()) {
-        (None, _) => Some(cx.document.problem().unwrap_or("the file is being reloaded").into()),
+        (None, _) => cx.document.problem().map(String::from),
         (Some(subject), _) if subject.is_empty() => Some("This tensor has no elements.".into()),
         (_, Some(Error::Changed)) => Some("The file changed. Reloading…".into()),
         (_, failure) => failure.map(|error| format!("These values could not be read: {error}")),
