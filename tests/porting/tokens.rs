@@ -51,6 +51,18 @@ fn logits_get_the_agreement_of_their_top_token_and_their_divergence() {
 }
 
 #[test]
+fn a_single_number_is_no_logits_whatever_its_name() {
+    let steps = |token: f32| {
+        [
+            ("logits_mean", ndarray::arr0(0.5).into_dyn()),
+            ("next", array![[1.0], [token]].into_dyn()),
+        ]
+    };
+    let report = Runs::of(&steps(2.0), &steps(3.0)).report("", 1);
+    assert!(report["tensors"][0]["logits"].is_null() && report["tokens"].is_null());
+}
+
+#[test]
 fn an_input_that_already_differs_is_said_first() {
     let steps = |error: f32| {
         let input = random(1, &[8, 64]) + random(2, &[8, 64]) * error;

@@ -61,7 +61,8 @@ def test_the_report_has_the_finding_unless_its_line_is_ignored(scene):
             "rank": None,
         }
     ]
-    scene.run([*WATCH, "--ignore", "train.py:6", *command], CI="1")
+    ran = scene.run([*WATCH, "--ignore", "train.py:6", *command], CI="1")
+    assert "apart from any made at train.py:6" in ran.stderr
     assert findings_in(scene) == []
 
 

@@ -7,7 +7,6 @@ import threading
 
 from . import _checks, _judge
 from ._pause import Hit, Pause
-from ._serve import lend
 from ._wire import Viewer
 
 #: Not the judge of comparisons, since any thread may check while another is paused.
@@ -45,11 +44,7 @@ def first_hit(pause: Pause) -> Hit | None:
     """Of the pause's `check`. Raises OSError if a tensor could not be checked."""
     assert pause.check
     with lock:
-        ruling = (lend(connected(pause.check), pause) or {}).get("ruling")
-    if not isinstance(ruling, dict):
-        raise OSError("`tensor-tui` ended while it was checking")
-    if ruling.get("failure"):
-        raise OSError(ruling["failure"])
+        ruling = _judge.ruling_of(connected(pause.check), pause, "checking")
     hit = ruling.get("hit")
     return Hit(hit["tensor"], hit["index"], hit["count"], pause.check) if hit else None
 

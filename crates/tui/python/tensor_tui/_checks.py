@@ -112,6 +112,8 @@ def number_in(text: str) -> Fraction | float:
     if "0x" in text:
         return Fraction(int(text, 16))
     near = float(text)
+    if math.isnan(near):
+        raise ValueError("nothing compares equal to NaN: write `nan`")
     if math.isinf(near) and "inf" not in text:
         return math.copysign(sys.float_info.max, near)
     if near == 0 or not math.isfinite(near):

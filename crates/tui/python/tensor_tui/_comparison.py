@@ -87,14 +87,8 @@ class Comparison:
 
     def run_diff(self, output_flag: str) -> str:
         """In the folder, so that no message holds its path."""
-        done = subprocess.run(
-            [self.binary, "diff", WANT, GOT, output_flag, *self.flags(Path())],
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
+        flags = [output_flag, *self.flags(Path())]
+        done = run("diff", WANT, GOT, *flags, binary=self.binary, folder=self.folder)
         if done.returncode in JUDGED:
             return done.stdout
         # What follows an empty line is advice on the command line.
@@ -116,6 +110,19 @@ class Comparison:
                 if status < 0:
                     os.write(tty, _terminal.RESET)
                     termios.tcsetattr(tty, termios.TCSANOW, modes)
+
+
+def run(
+    *arguments: str | os.PathLike[str], binary: str | None = None, folder: Path | None = None
+) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [binary or required_binary(), *arguments],
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
 
 
 def required_binary() -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from typing import Any
 
 from ._modules import named_modules
@@ -41,6 +42,17 @@ def plain_modules(model: Any) -> list[tuple[str, Any]]:
         for name, module in named_modules(unwrapped(model))
         if unwrapped(module) is module
     ]
+
+
+def chosen_modules(model: Any, names: str | Iterable[str]) -> list[tuple[str, Any]]:
+    """Those of `plain_modules` whose names match one of some globs."""
+    globs = [plain_name(glob) for glob in ([names] if isinstance(names, str) else names)]
+    chosen = [
+        pair for pair in plain_modules(model) if any(fnmatchcase(pair[0], glob) for glob in globs)
+    ]
+    if not chosen:
+        raise ValueError(f"no module's name matches {names!r}")
+    return chosen
 
 
 @contextlib.contextmanager

@@ -29,7 +29,7 @@ def lengthen_timeout(group: Any) -> None:
 def allow_for_pauses() -> None:
     """Every rank that passes a breakpoint does this, since it may be another one that stops."""
     global has_failed
-    is_unattended = settings().mode in ("off", "record") or (
+    is_unattended = settings().mode in ("off", "record", "monitor") or (
         settings().mode == "auto" and settings().under_ci
     )
     if is_unattended or has_failed:

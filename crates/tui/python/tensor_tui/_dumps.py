@@ -12,7 +12,7 @@ import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -69,8 +69,7 @@ class Folder:
     """
 
     def __init__(self, path: Path, is_new: bool = False) -> None:
-        rank = settings().rank
-        self.path = path.absolute() if rank is None else path.absolute() / f"rank-{rank}"
+        self.path = folder_of_this_rank(path)
         self.notes = Sparing(f"later pieces of tensors are noted only in {INDEX}")
         while not self.claim(is_new):
             self.index.close()
@@ -146,16 +145,8 @@ class Folder:
         """Writes the file whole, and then lists it. A file name that is taken gets a suffix."""
         stem = file_safe(name, MAX_STEM_BYTES)
         stems = (stem if copy == 1 else f"{stem}-{copy}" for copy in itertools.count(1))
-        partial = self.path / f".tensor-tui-{os.urandom(6).hex()}.part"
-        try:
-            # With no buffer, which a fork could write a second time.
-            with partial.open("xb", buffering=0) as out:
-                try_lock(out, fcntl.LOCK_EX)
-                write_npy(source, out)
-            paths = (self.path / f"{stem}.npy" for stem in stems)
-            path = next(path for path in paths if is_published(partial, path))
-        finally:
-            partial.unlink(missing_ok=True)
+        path = publish(source, self.path, (f"{stem}.npy" for stem in stems))
+        assert path, "there is no end to the names"
         line = {
             "name": path.stem if renames else name,
             "file": path.name,
@@ -232,3 +223,22 @@ def current_folder() -> Folder:
         if not current or not (current.path / INDEX).exists():
             current = Folder(Path(os.environ.get("TENSOR_TUI_DIR", "")))
         return current
+
+
+def folder_of_this_rank(folder: Path) -> Path:
+    rank = settings().rank
+    return folder.absolute() if rank is None else folder.absolute() / f"rank-{rank}"
+
+
+def publish(source: Source, folder: Path, names: Iterable[str]) -> Path | None:
+    """Writes an `.npy` file whole, under the first of `names` that is free."""
+    partial = folder / f".tensor-tui-{os.urandom(6).hex()}.part"
+    try:
+        # With no buffer, which a fork could write a second time.
+        with partial.open("xb", buffering=0) as out:
+            try_lock(out, fcntl.LOCK_EX)
+            write_npy(source, out)
+        paths = (folder / name for name in names)
+        return next((path for path in paths if is_published(partial, path)), None)
+    finally:
+        partial.unlink(missing_ok=True)

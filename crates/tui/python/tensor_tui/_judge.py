@@ -24,14 +24,19 @@ def rule_on(pause: Pause) -> Message:
     global judge, summary
     if not (judge and judge.is_connected):
         judge = start()
-    ruling = (lend(judge, pause) or {}).get("ruling")
-    if not isinstance(ruling, dict):
-        raise OSError("`tensor-tui` ended while it was comparing")
-    if ruling.get("failure"):
-        raise OSError(ruling["failure"])
+    ruling = ruling_of(judge, pause, "comparing")
     if ruling.get("remark"):
         not_compared.say(ruling["remark"])
     summary = ruling.get("summary")
+    return ruling
+
+
+def ruling_of(viewer: Viewer, pause: Pause, work: str) -> Message:
+    ruling = (lend(viewer, pause) or {}).get("ruling")
+    if not isinstance(ruling, dict):
+        raise OSError(f"`tensor-tui` ended while it was {work}")
+    if ruling.get("failure"):
+        raise OSError(ruling["failure"])
     return ruling
 
 

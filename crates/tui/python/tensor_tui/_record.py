@@ -7,13 +7,18 @@ import sys
 import weakref
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ._block import block
 from ._checkpoints import enclosing_checkpoints
-from ._compiled import eager, has_compiled_parts, plain_modules, plain_name, unwrapped
+from ._compiled import (
+    chosen_modules,
+    eager,
+    has_compiled_parts,
+    plain_modules,
+    unwrapped,
+)
 from ._dumps import Folder
 from ._frameworks import source_of
 from ._locks import ProcessLock
@@ -41,11 +46,8 @@ def record(
     """
     if not isinstance(max_bytes, (int, float, type(None))):
         raise TypeError(f"max_bytes must be a number or None, not {max_bytes!r}")
-    globs = [plain_name(glob) for glob in ([names] if isinstance(names, str) else names)]
     modules = plain_modules(model)
-    chosen = {name for name, _ in modules if any(fnmatchcase(name, glob) for glob in globs)}
-    if not chosen:
-        raise ValueError(f"no module's name matches {names!r}")
+    chosen = {name for name, _ in chosen_modules(model, names)}
     if has_compiled_parts(model):
         say("the model is recorded uncompiled, so a fault of the compiler will not show")
     recorder = Recorder(Folder(Path(folder), is_new=True), gradients, max_bytes)

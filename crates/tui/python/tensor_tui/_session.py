@@ -66,7 +66,7 @@ def show(pause: Pause) -> Message | None:
     if mode() == "auto" and settings().under_ci:
         passed.say(f"not stopping under CI: {pause}")
         return None
-    if mode() in ("off", "attached", "monitor"):
+    if mode() in ("off", "attached"):
         return None
     _distributed.warn_of_pause()
     if mode() != "wait":

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from ._comparison import required_binary, write_side
+from ._comparison import run, write_side
 from ._containers import unpacked
 from ._frameworks import source_of
 from ._jax import with_values
@@ -47,16 +45,6 @@ def show_one(name: str, source: Source, with_picture: bool) -> None:
         if with_picture and source.shape and not run("export", folder, "-o", picture).returncode:
             display = sys.modules["IPython.display"]
             display.display(display.Image(data=picture.read_bytes(), format="png"))
-
-
-def run(*arguments: str | os.PathLike[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [required_binary(), *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
 
 
 def is_in_kernel() -> bool:

@@ -42,6 +42,8 @@ mod platform {
         }
 
         pub fn let_through(self) {
+            // One may have come since it was last asked for.
+            self.has_come();
             if let Some((caught, signal)) = Arc::into_inner(self.0)
                 && let Some(signal) = signal.into_inner()
             {

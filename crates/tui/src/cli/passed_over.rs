@@ -7,7 +7,7 @@ use tensor_tui_formats::{Catalogue, PassedOver};
 use wildmatch::WildMatch;
 
 use super::output::{FAINT, Output, PLAIN};
-use crate::text::{counted, grouped, warn};
+use crate::text::{counted, first_few, grouped, warn};
 
 /// For each reason. JSON has them all.
 const PATHS_LISTED: usize = 5;
@@ -62,11 +62,7 @@ impl Unread {
             let alike;
             (alike, left) =
                 left.iter().partition::<Vec<&PassedOver>, _>(|other| other.reason == first.reason);
-            let listed = alike.iter().take(PATHS_LISTED).map(|one| one.path.display().to_string());
-            let mut paths = listed.collect::<Vec<_>>().join(", ");
-            if alike.len() > PATHS_LISTED {
-                paths += &format!(" and {} more", grouped(alike.len() - PATHS_LISTED));
-            }
+            let paths = first_few(alike.iter().map(|one| one.path.display()), PATHS_LISTED);
             lines.push(format!("{paths}: {}", first.reason));
         }
         if !left.is_empty() {

@@ -12,7 +12,7 @@ use super::args::{Choice, command_names};
 use super::order::ChosenOrder;
 use crate::lens::Lens;
 use crate::opened::Opened;
-use crate::text::warn;
+use crate::text::{first_few, warn};
 
 impl Choice {
     /// What is left to apply to the tensors of the catalogue, which may be an expression's results.
@@ -159,11 +159,10 @@ pub fn matching(entries: &[Entry], pattern: &str) -> Vec<usize> {
 
 pub fn some_names(entries: &[Entry]) -> String {
     const LISTED: usize = 6;
-    let names: Vec<_> = entries.iter().take(LISTED).map(Entry::name).collect();
-    match entries.len() {
-        0 => "none".into(),
-        1..=LISTED => names.join(", "),
-        all => format!("{} and {} more", names.join(", "), all - LISTED),
+    if entries.is_empty() {
+        "none".into()
+    } else {
+        first_few(entries.iter().map(Entry::name), LISTED)
     }
 }
 

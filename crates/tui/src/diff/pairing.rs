@@ -62,13 +62,15 @@ impl<'a> Side<'a> {
 
     /// A scale that is applied to its weight has no label: only their product counts.
     fn labels(&self) -> Vec<Option<Label>> {
-        let has_weights = self.entries.iter().any(|entry| entry.scaled().is_some());
-        let label = |(place, entry): (usize, &Entry)| match &self.dump_names {
-            _ if has_weights && entry.is_scale() => None,
-            Some(names) => Some(Label::new(&names[place], entry.visit().cloned())),
-            None => Some(Label::of(entry)),
-        };
-        self.entries.iter().enumerate().map(label).collect()
+        let mut labels = vec![None; self.entries.len()];
+        for place in self.comparable() {
+            let entry = &self.entries[place];
+            labels[place] = Some(match &self.dump_names {
+                Some(names) => Label::new(&names[place], entry.visit().cloned()),
+                None => Label::of(entry),
+            });
+        }
+        labels
     }
 
     /// The places of the tensors that ought to have a partner.

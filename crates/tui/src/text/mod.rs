@@ -6,6 +6,7 @@ mod number;
 pub use distribution::{PERCENTILES, bar_part, chart_row, edge_labels, percentile_labels};
 pub use number::{brief, digits_to_tell_apart, exact, fit, tolerance, whole_number};
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use tensor_tui_core::internal::is_unprintable;
@@ -112,7 +113,7 @@ pub fn nearness(share: f64) -> String {
         _ => "100%".into(),
     }
 }
-/// A line on standard error, which may be closed.
+
 /// An error and its causes, in one line. Our own errors already say all that their causes would.
 pub fn with_causes(error: &anyhow::Error) -> String {
     let mut parts = Vec::new();
@@ -125,6 +126,14 @@ pub fn with_causes(error: &anyhow::Error) -> String {
     parts.join(": ")
 }
 
+/// As `a, b and 3 more`, with up to `most` of them named.
+pub fn first_few(names: impl ExactSizeIterator<Item = impl Display>, most: usize) -> String {
+    let more = names.len().saturating_sub(most);
+    let named = names.take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    if more == 0 { named } else { format!("{named} and {} more", grouped(more)) }
+}
+
+/// A line on standard error, which may be closed.
 pub fn warn(message: &str) {
     let _ = writeln!(io::stderr(), "tensor-tui: {}", printable(message));
 }

@@ -146,6 +146,8 @@ def sum_up(watch: Watch, has_children: bool) -> None:
         lines += [f"{Line(each.file, each.line)}: {each.cause}" for each in watch.findings]
     else:
         lines = [all_clear()]
+        if watch.ignored:
+            lines[0] += f", apart from any made at {', '.join(map(str, watch.ignored))}"
         contained = list(coverage.contained.items())[:MOST_CONTAINED_LISTED]
         lines += [
             f"{name} at {at.user} made some, which were dropped or absorbed"

@@ -12,8 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from .._dumps import field_of, file_safe, is_published, try_lock, write_all, write_npy
-from .._settings import settings
+from .._dumps import field_of, file_safe, folder_of_this_rank, publish, try_lock, write_all
 from .._source import Source
 
 INDEX, RECORDS = "monitor.jsonl", "monitor.bin"
@@ -40,8 +39,7 @@ class Files:
     """This rank's files in `folder`, or in a subfolder if another process is writing there."""
 
     def __init__(self, folder: Path) -> None:
-        rank = settings().rank
-        self.path = folder.absolute() if rank is None else folder.absolute() / f"rank-{rank}"
+        self.path = folder_of_this_rank(folder)
         while not self.claim():
             self.index.close()
             self.path /= f"pid-{os.getpid()}"
@@ -111,16 +109,9 @@ class Files:
     def keep(self, step: int, name: str, source: Source) -> None:
         """Writes one tensor of a batch whole, and then lists it."""
         stem = f"batch-{step}.{file_safe(name)}"
-        partial = self.path / f".tensor-tui-{os.urandom(6).hex()}.part"
-        try:
-            with partial.open("xb", buffering=0) as out:
-                write_npy(source, out)
-            # A job that was resumed from an earlier step may come by this one again.
-            paths = (self.path / f"{stem}{'-again' * nth}.npy" for nth in range(16))
-            path = next((path for path in paths if is_published(partial, path)), None)
-        finally:
-            partial.unlink(missing_ok=True)
-        if path:
+        # A job that was resumed from an earlier step may come by this one again.
+        names = (f"{stem}{'-again' * nth}.npy" for nth in range(16))
+        if path := publish(source, self.path, names):
             self.append_line({"batch": step, "name": name, "file": path.name})
 
     def close(self) -> None:

@@ -8,12 +8,11 @@ import os
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from .._block import block
-from .._compiled import has_compiled_parts, plain_modules, plain_name, unwrapped
+from .._compiled import chosen_modules, has_compiled_parts, plain_name, unwrapped
 from .._modules import tensors_in
 from .._record import outside_dispatch_modes
 from .._settings import Sparing, say, settings
@@ -42,12 +41,7 @@ def monitor(
     measured. In a folder that holds steps it carries on, from `first_step` if that is given. On a
     spike or a NaN it writes the last few input batches, up to `max_bytes` in all.
     """
-    globs = [plain_name(glob) for glob in ([names] if isinstance(names, str) else names)]
-    modules = [
-        pair for pair in plain_modules(model) if any(fnmatchcase(pair[0], glob) for glob in globs)
-    ]
-    if not modules:
-        raise ValueError(f"no module's name matches {names!r}")
+    modules = chosen_modules(model, names)
     if not hasattr(optimizer, "register_step_pre_hook"):
         raise TypeError(f"a {type(optimizer).__name__} is no torch.optim.Optimizer")
     if not (first_step is None or 0 <= first_step < 2**31) or max_bytes < 0:

@@ -102,15 +102,11 @@ class Steps:
 
     def close(self) -> None:
         """A loop that breaks out on a NaN loss never ends its last step."""
-        try:
-            measured = self.take([])
-            if not self.had_nan and any(
-                not figures.largest < math.inf for figures in measured.values()
-            ):
-                self.batches.write(is_for_nan=True)
-            self.write(self.step, measured)
-        finally:
-            self.writer.close()
+        measured = self.take([])
+        has_nan = any(not figures.largest < math.inf for figures in measured.values())
+        if has_nan and not self.had_nan:
+            self.batches.write(is_for_nan=True)
+        self.write(self.step, measured)
 
     def gradients(self) -> Iterator[tuple[str, Any]]:
         for name, parameter in self.parameters:

@@ -41,6 +41,7 @@ fn are_logits(row: &Row<'_>) -> bool {
         name.contains("logits") || name.ends_with("lm_head")
     });
     is_named
+        && !row.result.shape().is_empty()
         && !is_input(row.reference)
         && role_of(row.result, Some(row.reference)) == Role::Activation
         && row.outcome.as_ref().is_ok_and(|pair| pair.precision.noise() > 0.0)
@@ -87,7 +88,7 @@ fn parting(rows: &[Row<'_>], logits: &[usize], task: &Task) -> Option<Parting> {
         })?,
     };
     // Logits of two axes have one row for each sequence, or else for each position.
-    let sequences = if sequence >= sequences { shape[0] } else { sequences };
+    let sequences = if sequence >= sequences { *shape.first()? } else { sequences };
     let margin = |side, own: usize, other: usize| {
         let row = last_row(side, sequence, sequences)?;
         Some(row.get(own)? - row.get(other)?)

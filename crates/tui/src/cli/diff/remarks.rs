@@ -6,7 +6,7 @@ use tensor_tui_formats::{Entry, Order};
 use super::findings::{Conclusion, Findings, Row};
 use super::logits;
 use crate::diff::{PairedBy, Unfit};
-use crate::text::{counted, grouped};
+use crate::text::{counted, first_few, grouped};
 
 const NAMES_LISTED: usize = 4;
 
@@ -160,10 +160,5 @@ fn unpaired_before<'a>(findings: &Findings<'a>, row: usize) -> Vec<&'a str> {
 }
 
 fn some(names: &[&str]) -> String {
-    match names.split_at_checked(NAMES_LISTED) {
-        Some((first, more @ [_, ..])) => {
-            format!("{} and {} more", first.join(", "), grouped(more.len()))
-        }
-        _ => names.join(", "),
-    }
+    first_few(names.iter(), NAMES_LISTED)
 }

@@ -113,9 +113,12 @@ fn headline(findings: &Findings<'_>) -> String {
     let tensors = counted(findings.compared().count(), "tensor");
     let standard = coarsest(findings).map(Comparison::standard).unwrap_or_default();
     let unread = rows.iter().filter(|row| matches!(row.outcome, Err(Unfit::Unreadable(_)))).count();
-    let omitted = [(unread, "could not be read"), (findings.unpaired(), "unpaired")]
-        .into_iter()
-        .filter(|pair| pair.0 > 0);
+    let skipped =
+        rows.iter().filter(|row| matches!(row.outcome, Err(Unfit::NotNumbers(_)))).count();
+    let omitted =
+        [(unread, "could not be read"), (skipped, "skipped"), (findings.unpaired(), "unpaired")]
+            .into_iter()
+            .filter(|pair| pair.0 > 0);
     let omitted: String =
         omitted.map(|(count, why)| format!("; {} {why}", grouped(count))).collect();
     let omitted = omitted + &findings.unread.caveat();
