@@ -64,6 +64,11 @@ impl<T: Lane> Fills<T> {
     }
 }
 
+/// Going by the reference's row alone.
+pub(super) fn may_hold_fills<T: Lane>(want: &[T]) -> bool {
+    want.iter().any(|x| x.magnitude().into() >= SMALLEST_FILL) && lower_bound(want).is_some()
+}
+
 /// The magnitude above which values dwarf all the others of the row, if there is one.
 ///
 /// Each round takes the values near the largest that is left. It goes on only while they are few or

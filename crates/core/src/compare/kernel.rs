@@ -70,7 +70,10 @@ pub(super) fn subtract<T: Lane>(got: &[T], want: &[T], gaps: &mut Vec<T>) {
 
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 pub(super) fn sum_of_squares<T: Lane>(values: &[T]) -> f64 {
-    let mut sums = padded(values).map(|x| x * x);
+    let mut sums = padded(values);
+    for sum in &mut sums {
+        *sum = *sum * *sum;
+    }
     for values in values.as_chunks::<LANES>().0 {
         for lane in 0..LANES {
             sums[lane] = sums[lane] + values[lane] * values[lane];
@@ -110,7 +113,13 @@ pub(super) fn largest_errors<T: Lane>(gaps: &[T], want: &[T], min_normal: T) -> 
             }
         }
     }
-    std::hint::black_box(largest).map(|lanes| lanes.into_iter().fold(T::ZERO, higher))
+    let mut highest = [T::ZERO; 3];
+    for (highest, lanes) in highest.iter_mut().zip(&std::hint::black_box(largest)) {
+        for lane in lanes {
+            *highest = higher(*highest, *lane);
+        }
+    }
+    highest
 }
 
 /// The first place at which one kind of error has this size.

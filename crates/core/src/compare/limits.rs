@@ -1,6 +1,6 @@
 //! Holding decoded cells to their limits: what is set aside, what is a fill, and what mismatches.
 
-use super::fills::{Fills, Rest};
+use super::fills::{Fills, Rest, may_hold_fills};
 use super::kernel::{
     ABSOLUTE, IN_BINADES, KINDS, Lane, aside, find_error, flag_aside, largest_errors,
     largest_magnitude, mark, subtract, sum_of_squares, zero_aside,
@@ -35,13 +35,13 @@ impl Limits {
     pub fn new(pair: &Pair<'_>) -> Result<Self> {
         let precision = pair.precision()?;
         // Nobody masks complex values, and the peaks of a spectrum rightly set its scale.
-        let may_hold_fills = pair.rules.tolerance.is_none() && !pair.is_complex();
+        let looks_for_fills = pair.rules.tolerance.is_none() && !pair.is_complex();
         Ok(Self {
             row_len: Rows::of(pair.got.shape()).len,
             mask_floors: pair.mask_floors()?,
             tolerance: if precision == Precision::Exact { None } else { pair.rules.tolerance },
             cell_tolerance: precision.cell_tolerance(),
-            rounding_of_fills: if may_hold_fills { precision.rounding_of_fills() } else { None },
+            rounding_of_fills: if looks_for_fills { precision.rounding_of_fills() } else { None },
             min_normal: precision.min_normal(),
             least_gap: precision.min_normal() * precision.epsilon().unwrap_or(0.0),
             precision,
@@ -116,14 +116,18 @@ impl Limits {
         row.len = parts[0].len();
         row.has_fills = false;
         row.is_all_fills = false;
-        row.may_have_fills = false;
+        row.may_have_fills.clear();
         let Some(rounding) = self.rounding_of_fills else { return };
         // No value is larger than the norm, so most rows need no look.
         if row.norms.want.rms(1) < SMALLEST_FILL {
             return;
         }
         if row.len > self.row_len {
-            row.may_have_fills = largest_magnitude(parts[1]).into() >= SMALLEST_FILL;
+            if largest_magnitude(parts[1]).into() >= SMALLEST_FILL {
+                let rows = parts[1].chunks(self.row_len).enumerate();
+                row.may_have_fills
+                    .extend(rows.filter(|(_, want)| may_hold_fills(want)).map(|(nth, _)| nth));
+            }
             return;
         }
         match fills.rest_of(parts, rounding) {

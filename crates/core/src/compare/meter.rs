@@ -51,15 +51,19 @@ impl RowMeter {
         let sizes = self.dtypes.map(DType::size);
         let (len, row_len) = (bytes[0].len() / sizes[0], self.limits.row_len);
         let places = self.measure_together(bytes, to_beat);
-        if len <= row_len || !self.row.may_have_fills {
+        if self.row.may_have_fills.is_empty() {
             take(self, 0..len, places);
             return;
         }
-        for start in (0..len).step_by(row_len) {
-            let row =
-                [0, 1].map(|side| &bytes[side][start * sizes[side]..][..row_len * sizes[side]]);
-            let places = self.measure_together(row, to_beat);
-            to_beat = take(self, start..start + row_len, places);
+        let alone =
+            self.row.may_have_fills.iter().flat_map(|nth| [nth * row_len, (nth + 1) * row_len]);
+        let mut cuts: Vec<_> = [0].into_iter().chain(alone).chain([len]).collect();
+        cuts.dedup();
+        for cells in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
+            let rows =
+                [0, 1].map(|side| &bytes[side][cells.start * sizes[side]..cells.end * sizes[side]]);
+            let places = self.measure_together(rows, to_beat);
+            to_beat = take(self, cells, places);
         }
     }
 

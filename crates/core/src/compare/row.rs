@@ -15,8 +15,8 @@ pub(super) struct Row {
     pub is_all_fills: bool,
     /// Whether fills were left out of `norms`.
     pub has_fills: bool,
-    /// Of several rows. Fills are looked for row by row, so these must be measured again.
-    pub may_have_fills: bool,
+    /// The numbers of those among several rows that may hold fills. Each must be measured again, alone.
+    pub may_have_fills: Vec<usize>,
     /// The largest error of each of the [`KINDS`](super::kernel::KINDS).
     pub largest: [f64; 3],
     /// 1 for each mismatch. It may be empty if there is none.

@@ -87,10 +87,19 @@ impl Layout {
                     }
                 }
             }
-            for row in if whole_width == width { whole_height } else { 0 }..height {
-                for column in if row < whole_height { whole_width } else { 0 }..width {
-                    out[to(row, column)..][..N].copy_from_slice(&source[from(row, column)..][..N]);
-                }
+            // The rest goes along its longer side, which is all there is to an array such as `[n, 3]`.
+            for column in whole_width..width {
+                let items = source[from(0, column)..][..height * N].as_chunks::<N>().0;
+                let places = out[to(0, column)..].chunks_mut(target_step);
+                places.zip(items).for_each(|(place, item)| place[..N].copy_from_slice(item));
+            }
+            for row in whole_height..height {
+                let places = out[to(row, 0)..][..whole_width * N].as_chunks_mut::<N>().0;
+                let items = source[from(row, 0)..].chunks(step.unsigned_abs());
+                places
+                    .iter_mut()
+                    .zip(items)
+                    .for_each(|(place, item)| place.copy_from_slice(&item[..N]));
             }
         });
     }

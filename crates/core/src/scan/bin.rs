@@ -259,6 +259,7 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
     for (bin, segment) in bins.iter_mut().zip(segments.of(0..row.len())) {
         let mut values = &row[segment];
         let mut keys = key_range(values);
+        let mut len = values.len();
         // The keys of NaN lie beyond those of the infinities.
         if keys.0 <= floor.to_key() || keys.1 >= T::INF.to_key() {
             let distinct = if keys.0 == keys.1 { &values[..1] } else { values };
@@ -270,7 +271,14 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
                 continue;
             }
             ordinary.clear();
-            ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
+            if bin.measure == Measure::Largest {
+                // A value that is repeated changes no extreme, and replacing fills the vectors.
+                let first = values.iter().copied().find(|x| is_ordinary(*x)).unwrap_or(T::ZERO);
+                ordinary.extend(values.iter().map(|&x| if is_ordinary(x) { x } else { first }));
+            } else {
+                ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
+            }
+            len = count as usize;
             values = &ordinary;
             keys = key_range(&ordinary);
         }
@@ -287,7 +295,7 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
                 (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 1.0)
             }
         };
-        bin.add(values.len() as u64, low_or_sum, high_or_unit);
+        bin.add(len as u64, low_or_sum, high_or_unit);
     }
 }
 

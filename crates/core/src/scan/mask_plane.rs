@@ -125,6 +125,11 @@ impl Plane {
         self.lows - self.masked()
     }
 
+    /// Going by the rows so far. Further rows can only make a mask smaller.
+    pub fn may_have_mask(&self) -> bool {
+        self.diagonals.is_none() || self.masked() > 0
+    }
+
     fn masked(&self) -> usize {
         let (Some(band), height) = (self.band(), self.height as isize) else { return 0 };
         let unmasked = |column: isize| {

@@ -19,6 +19,8 @@ const WIDEST_PLANE: usize = 1 << 24;
 const ELEMENTS_PER_TASK: usize = 1 << 24;
 /// How many elements a thread reads at a time.
 const STEP: usize = 1 << 18;
+/// Even if half the values are -Inf, a column seldom has nothing else in twice so many rows.
+const EDGE_ROWS: usize = 16;
 
 /// The -Inf values that lie outside a tensor's mask. Made by [`Tensor::strays_beside_mask`].
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +52,9 @@ impl Tensor<'_> {
         let step = (ELEMENTS_PER_TASK / (height * width)).max(1);
         let mut all = StrayCount::default();
         let corners = masked_corners(self, [height, width])?;
+        if edges_rule_out_masks(self, &Plane::new(height, width, corners), &mut proceed)? {
+            return self.confirm().map(|()| None);
+        }
         for first in (0..count).step_by(step) {
             let task = FindStrays { planes: first..count.min(first + step), corners };
             let part = if !self.is_remote() {
@@ -93,6 +98,31 @@ fn masked_corners(tensor: &Tensor<'_>, [height, width]: [usize; 2]) -> Result<[b
         Ok(may_be && is_non_finite(corner)? && is_non_finite(last_plane + corner)?)
     };
     Ok([is_masked((height - 1) * width)?, is_masked(width - 1)?])
+}
+
+/// A mask reaches the first or the last rows of its plane, so those may spare a pass over large planes.
+fn edges_rule_out_masks(
+    tensor: &Tensor<'_>,
+    empty: &Plane,
+    proceed: &mut dyn FnMut() -> ControlFlow<()>,
+) -> Result<bool> {
+    let (height, width) = (empty.height, empty.width());
+    // A program would have to send the rows.
+    if empty.area() <= STEP || height < 8 * EDGE_ROWS || tensor.is_remote() {
+        return Ok(false);
+    }
+    for start in (0..tensor.len()).step_by(empty.area()) {
+        proceed().continue_value().ok_or(Error::Cancelled)?;
+        let mut plane = empty.clone();
+        for top in [0, height - EDGE_ROWS] {
+            let first = start + top * width;
+            plane.add(top, &depths_of(tensor, first..first + EDGE_ROWS * width)?);
+        }
+        if plane.may_have_mask() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

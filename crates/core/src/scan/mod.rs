@@ -1,9 +1,11 @@
 //! Passes over a whole tensor, in storage order and on every core.
 
 mod bin;
+mod bin_axes;
 mod device;
 mod diagonals;
 mod envelope;
+mod filling;
 mod first;
 mod histogram;
 mod hits;
@@ -17,6 +19,7 @@ mod pieces;
 mod reals;
 mod reduce;
 mod reduced;
+mod slabs;
 mod stats;
 mod summary;
 mod tally;

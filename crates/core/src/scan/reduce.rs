@@ -2,15 +2,15 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::bin::{Bin, Brief, Measure, Segments, add_segments};
-use super::envelope::Envelope;
-use super::reals::{BATCH, Decoder, Reals, floor_of};
+use super::bin::{Bin, Brief, Measure};
+use super::bin_axes::Axes;
+use super::filling::Filling;
+use super::reals::{BATCH, Decoder};
 use super::{Fold, Ordered, Reduced};
-use crate::check::Matcher;
 use crate::layout::inverse;
 use crate::wire::arguments::Reduce;
 use crate::wire::sum_to_at_most;
-use crate::{Check, DType, Error, Layout, Result, Tensor};
+use crate::{Check, Error, Layout, Result, Tensor};
 
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
@@ -127,43 +127,6 @@ fn bin_counts(shape: &[usize], block: &[usize]) -> Result<Vec<usize>> {
     (counts.iter().product::<usize>() <= MAX_BINS).then_some(counts).ok_or_else(unfit)
 }
 
-/// Each axis's length and block, with neighbours joined where that changes no bin.
-struct Axes(Vec<(usize, usize)>);
-
-impl Axes {
-    fn new(shape: &[usize], block: &[usize]) -> Self {
-        let mut axes = vec![(1, 1)];
-        for (&len, &block) in shape.iter().zip(block) {
-            match axes.last_mut() {
-                Some(outer) if block >= len => *outer = (outer.0 * len, outer.1 * len),
-                Some(outer) if outer.0 == 1 || (outer.1 == 1 && len % block == 0) => {
-                    *outer = (outer.0 * len, block)
-                }
-                _ => axes.push((len, block.min(len))),
-            }
-        }
-        Self(axes)
-    }
-
-    fn bin_at(&self, mut position: usize) -> usize {
-        let mut bin = 0;
-        let mut stride = 1;
-        for &(len, block) in self.0.iter().rev() {
-            bin += position % len / block * stride;
-            position /= len;
-            stride *= len.div_ceil(block);
-        }
-        bin
-    }
-
-    /// A range that holds the bin of each position in these blocks, if there are any.
-    fn bins_touched(&self, blocks: &[Layout]) -> Option<Range<usize>> {
-        let blocks = blocks.iter().map(Layout::span);
-        let ends = blocks.map(|span| self.bin_at(span.start)..self.bin_at(span.end - 1) + 1);
-        ends.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-    }
-}
-
 impl Fold for Reduce {
     const NAME: &'static str = "reduce";
     /// A run of bins, and the place of the first.
@@ -178,79 +141,14 @@ impl Fold for Reduce {
     }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part> {
-        let (tensor, dtype) = (&ordered.source, ordered.source.dtype());
+        let tensor = &ordered.source;
         bin_counts(tensor.shape(), &self.block)?;
-        let axes = Axes::new(tensor.shape(), &self.block);
-        let (row_len, block) = axes.0[axes.0.len() - 1];
-        let touched =
-            axes.bins_touched(&ordered.blocks_of_neighbours(positions.clone())).unwrap_or(0..0);
-        let mut bins = vec![Bin::new(self.measure); touched.len()];
-        let matcher = Matcher::new(&self.check, tensor)?;
+        let mut filling = Filling::new(self, ordered, positions.clone())?;
         let mut decoder = Decoder::default();
-        let rows = axes.0.iter().nth_back(1).map_or(1, |axis| axis.1);
-        let mut envelope = if self.measure == Measure::Largest {
-            Envelope::new(row_len, [rows, block], self.is_value_enough)
-        } else {
-            None
-        };
-        // A bin notes any NaN or Inf by itself, so for this check the values need no second look.
-        let are_hits_noted = self.check == Check::Abnormal
-            && dtype.widens_to(DType::Float64)
-            && !tensor.has_missing();
-
-        ordered.stream_neighbours(positions, BATCH, |start, bytes| {
-            let reals = decoder.decode_masking(tensor, bytes);
-            // Asked only after the first row has brought the batch into the cache.
-            let mut has_hits = None;
-            let mut at = 0;
-            let len = bytes.len() / dtype.size();
-            while at < len {
-                let column = (start + at) % row_len;
-                let row = at..len.min(at + row_len - column);
-                let segments = Segments { first: block - column % block, rest: block };
-                let place = axes.bin_at(start + at);
-                let first = place - touched.start;
-                match (&mut envelope, &reals) {
-                    (Some(envelope), Reals::Singles(values)) => {
-                        let bins = (touched.start, &mut bins[..]);
-                        envelope.take(&values[row.clone()], floor_of(tensor), [column, place], bins)
-                    }
-                    (None, Reals::Singles(values)) => add_segments(
-                        &values[row.clone()],
-                        floor_of(tensor),
-                        segments,
-                        &mut bins[first..],
-                    ),
-                    (_, Reals::Doubles(values)) => add_segments(
-                        &values[row.clone()],
-                        floor_of(tensor),
-                        segments,
-                        &mut bins[first..],
-                    ),
-                }
-                let has_hits =
-                    !are_hits_noted && *has_hits.get_or_insert_with(|| matcher.count(bytes) > 0);
-                for (bin, segment) in
-                    bins[first..].iter_mut().zip(segments.of(row.clone())).take_while(|_| has_hits)
-                {
-                    bin.look_for_hit(|| {
-                        matcher
-                            .count(&bytes[segment.start * dtype.size()..segment.end * dtype.size()])
-                            > 0
-                    });
-                }
-                at = row.end;
-            }
+        ordered.stream_neighbours(positions, BATCH, |position, bytes| {
+            filling.add(position, bytes, &decoder.decode_masking(tensor, bytes));
         })?;
-        if let Some(envelope) = &mut envelope {
-            envelope.flush(touched.start, &mut bins);
-        }
-        if are_hits_noted {
-            for bin in bins.iter_mut().filter(|bin| bin.has_abnormal()) {
-                bin.look_for_hit(|| true);
-            }
-        }
-        matcher.confirm().map(|()| (touched.start, bins))
+        filling.finish()
     }
 
     fn join(

@@ -30,11 +30,14 @@ pub(super) fn count_in_range(
                         *lane = lane.wrapping_add(hit(word));
                     }
                 }
-                count += lanes
-                    .into_iter()
-                    .chain(rest.iter().map(hit))
-                    .map(|n| n as usize)
-                    .sum::<usize>();
+                if !vectors.is_empty() {
+                    count += lanes.iter().map(|n| *n as u32).sum::<u32>() as usize;
+                }
+                let mut in_rest = 0;
+                for word in rest {
+                    in_rest += hit(word) as u32;
+                }
+                count += in_rest as usize;
             }
             count
         }};

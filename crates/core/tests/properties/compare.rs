@@ -162,7 +162,7 @@ fn a_spike_counts_for_little_in_a_row_that_is_nearly_empty() {
 #[test]
 fn a_scale_is_no_cause_of_mismatches_that_it_does_not_explain() {
     let want = |i: &[usize]| noise(i) * if i[0] == 0 { 1e6 } else { 1.0 };
-    let got = |i: &[usize]| want(i) * (1.0 + 2e-7) + if i == [2, 3, 4] { 0.01 } else { 0.0 };
+    let got = |i: &[usize]| want(i) * (1.0 + 1e-6) + if i == [2, 3, 4] { 0.01 } else { 0.0 };
     let (found, cause) = compare(&tensor(&[3, 32, 32], got), &tensor(&[3, 32, 32], want));
     assert!(found.scale.is_some());
     assert_eq!((found.mismatches, cause.as_str()), (1, ""));

@@ -28,6 +28,16 @@ fn rows_corners_and_whole_planes_are_no_masks() {
 }
 
 #[test]
+fn the_smallest_masks_of_a_large_plane_are_not_ruled_out() {
+    let shape = [2, 600, 500];
+    assert_eq!(strays(&shape, |i| i[0] == 1 && i[2] > i[1] + 497), Some(vec![]));
+    assert_eq!(strays(&shape, |i| i[1] > i[2] + 597), Some(vec![]));
+    assert_eq!(strays(&shape, |i| i[2] == 9), Some(vec![]));
+    assert_eq!(strays(&shape, |i| i[2] == 9 && i[1] != 300), None);
+    assert_eq!(strays(&shape, |i| i[1] == 300), None);
+}
+
+#[test]
 fn a_corner_that_the_planes_share_is_a_mask() {
     assert_eq!(strays(&[3, 2, 2], |i| i[2] > i[1]), Some(vec![]));
     assert_eq!(strays(&[1, 1, 2, 9], |i| i[3] > i[2] + 7), Some(vec![]));

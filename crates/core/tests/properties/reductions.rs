@@ -1,7 +1,7 @@
 use std::ops::ControlFlow::Continue;
 
 use proptest::prelude::*;
-use tensor_tui_core::internal::{Bin, Measure};
+use tensor_tui_core::internal::{Bin, Measure, ravel};
 use tensor_tui_core::{Check, Tensor};
 
 use tensor_tui_test_helpers::twin::{any_tensor, config, elements, indices};
@@ -66,6 +66,33 @@ proptest! {
             }
         }
         prop_assert_eq!(reduced.bins().map(|bin| (bin.value(), [bin.has_nan(), bin.has_mask(), bin.has_hit()])).collect::<Vec<_>>(), expected);
+    }
+
+    /// Short rows are turned here, many at a time.
+    #[test]
+    fn blocks_of_many_short_rows_hold_what_they_should(
+        seed: u32,
+        inner in prop::array::uniform2(1..14_usize),
+        block in (8..900_usize, 1..5_usize, 1..5_usize),
+    ) {
+        let shape = [2, 9000 / inner[0] / inner[1], inner[0], inner[1]];
+        let value = |at: usize| match (at as u32 ^ seed).wrapping_mul(0x9e37_79b9) >> 19 {
+            0 => f64::NAN,
+            other => f64::from(other) - 1.0,
+        };
+        let tensor = Tensor::from_vec((0..shape.iter().product()).map(value).collect(), &shape).unwrap();
+        let block = [1, block.0, block.1, block.2];
+        let reduced = tensor.reduce(&block, Measure::Mean, &Check::Zero, |_| Continue(())).unwrap();
+        let mut members = vec![Vec::new(); reduced.bins().count()];
+        for (at, index) in indices(&shape).iter().enumerate() {
+            let bin: Vec<_> = index.iter().zip(block).map(|(at, len)| at / len).collect();
+            members[ravel(&bin, reduced.shape())].push(value(at));
+        }
+        for (bin, mut values) in reduced.bins().zip(members) {
+            prop_assert_eq!([bin.has_nan(), bin.has_hit()], [values.iter().any(|x| x.is_nan()), values.contains(&0.0)]);
+            values.retain(|x| !x.is_nan());
+            prop_assert_eq!(bin.value(), (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64));
+        }
     }
 
     #[test]
