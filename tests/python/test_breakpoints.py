@@ -87,9 +87,11 @@ def test_mistakes_never_raise_in_the_program(scene):
         for _ in range(2):
             tt.breakpoint(x=[1.0], when="x >")
         tt.breakpoint(words=["a"], tag="text")
+        tt.breakpoint(x=[float("nan")], when="x == nan")
     """),
         CI="true",
     )
+    assert "nothing compares equal to NaN" in ran.stderr
     assert (
         ran.returncode == 0
         and ran.stderr.count("expected a name or a number") == 1

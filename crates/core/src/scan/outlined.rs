@@ -30,19 +30,41 @@ impl Ordered<'_> {
     }
 }
 
-impl Summary {
+/// The sums of the batches of one piece that were not decoded.
+#[derive(Default)]
+pub(super) struct Outlined {
+    /// The extremes of the batches that were.
+    extremes: Option<(f64, f64)>,
+    count: usize,
+    zeros: usize,
+    sum: f64,
+    squares: f64,
+}
+
+impl Outlined {
     /// Adds the next batch, unless it may hold a new extreme or its values are too alike.
-    pub(super) fn add_outline(&mut self, outline: Outline) -> bool {
-        let value = |record: &Option<Record>| record.as_ref()?.value(DType::Float32).to_f64();
-        let is_within = value(&self.min).is_some_and(|min| min <= outline.lower_bound.into())
-            && value(&self.max).is_some_and(|max| max >= outline.upper_bound.into());
-        let moments = Moments::from_sums(BATCH, 0.0, 1.0, outline.sum, outline.squares);
-        let is_spread_out = moments.std.powi(2) >= LEAST_VARIANCE * outline.squares / BATCH as f64;
-        if !is_within || !is_spread_out {
+    pub fn add(&mut self, outline: Outline) -> bool {
+        let is_within = self.extremes.is_some_and(|(min, max)| {
+            min <= outline.lower_bound.into() && max >= outline.upper_bound.into()
+        });
+        let deviations = outline.squares - outline.sum * outline.sum / BATCH as f64;
+        if !is_within || deviations < LEAST_VARIANCE * outline.squares {
             return false;
         }
-        self.counts.zero += outline.zeros;
-        self.real.merge(moments);
+        self.count += BATCH;
+        self.zeros += outline.zeros;
+        self.sum += outline.sum;
+        self.squares += outline.squares;
         true
+    }
+
+    pub fn take_extremes_of(&mut self, decoded: &Summary) {
+        let value = |record: &Option<Record>| record.as_ref()?.value(DType::Float32).to_f64();
+        self.extremes = value(&decoded.min).zip(value(&decoded.max));
+    }
+
+    pub fn add_to(self, summary: &mut Summary) {
+        summary.counts.zero += self.zeros;
+        summary.real.merge(Moments::from_sums(self.count, 0.0, 1.0, self.sum, self.squares));
     }
 }

@@ -15,7 +15,7 @@ use crate::{Check, Error, Layout, Result, Tensor};
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
 /// So many stay in the second-level cache while a piece is scanned.
-const CACHED_BINS: usize = 8 << 10;
+const CACHED_BINS: usize = 16 << 10;
 
 impl Tensor<'_> {
     /// Reduces each block of `block` elements, reading every one. Blocks at the far ends may be

@@ -7,6 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::moments::Moments;
+use super::outlined::Outlined;
 use super::reals::{BATCH, Decoder, Reals};
 use super::tally::{Counts, Float, Tally, tally_floats, tally_integers};
 use super::{Fold, Ordered};
@@ -88,13 +89,16 @@ impl Fold for Summarise {
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Summary> {
         let mut summariser = Summariser::new(ordered);
         let mut next = positions.start;
+        let mut outlined = Outlined::default();
         for outline in ordered.outlines(positions.clone()) {
-            if !outline.is_some_and(|outline| summariser.summary.add_outline(outline)) {
+            if !outline.is_some_and(|outline| outlined.add(outline)) {
                 summariser.read(next..next + BATCH)?;
+                outlined.take_extremes_of(&summariser.summary);
             }
             next += BATCH;
         }
         summariser.read(next..positions.end)?;
+        outlined.add_to(&mut summariser.summary);
         Ok(summariser.summary)
     }
 
@@ -219,8 +223,11 @@ struct Batch<'a> {
 
 impl Batch<'_> {
     /// The element with this key whose rank is lowest, if that is below `limit`.
-    fn earliest<T: PartialEq>(&self, keys: &[T], key: T, limit: usize) -> Option<Record> {
+    fn earliest<T: Copy + PartialEq>(&self, keys: &[T], key: T, limit: usize) -> Option<Record> {
         let Some(missing) = self.tensor.missing() else {
+            if self.walk.is_row_major() && limit == usize::MAX {
+                return first_equal(keys, key).map(|nth| self.record_of(nth));
+            }
             return self.earliest_where(|nth| keys[nth] == key, limit);
         };
         let mut keys = keys.iter();
@@ -244,9 +251,21 @@ impl Batch<'_> {
             }
             limit
         });
-        let position = found?;
-        Some(Record::new(&self.bytes[(position - self.start) * size..][..size], position))
+        found.map(|position| self.record_of(position - self.start))
     }
+
+    fn record_of(&self, nth: usize) -> Record {
+        let size = self.tensor.dtype().size();
+        Record::new(&self.bytes[nth * size..][..size], self.start + nth)
+    }
+}
+
+/// Whole stretches are tested first, which fills the vectors.
+fn first_equal<T: Copy + PartialEq>(keys: &[T], key: T) -> Option<usize> {
+    const STRETCH: usize = 64;
+    let has_key = |stretch: &[T]| stretch.iter().fold(false, |has, other| has | (*other == key));
+    let start = STRETCH * keys.chunks(STRETCH).position(has_key)?;
+    (start..keys.len()).find(|nth| keys[*nth] == key)
 }
 
 /// Builds a summary a batch at a time.

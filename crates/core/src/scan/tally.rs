@@ -148,7 +148,13 @@ fn is_spread_out<T: Float>(values: &[T]) -> bool {
 /// Measures from a value of the batch, which bounds the cancellation by the batch's length.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2+fma"))]
 pub(super) fn tally_floats<T: Float>(values: &[T], spare: &mut Vec<T>) -> Tally<T> {
+    let is_nan = |x: T| x.partial_cmp(&x).is_none();
     let mut origin = values.first().copied().unwrap_or(T::ZERO);
+    // A NaN soon spreads over a whole tensor.
+    if is_nan(origin) && count(values, is_nan) == values.len() {
+        let counts = Counts { nan: values.len(), ..Counts::default() };
+        return Tally { counts, extremes: None, moments: Moments::default() };
+    }
     let mut found =
         if size_of::<T>() == 4 && values.len().is_multiple_of(LANES) && is_spread_out(values) {
             // The square of an `f32` is exact in `f64`, so fusing changes no result.
@@ -164,11 +170,9 @@ pub(super) fn tally_floats<T: Float>(values: &[T], spare: &mut Vec<T>) -> Tally<
     let mut finite = values;
     // Nearly every batch is finite, and a finite sum proves it.
     if !found.sum.is_finite() {
-        counts.nan = count(values, |x| x.partial_cmp(&x).is_none());
-        if counts.nan < values.len() {
-            counts.pos_inf = count(values, |x| x == T::INF);
-            counts.neg_inf = count(values, |x| x == T::NEG_INF);
-        }
+        counts.nan = count(values, is_nan);
+        counts.pos_inf = count(values, |x| x == T::INF);
+        counts.neg_inf = count(values, |x| x == T::NEG_INF);
     }
     let finite_count = values.len() - counts.nan - counts.pos_inf - counts.neg_inf;
     if finite_count == 0 {

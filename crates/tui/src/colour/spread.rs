@@ -2,7 +2,7 @@ use tensor_tui_core::DType;
 use tensor_tui_core::internal::{Bin, Brief, Reduced};
 
 /// Percentiles of a sample this large lie well within one step of colour of the true ones.
-const MOST_RANKED: usize = 1 << 15;
+const MOST_RANKED: usize = 1 << 14;
 
 /// What a colour scale needs to know about some values. Masks and what is not finite are left out.
 #[derive(Debug, Clone, Copy, PartialEq)]

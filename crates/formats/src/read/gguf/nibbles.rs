@@ -36,6 +36,8 @@ pub(super) fn sum(codes: &Codes, sought: [u8; GROUPS]) -> Sums {
 fn sum_with_avx2(codes: &Codes, sought: [u8; GROUPS]) -> Sums {
     const SQUARES: [u8; 16] = [0, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121, 144, 169, 196, 225];
     let add_eights = |bytes| _mm256_sad_epu8(bytes, _mm256_setzero_si256());
+    // From memory, spreading a byte over a vector costs only a load.
+    let sought = std::hint::black_box(&sought);
     let mut found = _mm256_setzero_si256();
     // Each quarter of a row gives 16 bits of sum and 16 of squares for one group, and then for the other.
     let mut rows = [_mm256_setzero_si256(); GROUPS / 2];
