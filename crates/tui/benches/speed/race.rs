@@ -3,12 +3,16 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use crate::median;
 use crate::process::measure;
 
 pub const HEADING: &str =
     "command | time | `cat` | ratio | peak memory |\n|---|---|--:|--:|--:|--:|";
+
+/// A few rounds of 10 ms would measure whatever else the machine did at that moment.
+const SHORTEST_RACE: Duration = Duration::from_secs(1);
 
 pub struct Race {
     pub seconds: f64,
@@ -30,7 +34,9 @@ impl Race {
                 measure(command)
             })
         };
-        let costs: Vec<_> = (0..rounds).map(round).collect();
+        let started = Instant::now();
+        let is_due = |nth: &usize| *nth < rounds || started.elapsed() < SHORTEST_RACE;
+        let costs: Vec<_> = (0..).take_while(is_due).map(round).collect();
         let [seconds, cat_seconds] =
             [0, 1].map(|side| median(costs.iter().map(|pair| pair[side].seconds).collect()));
         Self {

@@ -20,6 +20,7 @@ import torch
 SLAB_VALUES = 1 << 20
 BLOCK = 16
 PATIENCE_SECONDS = 3
+SHORTEST_SECONDS = 0.5
 
 
 def slabs(job: dict[str, Any]) -> Iterator[list[Any]]:
@@ -116,7 +117,7 @@ def for_torch(x: Any) -> Any:
 
 def seconds(job: dict[str, Any], xp: Any, convert: Callable[[Any], Any]) -> float:
     times: list[float] = []
-    while len(times) < 3 and sum(times) < PATIENCE_SECONDS:
+    while sum(times) < (PATIENCE_SECONDS if len(times) < 3 else SHORTEST_SECONDS):
         started = time.perf_counter()
         work(job, xp, convert)
         times.append(time.perf_counter() - started)

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::ops::{ControlFlow, Range};
 
 use tensor_tui_core::internal::task::in_parallel;
-use tensor_tui_core::internal::{Bin, Brief, Measure, Reduced};
+use tensor_tui_core::internal::{Bin, Brief, Measure, Reduced, ravel};
 use tensor_tui_core::{Check, Tensor};
 
 use super::sheet::{SIDE, encode, lay_out};
@@ -52,7 +52,8 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     let theme = Theme { depth: Depth::True, light: false, map: look.map };
     let strays = if spread.has_neg_inf { stack.strays_beside_mask(proceed)? } else { None };
     let place = |index: &Vec<usize>| {
-        (0..block.len()).fold(0, |at, axis| at * reduced.shape()[axis] + index[axis] / block[axis])
+        let bin: Vec<_> = index.iter().zip(&block).map(|(at, len)| at / len).collect();
+        ravel(&bin, reduced.shape())
     };
     let with_strays: Option<HashSet<_>> = strays
         .filter(|strays| strays.first.len() == strays.count)
@@ -68,6 +69,8 @@ pub fn write(tensor: &Tensor<'_>, look: &Look, out: &mut dyn Write) -> io::Resul
     })?;
 
     let [rows, columns] = [2, 1].map(|from_end| reduced.shape()[block.len() - from_end]);
+    // The encoder can then use this memory, which is quicker than fresh memory.
+    drop(reduced);
     encode(&lay_out(colours, [rows, columns], across), out)
 }
 
