@@ -64,7 +64,7 @@ impl<T: Lane> Fills<T> {
     }
 }
 
-/// Going by the reference's row alone.
+/// Whether a row of the reference has values that would be fills if the result shared them.
 pub(super) fn may_hold_fills<T: Lane>(want: &[T]) -> bool {
     want.iter().any(|x| x.magnitude().into() >= SMALLEST_FILL) && lower_bound(want).is_some()
 }

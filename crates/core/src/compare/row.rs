@@ -15,7 +15,7 @@ pub(super) struct Row {
     pub is_all_fills: bool,
     /// Whether fills were left out of `norms`.
     pub has_fills: bool,
-    /// The numbers of those among several rows that may hold fills. Each must be measured again, alone.
+    /// If several rows were measured together, the numbers of those that may hold fills. Each is measured again, alone.
     pub may_have_fills: Vec<usize>,
     /// The largest error of each of the [`KINDS`](super::kernel::KINDS).
     pub largest: [f64; 3],

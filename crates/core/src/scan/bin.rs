@@ -215,7 +215,7 @@ impl From<Bin> for Brief {
     }
 }
 
-/// It has the same value and flags.
+/// The bin has the brief's value and flags. Both its extremes are that value.
 impl From<Brief> for Bin {
     #[inline]
     fn from(Brief { value, flags }: Brief) -> Self {
@@ -272,7 +272,7 @@ pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bi
             }
             ordinary.clear();
             if bin.measure == Measure::Largest {
-                // A value that is repeated changes no extreme, and replacing fills the vectors.
+                // The others become copies of an ordinary value. That changes no extreme, and is quicker than removing them.
                 let first = values.iter().copied().find(|x| is_ordinary(*x)).unwrap_or(T::ZERO);
                 ordinary.extend(values.iter().map(|&x| if is_ordinary(x) { x } else { first }));
             } else {

@@ -7,17 +7,17 @@ use super::bin::{Bin, flags_of};
 use super::tally::Float;
 
 const WIDEST_BLOCK: usize = 64;
-/// With fewer, ranking twice costs more than it saves.
+/// Where both extremes are needed, two rows are reduced sooner segment by segment.
 const FEWEST_ROWS: usize = 3;
 /// Longer rows would not stay in the cache.
 const LONGEST_ROW: usize = 1 << 16;
 
-/// One way to rank ordinary values. Each has a rank above 0, from which it can be had back.
+/// One way to rank ordinary values. Every value gets a rank above 0, and the rank gives the value back.
 #[derive(Clone, Copy)]
 enum Ranking {
     Lowest,
     Highest,
-    /// By magnitude, and then the positive one first. Alone it gives a bin its value, with half the work.
+    /// By magnitude, and then the positive one first. Where a bin's value is enough, it replaces the other two.
     Largest,
 }
 
@@ -133,7 +133,7 @@ fn raise(values: &[f32], floor: f32, ranking: Ranking, ranks: &mut [u32]) -> boo
         }
         ordinary as usize == values.len()
     }
-    // Each gets a loop of its own.
+    // A constant ranking keeps the choice out of the loop, which can then use vectors.
     match ranking {
         Ranking::Lowest => by(values, floor, Ranking::Lowest, ranks),
         Ranking::Highest => by(values, floor, Ranking::Highest, ranks),

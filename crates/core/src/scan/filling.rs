@@ -16,7 +16,7 @@ pub(super) struct Filling<'a> {
     tensor: &'a Tensor<'a>,
     axes: Axes,
     bins: Vec<Bin>,
-    /// The place of the first of them among all the bins.
+    /// The place of `bins[0]` among all the bins of the reduction.
     start: usize,
     matcher: Matcher,
     /// A bin notes any NaN or Inf by itself, so for that check the values need no second look.

@@ -125,7 +125,7 @@ impl Plane {
         self.lows - self.masked()
     }
 
-    /// Going by the rows so far. Further rows can only make a mask smaller.
+    /// Whether the rows that were added leave room for a mask. Further rows can only make a mask smaller.
     pub fn may_have_mask(&self) -> bool {
         self.diagonals.is_none() || self.masked() > 0
     }

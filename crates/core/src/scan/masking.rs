@@ -19,7 +19,7 @@ const WIDEST_PLANE: usize = 1 << 24;
 const ELEMENTS_PER_TASK: usize = 1 << 24;
 /// How many elements a thread reads at a time.
 const STEP: usize = 1 << 18;
-/// Even if half the values are -Inf, a column seldom has nothing else in twice so many rows.
+/// The rows that are read at each end of a plane. By chance, a column is seldom -Inf in all 32.
 const EDGE_ROWS: usize = 16;
 
 /// The -Inf values that lie outside a tensor's mask. Made by [`Tensor::strays_beside_mask`].
@@ -100,14 +100,14 @@ fn masked_corners(tensor: &Tensor<'_>, [height, width]: [usize; 2]) -> Result<[b
     Ok([is_masked((height - 1) * width)?, is_masked(width - 1)?])
 }
 
-/// A mask reaches the first or the last rows of its plane, so those may spare a pass over large planes.
+/// A mask reaches the first or the last rows of its plane, so reading only those can show that there is none.
 fn edges_rule_out_masks(
     tensor: &Tensor<'_>,
     empty: &Plane,
     proceed: &mut dyn FnMut() -> ControlFlow<()>,
 ) -> Result<bool> {
     let (height, width) = (empty.height, empty.width());
-    // A program would have to send the rows.
+    // Small planes are read whole as quickly, and a paused program would have to send its rows.
     if empty.area() <= STEP || height < 8 * EDGE_ROWS || tensor.is_remote() {
         return Ok(false);
     }

@@ -33,7 +33,7 @@ impl Ordered<'_> {
 /// The sums of the batches of one piece that were not decoded.
 #[derive(Default)]
 pub(super) struct Outlined {
-    /// The extremes of the batches that were.
+    /// The least and the greatest value of the batches that were decoded.
     extremes: Option<(f64, f64)>,
     count: usize,
     zeros: usize,

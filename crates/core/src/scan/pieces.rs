@@ -145,7 +145,7 @@ impl Ordered<'_> {
         self.scan_in_at_least(1, fold, take)
     }
 
-    /// As [`Self::scan`], in about this many pieces if it would take fewer.
+    /// As [`Self::scan`], but with smaller pieces if that is needed to make about this many.
     pub fn scan_in_at_least<F: Fold>(
         &self,
         pieces: usize,
@@ -233,7 +233,8 @@ pub fn in_parallel<T: Send>(
     })
 }
 
-/// Linux may start a thread on its parent's core, and take 10 ms to move it. One that wakes gets an idle core.
+/// Linux may start a thread on its parent's core, and take 10 ms to move it. It puts a thread
+/// that wakes from sleep on an idle core at once.
 fn move_to_an_idle_core() {
     if cfg!(target_os = "linux") {
         thread::sleep(Duration::from_micros(1));

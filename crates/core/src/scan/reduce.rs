@@ -14,7 +14,7 @@ use crate::{Check, Error, Layout, Result, Tensor};
 
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
-/// So many stay in the second-level cache while a piece is scanned.
+/// This many bins stay in the second-level cache while a piece is scanned.
 const CACHED_BINS: usize = 16 << 10;
 
 impl Tensor<'_> {

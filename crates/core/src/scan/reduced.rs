@@ -14,7 +14,7 @@ pub struct Reduced<B = Bin> {
     pub(super) places: Layout,
     /// It grows with the scan, so that a large one is filled while other threads read.
     pub(super) bins: Vec<B>,
-    /// Stands for those that it lacks so far.
+    /// Stands for the bins that the scan has not reached.
     pub(super) empty: B,
     pub(super) scanned: usize,
 }

@@ -1,21 +1,22 @@
 //! A shortcut for rows that are too short to be reduced one by one, as those of `[n, 3]` are.
 //!
 //! A *slab* is all the elements behind one index of some axis. Slabs that follow each other in one block
-//! share their bins. Turned, they give each column as one long segment.
+//! share their bins. Transposed, they give each column as one long segment.
 
 use super::bin::{Bin, Segments, add_segments};
 use super::bin_axes::Axes;
 use super::reals::BATCH;
 use super::tally::Float;
 
-/// A row costs as much as about 40 elements that are turned.
+/// Row by row, a picture of rows of 7 takes 5 times as long as one of long rows, and of rows of 16 twice as long.
 const LONGEST_ROW: usize = 12;
 /// With fewer, the segments would be no longer than rows are.
 const FEWEST_SLABS: usize = 8;
 
 pub(super) struct Slabs {
+    /// The elements in one slab.
     len: usize,
-    /// The length of their axis, and of its blocks.
+    /// The length of the axis along which the slabs follow each other, and of its blocks.
     axis: (usize, usize),
     row_len: usize,
     block: usize,
@@ -24,21 +25,19 @@ pub(super) struct Slabs {
 }
 
 impl Slabs {
-    /// Along the axis that gives the most at a time. `None` if none would gain anything.
+    /// Chooses the axis along which the most slabs can be added together. `None` if that is too few.
     pub fn new(axes: &Axes) -> Option<Self> {
-        let (&(row_len, block), outer) = axes.0.split_last()?;
-        let lens = outer
-            .iter()
-            .rev()
-            .scan(row_len, |len, axis| Some((std::mem::replace(len, *len * axis.0), *axis)));
-        let at_once =
-            |(len, (_, block)): &(usize, (usize, usize))| (BATCH / len.max(&1)).min(*block);
-        let best = lens.max_by_key(at_once)?;
-        let (len, axis) = best;
-        ((1..=LONGEST_ROW).contains(&row_len) && at_once(&best) >= FEWEST_SLABS).then(|| {
-            let places = (0..len).step_by(row_len).map(|start| axes.bin_at(start)).collect();
-            Self { len, axis, row_len, block, places }
-        })
+        let (row_len, block) = axes.last();
+        let slab_len =
+            |axis: usize| axes.0[axis + 1..].iter().map(|(len, _)| len).product::<usize>();
+        let together = |axis: &usize| (BATCH / slab_len(*axis).max(1)).min(axes.0[*axis].1);
+        let axis = (0..axes.0.len() - 1).rev().max_by_key(together)?;
+        if !(1..=LONGEST_ROW).contains(&row_len) || together(&axis) < FEWEST_SLABS {
+            return None;
+        }
+        let len = slab_len(axis);
+        let places = (0..len).step_by(row_len).map(|start| axes.bin_at(start)).collect();
+        Some(Self { len, axis: axes.0[axis], row_len, block, places })
     }
 
     /// Adds the whole slabs at the start of `values` that share their bins, and returns how many values

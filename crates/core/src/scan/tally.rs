@@ -150,7 +150,7 @@ fn is_spread_out<T: Float>(values: &[T]) -> bool {
 pub(super) fn tally_floats<T: Float>(values: &[T], spare: &mut Vec<T>) -> Tally<T> {
     let is_nan = |x: T| x.partial_cmp(&x).is_none();
     let mut origin = values.first().copied().unwrap_or(T::ZERO);
-    // A NaN soon spreads over a whole tensor.
+    // A NaN soon spreads over a whole tensor, so batches of nothing else are common, and need no sums.
     if is_nan(origin) && count(values, is_nan) == values.len() {
         let counts = Counts { nan: values.len(), ..Counts::default() };
         return Tally { counts, extremes: None, moments: Moments::default() };

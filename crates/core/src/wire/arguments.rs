@@ -74,7 +74,7 @@ pub(crate) struct Reduce {
     pub block: Vec<usize>,
     pub measure: Measure,
     pub check: Check,
-    /// Whether nobody will ask a bin for its extremes. It only saves work, so it does not travel.
+    /// Whether only each bin's value is needed, and not its extremes. It only saves work, so it is not sent.
     #[serde(skip)]
     pub is_value_enough: bool,
 }

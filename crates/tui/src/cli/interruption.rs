@@ -42,7 +42,7 @@ mod platform {
         }
 
         pub fn let_through(self) {
-            // One may have come since it was last asked for.
+            // This notes a signal that has come since the last look.
             self.has_come();
             if let Some((caught, signal)) = Arc::into_inner(self.0)
                 && let Some(signal) = signal.into_inner()

@@ -6,7 +6,7 @@ use std::arch::x86_64::*;
 
 pub(super) const GROUPS: usize = 8;
 pub(super) const GROUP_LEN: usize = 32;
-/// No code equals it.
+/// A value that no code of 4 bits equals, for a group in which nothing is sought.
 pub(super) const NO_CODE: u8 = 16;
 
 /// Two groups share each row of bytes, and the first has the low half of each byte.

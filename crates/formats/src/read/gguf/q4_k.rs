@@ -32,7 +32,7 @@ pub(super) fn outline(blocks: &[u8]) -> Option<Outline> {
         let [scales, offsets] = factors(block);
         let steps = scales.map(|scale| unit * f32::from(scale));
         let bases = offsets.map(|offset| -offset_unit * f32::from(offset));
-        // The code that means zero, where one does and others do not.
+        // For each group, the code whose value is zero. Groups that are all zero are counted apart.
         let mut zero_codes = [NO_CODE; GROUPS];
         for group in 0..GROUPS {
             let (step, base) = (steps[group], bases[group]);

@@ -80,8 +80,13 @@ pub fn land(jump: Jump, cx: &Context<'_>) -> Option<Vec<Effect>> {
         let caveat =
             cx.document.unread_caveat() + &surveyed.map(Surveyed::caveat).unwrap_or_default();
         let check = cx.keys.hint(SearchAction::TypeCheck);
-        let notice =
-            format!("no hits for {name}{caveat}; press {check} to look for something else");
+        // At 80 columns there is room for only one of the two.
+        let ending = if caveat.is_empty() {
+            format!("; press {check} to look for something else")
+        } else {
+            caveat
+        };
+        let notice = format!("no hits for {name}{ending}");
         return Some(vec![Effect::Notify(notice)]);
     }
     let target = target(jump, cx)?;

@@ -80,7 +80,7 @@ impl HitSurvey {
             item.health.known(&self.lens),
             Some(Health::Measured { nan: 0, inf: 0, is_masked: false, .. })
         );
-        // The document says which tensors it could not list.
+        // A tensor that is listed as unreadable is no failure here: `unread_caveat` counts it.
         let has_numbers = item.entry.tensor().is_ok_and(|tensor| tensor.dtype().is_numeric());
         let needs_no_search = match &self.check {
             Some(check) => is_clean && *check == Check::Abnormal,

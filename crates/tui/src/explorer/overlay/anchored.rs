@@ -1,4 +1,4 @@
-//! Where the lists stand that go with a line that is being typed.
+//! The box that completions and the palette draw above the line that is being typed.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;

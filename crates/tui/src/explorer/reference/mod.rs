@@ -86,7 +86,7 @@ pub struct Comparing {
     state: ReferenceState,
     source: Source,
     mark: Option<Mark>,
-    /// Those of the reference that stays if the one that is being opened is refused.
+    /// The earlier `source` and `mark`, which come back if the new reference cannot be opened.
     fallback: (Source, Option<Mark>),
     standard: Standard,
     alignment: Alignment,

@@ -150,7 +150,7 @@ fn text_from_files_is_shown_escaped() {
 #[test]
 fn an_all_clear_names_the_tensors_that_the_slice_does_not_fit() {
     let tensors = vec![entry("cube", &[2, 3, 4], |_| 1_f32), entry("line", &[4], |_| f32::NAN)];
-    let mut explorer = Explorer::unanswered(tensors, 120, 24);
+    let mut explorer = Explorer::unanswered(tensors, 80, 24);
     explorer
         .runs("slice 0, 0")
         .keys("n")
