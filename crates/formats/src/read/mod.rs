@@ -6,8 +6,7 @@ mod catalogue;
 mod chunked;
 mod entry;
 mod fault;
-#[cfg(feature = "hdf5")]
-mod fields;
+mod field;
 mod file;
 mod folder;
 mod foreign;
@@ -26,6 +25,8 @@ mod onnx;
 mod options;
 mod packed;
 mod paths;
+#[cfg(feature = "hdf5")]
+mod records;
 mod safetensors;
 mod scales;
 mod series;

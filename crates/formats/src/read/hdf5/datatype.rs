@@ -6,7 +6,7 @@ use tensor_tui_core::{ByteOrder, DType};
 
 use crate::read::Unreadable;
 use crate::read::fault::Fault;
-use crate::read::fields::Field;
+use crate::read::records::Field;
 
 const MAX_DEPTH: usize = 32;
 

@@ -94,7 +94,7 @@ impl<'a> Array<'a> {
 
         let needed = if record.size == 0 { 0 } else { layout.span().end };
         let present = file.len() - data_start;
-        let end = if record.fields.iter().any(|field| field.code.stored == Stored::Objects) {
+        let end = if record.fields.iter().any(|field| field.element.stored == Stored::Objects) {
             Err(Unreadable::NotNumbers(
                 "it holds pickled Python objects with no array inside; save a numeric array".into(),
             ))
@@ -118,7 +118,7 @@ impl<'a> Array<'a> {
     /// What is inside an array of objects, such as a saved dictionary. `None` for other arrays.
     fn unpickled(&mut self, budget: &mut Budget) -> Option<Contents> {
         let [only] = &self.header.record.fields[..] else { return None };
-        if only.code.stored != Stored::Objects || !only.path.is_empty() {
+        if only.element.stored != Stored::Objects || !only.path.is_empty() {
             return None;
         }
         let mut cursor = Cursor::new(self.file);
@@ -142,9 +142,8 @@ impl<'a> Array<'a> {
 
     fn entry(&self, array_name: &str, field: &Field) -> Entry {
         let name = format!("{array_name}{}", field.path);
-        let inner_shape = field.axes.iter().map(|axis| axis.0);
-        let shape: Vec<_> = self.header.shape.iter().copied().chain(inner_shape).collect();
-        let (dtype, guess) = match field.code.stored {
+        let shape = field.shape_in(&self.header.shape);
+        let (dtype, guess) = match field.element.stored {
             Stored::Typed(dtype) => (dtype, None),
             Stored::Raw(2) => (DType::BFloat16, Some("bfloat16 is a guess: the file says only V2")),
             Stored::Raw(size) => (DType::Void(size), None),
@@ -158,7 +157,7 @@ impl<'a> Array<'a> {
                 }
                 entry
             }
-            Err(why) if field.code.stored == Stored::Objects => {
+            Err(why) if field.element.stored == Stored::Objects => {
                 Entry::missing(name, "object".into(), shape, why)
             }
             Err(why) => Entry::missing(name, dtype.to_string(), shape, why),
@@ -183,12 +182,11 @@ impl<'a> Array<'a> {
             }
             Ok(_) => {}
         }
-        let inner_strides = field.axes.iter().map(|axis| axis.1 as isize);
-        let strides: Vec<_> = self.layout.strides().iter().copied().chain(inner_strides).collect();
+        let strides = field.strides_in(&self.layout);
         let offset = self.header.data_start.saturating_add(field.offset);
         let tensor = self.values.tensor(
             dtype,
-            field.code.order,
+            field.element.order,
             Layout::new(shape, &strides, offset, dtype.size()),
         );
         let settle = |tensor| Ok(long_double::as_binary128(&tensor)?.unwrap_or(tensor));
@@ -198,15 +196,15 @@ impl<'a> Array<'a> {
 
 /// The fields that a `descr` stands for, and the size of one record.
 #[cfg(feature = "zarr")]
-pub(super) fn fields_of_descr(text: &str) -> Result<(Vec<super::fields::Field>, usize), Fault> {
+pub(super) fn fields_of_descr(text: &str) -> Result<(Vec<super::records::Field>, usize), Fault> {
     let record = record::Record::parse(&literal::Literal::parse(text)?)?;
-    let field = |Field { path, code, offset, axes }| {
+    let field = |Field { path, element: code, offset, axes }| {
         let element = match code.stored {
             Stored::Typed(dtype) => Ok((dtype, code.order)),
             Stored::Raw(size) => Ok((DType::Void(size), code.order)),
             Stored::Objects => Err(Unreadable::NotNumbers("it holds Python objects".into())),
         };
-        super::fields::Field { path, element, offset, axes }
+        super::records::Field { path, element, offset, axes }
     };
     Ok((record.fields.into_iter().map(field).collect(), record.size))
 }

@@ -13,14 +13,7 @@ pub(super) struct Record {
     pub size: usize,
 }
 
-pub(super) struct Field {
-    /// Empty, or each enclosing name after a dot.
-    pub path: String,
-    pub code: TypeCode,
-    pub offset: usize,
-    /// The length and byte stride of each axis that the field has within one record.
-    pub axes: Vec<(usize, usize)>,
-}
+pub(super) type Field = crate::read::field::Field<TypeCode>;
 
 impl Record {
     pub fn parse(descr: &Literal) -> Result<Self, Fault> {
@@ -38,7 +31,7 @@ impl Record {
     fn plain(code: TypeCode) -> Self {
         let size = code.size();
         Self {
-            fields: vec![Field { path: String::new(), code, offset: 0, axes: Vec::new() }],
+            fields: vec![Field { path: String::new(), element: code, offset: 0, axes: Vec::new() }],
             size,
         }
     }
@@ -69,7 +62,7 @@ impl Record {
             let is_padding = |field: &Field| {
                 name.is_empty()
                     && field.path.is_empty()
-                    && matches!(field.code.stored, Stored::Raw(_))
+                    && matches!(field.element.stored, Stored::Raw(_))
             };
             let start = record.size;
             record.size = start.checked_add(inner.size).ok_or("'descr' is too large")?;

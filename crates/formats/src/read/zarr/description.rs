@@ -6,7 +6,7 @@ use tensor_tui_core::{ByteOrder, DType};
 
 use super::codec::{Named, byte_order_in};
 use crate::read::fault::Fault;
-use crate::read::fields::Field;
+use crate::read::records::Field;
 use crate::read::{Unreadable, npy};
 
 pub(super) struct Description {

@@ -7,15 +7,7 @@ use tensor_tui_core::{ByteOrder, DType, Layout, Storage, Tensor};
 use super::fault::Fault;
 use super::{Axis, Entry, Unreadable};
 
-/// A plain array has one field, with no name.
-pub(super) struct Field {
-    /// Empty, or each enclosing name after a dot.
-    pub path: String,
-    pub element: Result<(DType, ByteOrder), Unreadable>,
-    pub offset: usize,
-    /// The length and byte stride of each axis that the field has within one record.
-    pub axes: Vec<(usize, usize)>,
-}
+pub(super) type Field = super::field::Field<Result<(DType, ByteOrder), Unreadable>>;
 
 pub(super) struct Records<'a> {
     pub name: &'a str,
@@ -29,15 +21,13 @@ pub(super) struct Records<'a> {
 impl Records<'_> {
     pub fn entry(&self, field: &Field) -> Entry {
         let name = format!("{}{}", self.name, field.path);
-        let inner_shape = field.axes.iter().map(|axis| axis.0);
-        let shape: Vec<_> = self.shape.iter().copied().chain(inner_shape).collect();
+        let shape = field.shape_in(self.shape);
         let (dtype, order) = match &field.element {
             Ok(element) => *element,
             Err(why) => return Entry::missing(name, "unknown".into(), shape, why.clone()),
         };
         let tensor = self.stored.clone().and_then(|(storage, records)| {
-            let inner_strides = field.axes.iter().map(|axis| axis.1 as isize);
-            let strides: Vec<_> = records.strides().iter().copied().chain(inner_strides).collect();
+            let strides = field.strides_in(&records);
             let layout = Layout::new(&shape, &strides, field.offset, dtype.size())?;
             Ok(Tensor::new(storage, dtype, order, layout)?)
         });
