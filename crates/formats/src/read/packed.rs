@@ -77,7 +77,7 @@ impl Packed {
         let layout = Layout::row_major(shape, size_of::<f32>())?;
         let size = stored.len();
         let values = self.widen(stored);
-        if size != self.size_of(shape.iter().product()) || values.len() < layout.span().end {
+        if size != self.size_of(shape.iter().product()) {
             return Err(Fault::Damaged(format!("its {size} bytes do not fit its shape")));
         }
         let entry = Entry::new(name, values.tensor(DType::Float32, ByteOrder::Little, Ok(layout))?);
@@ -94,7 +94,7 @@ impl Packed {
         let values: Vec<_> = (0..1 << bits).map(|code| self.value(code).to_le_bytes()).collect();
         let decode = move |bytes: &[u8]| {
             let mut decoded = Vec::with_capacity(bytes.len() / stored_size * count);
-            for group in bytes.chunks_exact(stored_size) {
+            for group in bytes.chunks(stored_size) {
                 let word = group.iter().rev().fold(0, |word, byte| word << 8 | usize::from(*byte));
                 decoded
                     .extend((0..count).map(|nth| values[word >> (nth * bits) & ((1 << bits) - 1)]));

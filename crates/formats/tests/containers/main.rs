@@ -47,7 +47,8 @@ fn one_bad_tensor_leaves_the_others_readable() {
 #[test]
 fn six_bit_floats_are_packed_lowest_bits_first() {
     let header = r#"{"a":{"dtype":"F6_E2M3","shape":[4],"data_offsets":[0,3]},"b":{"dtype":"F6_E3M2","shape":[4],"data_offsets":[0,3]},
-        "c":{"dtype":"F6_E3M2","shape":[4],"data_offsets":[0,4]}}"#;
+        "c":{"dtype":"F6_E3M2","shape":[4],"data_offsets":[0,4]},
+        "d":{"dtype":"F6_E2M3","shape":[1],"data_offsets":[0,1]},"e":{"dtype":"F6_E2M3","shape":[2],"data_offsets":[0,2]}}"#;
     let codes = [0b000001, 0b001000, 0b011111, 0b101100];
     let word = codes.iter().rev().fold(0_u32, |word, code| word << 6 | code);
     assert_eq!(
@@ -55,7 +56,9 @@ fn six_bit_floats_are_packed_lowest_bits_first() {
         [
             "a float6_e2m3fn [0.125, 1.0, 7.5, -1.5]",
             "b float6_e3m2fn [0.0625, 0.5, 28.0, -1.0]",
-            "c F6_E3M2 (its 4 bytes do not fit its shape)"
+            "c F6_E3M2 (its 4 bytes do not fit its shape)",
+            "d float6_e2m3fn [0.125]",
+            "e float6_e2m3fn [0.125, 1.0]"
         ]
     );
 }

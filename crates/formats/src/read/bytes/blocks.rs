@@ -11,7 +11,7 @@ pub(in crate::read) struct Blocks<F> {
     pub stored: Bytes,
     pub stored_size: usize,
     pub decoded_size: usize,
-    /// Takes a whole number of blocks.
+    /// Takes whole blocks, except that the last one of `stored` may be cut short.
     pub decode: F,
     /// Where each block has one or two little-endian float16 scales, if its float32 values are finite
     /// whenever those are.
@@ -27,13 +27,14 @@ const CACHED_BYTES: usize = 128 << 10;
 
 impl<F: Fn(&[u8]) -> Result<Vec<u8>, Fault> + Send + Sync> Storage for Blocks<F> {
     fn size(&self) -> usize {
-        (self.stored.len() / self.stored_size).saturating_mul(self.decoded_size)
+        self.stored.len().div_ceil(self.stored_size).saturating_mul(self.decoded_size)
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
         let blocks = range.start / self.decoded_size..range.end.div_ceil(self.decoded_size);
         let mut decoded = Ok(Vec::new());
-        let stored = blocks.start * self.stored_size..blocks.end * self.stored_size;
+        let stored =
+            blocks.start * self.stored_size..self.stored.len().min(blocks.end * self.stored_size);
         self.stored.lend(stored, &mut |bytes| decoded = (self.decode)(bytes))?;
         visit(&decoded?[range.start % self.decoded_size..][..range.len()]);
         Ok(())

@@ -137,7 +137,7 @@ fn with_signs_flipped(
     Ok(Bytes::all(Arc::new(Blocks {
         scales: None,
         outline: None,
-        stored,
+        stored: stored.part(0, stored.len() - stored.len() % size)?,
         stored_size: size,
         decoded_size: size,
         decode,
