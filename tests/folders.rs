@@ -216,6 +216,19 @@ fn a_cache_is_named_unless_it_is_that_of_a_download() {
 }
 
 #[test]
+fn the_own_files_of_a_zarr_group_are_not_counted_as_left_out() {
+    let files: [(&str, &[u8]); 5] = [
+        ("m/.zgroup", br#"{"zarr_format": 2}"#),
+        ("m/.zattrs", b"{}"),
+        ("m/.zmetadata", b"{}"),
+        ("m/new/zarr.json", br#"{"zarr_format": 3, "node_type": "group"}"#),
+        ("m/.gitattributes", b""),
+    ];
+    let said = Tree::of(&["m/a.npy"], &files).run("check m").stdout;
+    assert!(said.contains("Left out 1 other file "), "{said}");
+}
+
+#[test]
 fn require_all_fails_on_a_tensor_of_objects_that_was_skipped() {
     let args = ["check", "ids.npy", "objects.npy"];
     assert_eq!(crate::support::run(&args).status, 0);

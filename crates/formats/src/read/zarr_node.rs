@@ -11,6 +11,11 @@ pub(super) struct ZarrNode {
     pub is_array: bool,
 }
 
+/// Whether a file of this name holds only metadata of a store.
+pub(super) fn describes_zarr(name: &str) -> bool {
+    ZARR_DOCUMENTS.contains(&name) || [".zattrs", ".zmetadata"].contains(&name)
+}
+
 pub(super) fn zarr_node(folder: &Path) -> Option<ZarrNode> {
     let document =
         ZARR_DOCUMENTS.iter().map(|name| folder.join(name)).find(|path| path.is_file())?;

@@ -8,7 +8,7 @@ use super::run_index::{self, INDEX, Index, Listing};
 use super::{FoundFile, MAX_FILES, PassedOver, has_tensor_extension};
 use crate::read::fault::Fault;
 use crate::read::stores;
-use crate::read::zarr_node::{ZARR_DOCUMENTS, zarr_node};
+use crate::read::zarr_node::{describes_zarr, zarr_node};
 use crate::write::is_part;
 
 /// Folders that belong to tools, and hold no tensors of the user's.
@@ -219,13 +219,16 @@ impl Search {
         let name = child.file_name();
         let text = name.to_string_lossy();
         let listing = self.listed.remove(&path);
+        if listing.is_none() && describes_zarr(&text) && path.is_file() {
+            return;
+        }
         if listing.is_none() && text.starts_with('.') {
             // macOS keeps a file's attributes in a twin that starts with `._`.
             if has_tensor_extension(&path) && !text.starts_with("._") {
                 self.pass_over(&path, "it is hidden; name it to open it");
             } else if is_part(&text) {
                 self.pass_over(&path, "it is a file whose writing has not finished");
-            } else if !ZARR_DOCUMENTS.contains(&&*text) && text != ".zattrs" {
+            } else {
                 self.other_files += 1;
             }
         } else if child.file_type().is_ok_and(|kind| kind.is_file()) {
