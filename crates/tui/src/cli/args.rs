@@ -45,7 +45,9 @@ pub struct Cli {
     pub color: ColorChoice,
 }
 
+// Deferred, because describing every command's flags would be a fifth of the time to start.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Explore built-in tensors: attention with a mask and an overflow
     Demo(Opening),
@@ -98,7 +100,7 @@ pub struct Passed {
     pub arguments: Vec<std::ffi::OsString>,
 }
 
-/// Which tensors to open, and how to see them.
+// Which tensors to open, and how to see them. A doc comment would replace each command's own in the help.
 #[derive(Args, Clone, Default)]
 pub struct Input {
     /// The files and folders to open; - is standard input
@@ -135,7 +137,7 @@ pub struct Choice {
     /// Read the same bits as this dtype, such as bf16 or float8_e4m3fn
     #[arg(long)]
     pub dtype: Option<DType>,
-    /// Reshape before slicing, as in 2,-1,4
+    /// Reshape in row-major order before slicing, as in 2,-1,4; in a comparison, both sides
     #[arg(long, allow_hyphen_values = true)]
     pub shape: Option<Shape>,
     /// Read the file as raw binary of --dtype from this byte on
@@ -226,7 +228,7 @@ pub struct StatsCommand {
     pub histogram: bool,
 }
 
-/// Where and how the explorer opens.
+// Where and how the explorer opens. As for `Input`, this must not be a doc comment.
 #[derive(Args, Default, PartialEq)]
 pub struct Opening {
     #[command(flatten)]
