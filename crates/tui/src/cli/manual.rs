@@ -11,6 +11,10 @@ use super::args::Cli;
 use super::output::Output;
 use super::status::Status;
 
+const FILES: &str = "\
+.SH FILES
+The explorer reads its settings from ~/.config/tensor\\-tui/settings.toml, or from under $XDG_CONFIG_HOME.";
+
 pub fn completions(shell: Shell, output: &Output) -> Result<Status> {
     // The generator panics if a write fails, so it never sees the pipe.
     let mut script = Vec::new();
@@ -45,7 +49,8 @@ fn write_page(mut root: Command, out: &mut Vec<u8>) -> io::Result<()> {
             writeln!(out, "{}", if line.starts_with(".SH") { ".PP" } else { line })?;
         }
     }
-    let examples = root.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let examples = examples.trim_start_matches("Examples:\n").replace('-', "\\-");
-    writeln!(out, ".SH EXAMPLES\n.nf\n{examples}\n.fi")
+    let closing = root.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let closing = closing.trim_start_matches("Examples:\n").replace('-', "\\-");
+    let (examples, status) = closing.split_once("\n\nExit status: ").unwrap_or((&closing, ""));
+    writeln!(out, ".SH EXAMPLES\n.nf\n{examples}\n.fi\n.SH EXIT STATUS\n{status}\n{FILES}")
 }
