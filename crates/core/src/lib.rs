@@ -90,7 +90,7 @@ pub mod internal {
 
     pub mod task {
         pub use crate::oversight::{Overseer, overseen, overseer};
-        pub use crate::scan::{in_parallel, on_this_thread, thread_count};
+        pub use crate::scan::{allow_moving_threads, in_parallel, on_this_thread, thread_count};
         pub use crate::task::expose;
         pub use crate::wire::{Delegate, TaskRequest};
     }

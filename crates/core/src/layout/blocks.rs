@@ -144,7 +144,7 @@ impl Layout {
             #[inline(always)]
             |mut from, mut to| {
                 if step == size as isize && step == target_step {
-                    return out[to..to + len * size].copy_from_slice(fetch(from, len * size));
+                    return copy_run(fetch(from, len * size), &mut out[to..to + len * size]);
                 }
                 for _ in 0..len {
                     out[to..to + size].copy_from_slice(fetch(from, size));
@@ -188,9 +188,25 @@ impl Layout {
     }
 }
 
+/// A call of `memcpy` would cost a short run more than its bytes do. Two copies of a constant length need none.
+#[inline(always)]
+fn copy_run(source: &[u8], out: &mut [u8]) {
+    let len = out.len();
+    let mut copy_both_ends = |end_len: usize| {
+        out[..end_len].copy_from_slice(&source[..end_len]);
+        out[len - end_len..].copy_from_slice(&source[len - end_len..len]);
+    };
+    match len {
+        4..8 => copy_both_ends(4),
+        8..16 => copy_both_ends(8),
+        16..=32 => copy_both_ends(16),
+        _ => out.copy_from_slice(source),
+    }
+}
+
 /// Fills `out` with the items of `N` bytes that start `step` bytes apart in `source`.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn pick_items<const N: usize>(source: &[u8], step: usize, out: &mut [u8]) {
+pub(super) fn pick_items<const N: usize>(source: &[u8], step: usize, out: &mut [u8]) {
     // No gap need follow the last item.
     let Some((last, items)) = out.as_chunks_mut::<N>().0.split_last_mut() else { return };
     last.copy_from_slice(&source[items.len() * step..][..N]);

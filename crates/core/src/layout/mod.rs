@@ -10,7 +10,7 @@ use std::ops::Range;
 
 pub use slice::{Slice, SliceItem};
 pub use tiles::{Bounds, lengths};
-pub(crate) use tiles::{Cuts, Tiles};
+pub(crate) use tiles::{Cuts, Tiles, grow_evenly};
 pub(crate) use walk::Walk;
 
 use crate::{Error, Result};

@@ -91,6 +91,21 @@ impl Tiles {
     }
 }
 
+/// Doubles the `extents` of a tile for as long as it keeps to `most` elements, each time along
+/// whichever of two layouts of one shape it covers in shorter runs.
+pub(crate) fn grow_evenly(extents: &mut [usize], layouts: [&Layout; 2], most: usize) {
+    let shape = layouts[0].shape();
+    while 2 * extents.iter().product::<usize>() <= most {
+        let run_and_cut_axis = |layout: &Layout| {
+            let axes = layout.axes_by_stride();
+            let cut = axes.iter().rposition(|axis| extents[*axis] < shape[*axis])?;
+            Some((axes[cut..].iter().map(|axis| extents[*axis]).product::<usize>(), axes[cut]))
+        };
+        let Some((_, axis)) = layouts.into_iter().filter_map(run_and_cut_axis).min() else { break };
+        extents[axis] = shape[axis].min(2 * extents[axis]);
+    }
+}
+
 /// The shape of a box.
 pub fn lengths(bounds: &Bounds) -> Vec<usize> {
     bounds.iter().map(Range::len).collect()

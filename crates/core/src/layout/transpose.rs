@@ -1,6 +1,7 @@
 //! Reordering a gapless copy, a cache line at a time.
 
 use super::Layout;
+use super::blocks::pick_items;
 use crate::cpu::interleave;
 
 const VECTORS_IN_A_LINE: usize = 4;
@@ -94,12 +95,8 @@ impl Layout {
                 places.zip(items).for_each(|(place, item)| place[..N].copy_from_slice(item));
             }
             for row in whole_height..height {
-                let places = out[to(row, 0)..][..whole_width * N].as_chunks_mut::<N>().0;
-                let items = source[from(row, 0)..].chunks(step.unsigned_abs());
-                places
-                    .iter_mut()
-                    .zip(items)
-                    .for_each(|(place, item)| place.copy_from_slice(&item[..N]));
+                let places = &mut out[to(row, 0)..][..whole_width * N];
+                pick_items::<N>(&source[from(row, 0)..], step.unsigned_abs(), places);
             }
         });
     }

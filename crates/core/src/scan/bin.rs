@@ -1,4 +1,4 @@
-use std::ops::Range;
+//! What one block of a reduction holds.
 
 use serde::{Deserialize, Serialize};
 
@@ -38,9 +38,6 @@ pub struct Bin {
     high_or_unit: f64,
 }
 
-/// Magnitudes whose squares can be summed as they are.
-const MODERATE: Range<f64> = 1e-140..1e140;
-
 // The flags travel as they are, so these keep their values.
 const NAN: u8 = 1;
 const POS_INF: u8 = 2;
@@ -75,14 +72,6 @@ impl From<replies::Bin> for Bin {
 }
 
 impl Bin {
-    pub(super) fn new(measure: Measure) -> Self {
-        let (low_or_sum, high_or_unit) = match measure {
-            Measure::Largest => (f64::INFINITY, f64::NEG_INFINITY),
-            _ => (0.0, 1.0),
-        };
-        Self { measure, flags: 0, ordinary: 0, low_or_sum, high_or_unit }
-    }
-
     /// The measure of the ordinary values, if there are any.
     #[inline]
     pub fn value(&self) -> Option<f64> {
@@ -140,44 +129,6 @@ impl Bin {
         }
     }
 
-    /// `flags` come from [`flags_of`].
-    #[inline(always)]
-    pub(super) fn note(&mut self, flags: u32) {
-        self.flags |= flags as u8;
-    }
-
-    pub(super) fn has_abnormal(&self) -> bool {
-        self.flags & (NAN | POS_INF | NEG_INF) != 0
-    }
-
-    #[inline]
-    pub(super) fn look_for_hit(&mut self, look: impl FnOnce() -> bool) {
-        if !self.has_hit() && look() {
-            self.flags |= HIT;
-        }
-    }
-
-    #[inline]
-    pub(super) fn merge(&mut self, other: &Self) {
-        self.flags |= other.flags;
-        self.add(other.ordinary, other.low_or_sum, other.high_or_unit);
-    }
-
-    #[inline(always)]
-    pub(super) fn add(&mut self, ordinary: u64, low_or_sum: f64, high_or_unit: f64) {
-        self.ordinary = self.ordinary.wrapping_add(ordinary);
-        if self.measure == Measure::Largest {
-            self.low_or_sum =
-                if low_or_sum < self.low_or_sum { low_or_sum } else { self.low_or_sum };
-            self.high_or_unit =
-                if high_or_unit > self.high_or_unit { high_or_unit } else { self.high_or_unit };
-        } else if high_or_unit == self.high_or_unit {
-            self.low_or_sum += low_or_sum;
-        } else {
-            self.add_in_other_unit(low_or_sum, high_or_unit);
-        }
-    }
-
     #[cold]
     fn add_in_other_unit(&mut self, mut sum: f64, mut unit: f64) {
         if sum != 0.0 && (unit > self.high_or_unit || self.low_or_sum == 0.0) {
@@ -191,55 +142,164 @@ impl Bin {
     }
 }
 
-/// What a picture needs of a complete [`Bin`], in under a third of the memory.
+/// What a reduction fills for each block: a whole [`Bin`], or only its [`Brief`].
+pub(super) trait Accumulator: Copy {
+    /// Whether it keeps the smallest and the largest value, and not only the one of the larger magnitude.
+    const HAS_BOTH_EXTREMES: bool;
+
+    fn empty(measure: Measure) -> Self;
+
+    fn measure(&self) -> Measure;
+
+    fn flags(&mut self) -> &mut u8;
+
+    /// Takes at least one ordinary value. The arguments are what the fields of [`Bin`] with those names hold.
+    fn add(&mut self, ordinary: u64, low_or_sum: f64, high_or_unit: f64);
+
+    fn merge(&mut self, other: &Self);
+
+    /// `flags` come from [`flags_of`].
+    #[inline(always)]
+    fn note(&mut self, flags: u32) {
+        *self.flags() |= flags as u8;
+    }
+
+    #[inline]
+    fn look_for_hit(&mut self, look: impl FnOnce() -> bool) {
+        if *self.flags() & HIT == 0 && look() {
+            *self.flags() |= HIT;
+        }
+    }
+
+    /// Counts a NaN or Inf that it has noted as a hit.
+    #[inline]
+    fn take_abnormal_for_hit(&mut self) {
+        if *self.flags() & (NAN | POS_INF | NEG_INF) != 0 {
+            *self.flags() |= HIT;
+        }
+    }
+}
+
+impl Accumulator for Bin {
+    const HAS_BOTH_EXTREMES: bool = true;
+
+    fn empty(measure: Measure) -> Self {
+        let (low_or_sum, high_or_unit) = match measure {
+            Measure::Largest => (f64::INFINITY, f64::NEG_INFINITY),
+            _ => (0.0, 1.0),
+        };
+        Self { measure, flags: 0, ordinary: 0, low_or_sum, high_or_unit }
+    }
+
+    #[inline(always)]
+    fn measure(&self) -> Measure {
+        self.measure
+    }
+
+    #[inline(always)]
+    fn flags(&mut self) -> &mut u8 {
+        &mut self.flags
+    }
+
+    #[inline(always)]
+    fn add(&mut self, ordinary: u64, low_or_sum: f64, high_or_unit: f64) {
+        self.ordinary = self.ordinary.wrapping_add(ordinary);
+        if self.measure == Measure::Largest {
+            self.low_or_sum =
+                if low_or_sum < self.low_or_sum { low_or_sum } else { self.low_or_sum };
+            self.high_or_unit =
+                if high_or_unit > self.high_or_unit { high_or_unit } else { self.high_or_unit };
+        } else if high_or_unit == self.high_or_unit {
+            self.low_or_sum += low_or_sum;
+        } else {
+            self.add_in_other_unit(low_or_sum, high_or_unit);
+        }
+    }
+
+    #[inline]
+    fn merge(&mut self, other: &Self) {
+        self.flags |= other.flags;
+        self.add(other.ordinary, other.low_or_sum, other.high_or_unit);
+    }
+}
+
+/// What a picture needs of a [`Bin`], in under a third of the memory: its value and its flags.
 #[derive(Debug, Clone, Copy)]
 #[repr(C, packed)]
 pub struct Brief {
-    /// NaN if the bin has no ordinary value.
-    pub value: f64,
+    /// The value, as a number that orders values by magnitude and then puts the positive one last. 0 stands for none.
+    rank: u64,
     flags: u8,
 }
 
 impl Brief {
+    /// NaN if the bin has no ordinary value.
+    #[inline(always)]
+    pub fn value(self) -> f64 {
+        -f64::from_bits(self.rank.wrapping_sub(1).rotate_right(1))
+    }
+
     /// Whether it holds no NaN, Inf or hit.
     #[inline]
     pub fn is_plain(self) -> bool {
         self.flags & !MASK == 0
+    }
+
+    #[inline(always)]
+    fn rank_of(value: f64) -> u64 {
+        (-value).to_bits().rotate_left(1).wrapping_add(1)
+    }
+}
+
+/// Only [`Measure::Largest`] can be filled this way. The others need a count.
+impl Accumulator for Brief {
+    const HAS_BOTH_EXTREMES: bool = false;
+
+    fn empty(_: Measure) -> Self {
+        Self { rank: 0, flags: 0 }
+    }
+
+    #[inline(always)]
+    fn measure(&self) -> Measure {
+        Measure::Largest
+    }
+
+    #[inline(always)]
+    fn flags(&mut self) -> &mut u8 {
+        &mut self.flags
+    }
+
+    #[inline(always)]
+    fn add(&mut self, _: u64, low: f64, high: f64) {
+        self.rank = Self::rank_of(low).max(Self::rank_of(high)).max(self.rank);
+    }
+
+    #[inline]
+    fn merge(&mut self, other: &Self) {
+        self.flags |= other.flags;
+        self.rank = self.rank.max(other.rank);
     }
 }
 
 impl From<Bin> for Brief {
     #[inline]
     fn from(bin: Bin) -> Self {
-        Self { value: bin.value().unwrap_or(f64::NAN), flags: bin.flags }
+        Self { rank: bin.value().map_or(0, Self::rank_of), flags: bin.flags }
     }
 }
 
 /// The bin has the brief's value and flags. Both its extremes are that value.
 impl From<Brief> for Bin {
     #[inline]
-    fn from(Brief { value, flags }: Brief) -> Self {
-        let ordinary = u64::from(!value.is_nan());
-        Self { measure: Measure::Largest, flags, ordinary, low_or_sum: value, high_or_unit: value }
-    }
-}
-
-/// The lengths into which a row is cut, one for each bin.
-#[derive(Clone, Copy)]
-pub(super) struct Segments {
-    pub first: usize,
-    pub rest: usize,
-}
-
-impl Segments {
-    #[inline(always)]
-    pub fn of(self, row: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-        let mut segment = row.start..row.start + self.first;
-        std::iter::from_fn(move || {
-            let next = segment.end..segment.end.saturating_add(self.rest);
-            let this = std::mem::replace(&mut segment, next);
-            (this.start < row.end).then(|| this.start..this.end.min(row.end))
-        })
+    fn from(brief: Brief) -> Self {
+        let value = brief.value();
+        Self {
+            measure: Measure::Largest,
+            flags: brief.flags,
+            ordinary: u64::from(!value.is_nan()),
+            low_or_sum: value,
+            high_or_unit: value,
+        }
     }
 }
 
@@ -249,95 +309,4 @@ pub(super) fn flags_of<T: Float>(x: T, floor: T) -> u32 {
     let flag = |is: bool, flag: u8| u32::from(is) * u32::from(flag);
     let infinite = flag(x == T::INF, POS_INF) | flag(x == T::NEG_INF, NEG_INF);
     flag(x.into().is_nan(), NAN) | infinite | flag((x == floor) & (x > T::NEG_INF), MASK)
-}
-
-/// Adds each segment of a row to the next of `bins`. Values at or below `floor` are not ordinary.
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn add_segments<T: Float>(row: &[T], floor: T, segments: Segments, bins: &mut [Bin]) {
-    let is_ordinary = |x: T| (x > floor) & (x < T::INF);
-    let mut ordinary = Vec::new();
-    for (bin, segment) in bins.iter_mut().zip(segments.of(0..row.len())) {
-        let mut values = &row[segment];
-        let mut keys = key_range(values);
-        let mut len = values.len();
-        // The keys of NaN lie beyond those of the infinities.
-        if keys.0 <= floor.to_key() || keys.1 >= T::INF.to_key() {
-            let distinct = if keys.0 == keys.1 { &values[..1] } else { values };
-            let (flags, count) = distinct.iter().fold((0, 0), |(flags, count), &x| {
-                (flags | flags_of(x, floor), count + u32::from(is_ordinary(x)))
-            });
-            bin.note(flags);
-            if count == 0 {
-                continue;
-            }
-            ordinary.clear();
-            if bin.measure == Measure::Largest {
-                // The others become copies of an ordinary value. That changes no extreme, and is quicker than removing them.
-                let first = values.iter().copied().find(|x| is_ordinary(*x)).unwrap_or(T::ZERO);
-                ordinary.extend(values.iter().map(|&x| if is_ordinary(x) { x } else { first }));
-            } else {
-                ordinary.extend(values.iter().filter(|x| is_ordinary(**x)));
-            }
-            len = count as usize;
-            values = &ordinary;
-            keys = key_range(&ordinary);
-        }
-        let (low, high): (f64, f64) = (T::from_key(keys.0).into(), T::from_key(keys.1).into());
-        let top = high.max(-low);
-        let is_extreme = size_of::<T>() == 8 && top > 0.0 && !MODERATE.contains(&top);
-        let (low_or_sum, high_or_unit) = match bin.measure {
-            Measure::Largest => (low, high),
-            Measure::Rms if is_extreme => (sum_in_lanes(values, |x| (x / top).powi(2)), top),
-            Measure::Mean if is_extreme => (sum_in_lanes(values, |x| x / top), top),
-            Measure::Rms => (sum_in_lanes(values, |x| x * x), 1.0),
-            Measure::Mean => (sum_in_lanes(values, |x| x), 1.0),
-            Measure::Zeros => {
-                (values.iter().fold(0, |n, x| n + u32::from(*x == T::ZERO)).into(), 1.0)
-            }
-        };
-        bin.add(len as u64, low_or_sum, high_or_unit);
-    }
-}
-
-#[inline(always)]
-pub(crate) fn sum_in_lanes<T: Float>(values: &[T], term: impl Fn(f64) -> f64) -> f64 {
-    let (rows, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for row in rows {
-        for lane in 0..8 {
-            lanes[lane] += term(row[lane].into());
-        }
-    }
-    lanes.iter().sum::<f64>() + rest.iter().map(|x| term((*x).into())).sum::<f64>()
-}
-
-/// The least and greatest keys of at least one value.
-#[inline(always)]
-fn key_range<T: Float>(values: &[T]) -> (T::Key, T::Key) {
-    const LANES: usize = 8;
-    // The last row may overlap the others, which a minimum does not mind.
-    let Some(last) = values.last_chunk::<LANES>() else {
-        let first = values[0].to_key();
-        let keys = values.iter().map(|x| x.to_key());
-        return keys.fold((first, first), |(low, high), key| (low.min(key), high.max(key)));
-    };
-    let mut low = [last[0].to_key(); LANES];
-    for lane in 0..LANES {
-        low[lane] = last[lane].to_key();
-    }
-    let mut high = low;
-    for row in values.as_chunks::<LANES>().0 {
-        crate::cpu::prefetch_past(row);
-        for lane in 0..LANES {
-            low[lane] = low[lane].min(row[lane].to_key());
-            high[lane] = high[lane].max(row[lane].to_key());
-        }
-    }
-    let mut least = low[0];
-    let mut greatest = high[0];
-    for lane in 1..LANES {
-        least = least.min(low[lane]);
-        greatest = greatest.max(high[lane]);
-    }
-    (least, greatest)
 }

@@ -3,7 +3,7 @@
 //! Reducing a short segment wastes most of a vector. Folding rows onto each other wastes none,
 //! and leaves one row of segments for each row of bins.
 
-use super::bin::{Bin, flags_of};
+use super::bin::{Accumulator, flags_of};
 use super::tally::Float;
 
 const WIDEST_BLOCK: usize = 64;
@@ -81,7 +81,7 @@ impl Envelope {
         values: &[f32],
         floor: f32,
         [column, place]: [usize; 2],
-        (start, bins): (usize, &mut [Bin]),
+        (start, bins): (usize, &mut [impl Accumulator]),
     ) {
         let first_bin = Some(place - column / self.block);
         if self.first_bin != first_bin {
@@ -99,16 +99,16 @@ impl Envelope {
     }
 
     /// A bin before `start`, or past the end of `bins`, has been given no value.
-    pub fn flush(&mut self, start: usize, bins: &mut [Bin]) {
+    pub fn flush<B: Accumulator>(&mut self, start: usize, bins: &mut [B]) {
         let Some(first_bin) = self.first_bin.take() else { return };
         let skipped = start.saturating_sub(first_bin);
         let bins = &mut bins[first_bin + skipped - start..];
         for (ranking, ranks) in &mut self.ranks {
             let add = match self.block {
-                ..=4 => add_blocks::<4>,
-                5..=16 => add_blocks::<16>,
-                17..=32 => add_blocks::<32>,
-                _ => add_blocks::<WIDEST_BLOCK>,
+                ..=4 => add_blocks::<B, 4>,
+                5..=16 => add_blocks::<B, 16>,
+                17..=32 => add_blocks::<B, 32>,
+                _ => add_blocks::<B, WIDEST_BLOCK>,
             };
             add(&ranks[skipped * self.block..], *ranking, self.block, bins);
             ranks.fill(0);
@@ -150,11 +150,11 @@ fn note(values: &[f32], floor: f32, flags: &mut [u32]) {
 
 /// Reads `WINDOW` ranks for each block and ignores those past its end, since a fixed length needs no loop.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-fn add_blocks<const WINDOW: usize>(
+fn add_blocks<B: Accumulator, const WINDOW: usize>(
     ranks: &[u32],
     ranking: Ranking,
     block: usize,
-    bins: &mut [Bin],
+    bins: &mut [B],
 ) {
     let is_within: [u32; WINDOW] = std::array::from_fn(|at| if at < block { u32::MAX } else { 0 });
     let is_within = std::hint::black_box(is_within);

@@ -3,21 +3,25 @@
 use std::ops::Range;
 
 use super::Ordered;
-use super::bin::{Bin, Measure, Segments, add_segments};
+use super::bin::{Accumulator, Measure};
 use super::bin_axes::Axes;
 use super::envelope::Envelope;
 use super::reals::{Reals, floor_of};
+use super::segments::{Segments, add_segments};
 use super::slabs::Slabs;
 use crate::check::Matcher;
 use crate::wire::arguments::Reduce;
 use crate::{Check, DType, Result, Tensor};
 
-pub(super) struct Filling<'a> {
+pub(super) struct Filling<'a, B> {
     tensor: &'a Tensor<'a>,
     axes: Axes,
-    bins: Vec<Bin>,
+    bins: Vec<B>,
     /// The place of `bins[0]` among all the bins of the reduction.
     start: usize,
+    /// What [`floor_of`] gives for each type of decoded value.
+    single_floor: f32,
+    double_floor: f64,
     matcher: Matcher,
     /// A bin notes any NaN or Inf by itself, so for that check the values need no second look.
     are_hits_noted: bool,
@@ -26,7 +30,7 @@ pub(super) struct Filling<'a> {
     envelope: Option<Envelope>,
 }
 
-impl<'a> Filling<'a> {
+impl<'a, B: Accumulator> Filling<'a, B> {
     pub fn new(fold: &Reduce, ordered: &'a Ordered<'a>, positions: Range<usize>) -> Result<Self> {
         let tensor = &ordered.source;
         let axes = Axes::new(tensor.shape(), &fold.block);
@@ -35,15 +39,17 @@ impl<'a> Filling<'a> {
         let envelope = if fold.measure == Measure::Largest && slabs.is_none() {
             let (row_len, block) = axes.last();
             let rows = axes.0.iter().nth_back(1).map_or(1, |axis| axis.1);
-            Envelope::new(row_len, [rows, block], fold.is_value_enough)
+            Envelope::new(row_len, [rows, block], !B::HAS_BOTH_EXTREMES)
         } else {
             None
         };
         Ok(Self {
             tensor,
             axes,
-            bins: vec![Bin::new(fold.measure); touched.len()],
+            bins: vec![B::empty(fold.measure); touched.len()],
             start: touched.start,
+            single_floor: floor_of(tensor),
+            double_floor: floor_of(tensor),
             matcher: Matcher::new(&fold.check, tensor)?,
             are_hits_noted: fold.check == Check::Abnormal
                 && tensor.dtype().widens_to(DType::Float64)
@@ -89,10 +95,10 @@ impl<'a> Filling<'a> {
         let bins = &mut self.bins[place - self.start..];
         match values {
             Reals::Singles(values) => {
-                slabs.add(&values[at..], floor_of(self.tensor), position + at, bins)
+                slabs.add(&values[at..], self.single_floor, position + at, bins)
             }
             Reals::Doubles(values) => {
-                slabs.add(&values[at..], floor_of(self.tensor), position + at, bins)
+                slabs.add(&values[at..], self.double_floor, position + at, bins)
             }
         }
     }
@@ -108,26 +114,24 @@ impl<'a> Filling<'a> {
         match (&mut self.envelope, values) {
             (Some(envelope), Reals::Singles(values)) => {
                 let bins = (self.start, &mut self.bins[..]);
-                envelope.take(&values[row], floor_of(self.tensor), [column, place], bins)
+                envelope.take(&values[row], self.single_floor, [column, place], bins)
             }
             (None, Reals::Singles(values)) => {
-                add_segments(&values[row], floor_of(self.tensor), segments, &mut self.bins[first..])
+                add_segments(&values[row], self.single_floor, segments, &mut self.bins[first..])
             }
             (_, Reals::Doubles(values)) => {
-                add_segments(&values[row], floor_of(self.tensor), segments, &mut self.bins[first..])
+                add_segments(&values[row], self.double_floor, segments, &mut self.bins[first..])
             }
         }
     }
 
     /// The place of the first bin, and the bins.
-    pub fn finish(mut self) -> Result<(usize, Vec<Bin>)> {
+    pub fn finish(mut self) -> Result<(usize, Vec<B>)> {
         if let Some(envelope) = &mut self.envelope {
             envelope.flush(self.start, &mut self.bins);
         }
         if self.are_hits_noted {
-            for bin in self.bins.iter_mut().filter(|bin| bin.has_abnormal()) {
-                bin.look_for_hit(|| true);
-            }
+            self.bins.iter_mut().for_each(B::take_abnormal_for_hit);
         }
         self.matcher.confirm().map(|()| (self.start, self.bins))
     }

@@ -65,13 +65,13 @@ impl Plane {
             if self.diagonals.is_some_and(|(_, greatest)| width as isize - 1 - number <= greatest) {
                 break;
             }
-            self.reach(row.iter().rposition(|depth| *depth == 0), number);
+            self.reach(memchr::memrchr(0, row), number);
         }
         for (number, row) in rows().rev() {
             if self.diagonals.is_some_and(|(least, _)| -number >= least) {
                 break;
             }
-            self.reach(row.iter().position(|depth| *depth == 0), number);
+            self.reach(memchr::memchr(0, row), number);
         }
     }
 

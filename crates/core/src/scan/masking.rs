@@ -171,7 +171,8 @@ impl FindStrays {
         let empty = Plane::new(height, width, self.corners);
         let mut counted = StrayCount::default();
         // Rows that run across the storage are read in runs as long as there are rows.
-        let step = if tensor.layout().is_turned() { 4 * STEP } else { STEP };
+        let is_turned = tensor.before_reshape().as_ref().unwrap_or(tensor).layout().is_turned();
+        let step = if is_turned { 4 * STEP } else { STEP };
         if empty.area() > step {
             for number in self.planes.clone() {
                 counted.add_large_plane(

@@ -2,6 +2,7 @@
 
 mod bin;
 mod bin_axes;
+mod cores;
 mod device;
 mod diagonals;
 mod envelope;
@@ -19,19 +20,21 @@ mod pieces;
 mod reals;
 mod reduce;
 mod reduced;
+mod segments;
 mod slabs;
 mod stats;
 mod summary;
 mod tally;
 
-pub(crate) use bin::sum_in_lanes;
 pub use bin::{Bin, Brief, Measure};
+pub use cores::allow_moving_threads;
 pub use device::LONGEST_RUN;
 pub use histogram::{Bar, Histogram};
 pub use hits::Hits;
 pub use masking::Strays;
 pub(crate) use pieces::{Fold, Ordered};
 pub use pieces::{in_parallel, on_this_thread, thread_count};
+pub(crate) use segments::sum_in_lanes;
 
 pub(crate) use reals::{Decoder, Reals};
 pub use reduced::Reduced;

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::Ordered;
 use super::moments::Moments;
 use super::reals::BATCH;
-use super::summary::{Record, Summary};
 use crate::storage::Outline;
 use crate::{ByteOrder, DType};
 
@@ -34,9 +33,9 @@ impl Ordered<'_> {
 #[derive(Default)]
 pub(super) struct Outlined {
     /// The least and the greatest value of the batches that were decoded.
-    extremes: Option<(f64, f64)>,
+    pub extremes: Option<(f64, f64)>,
+    pub zeros: usize,
     count: usize,
-    zeros: usize,
     sum: f64,
     squares: f64,
 }
@@ -58,13 +57,7 @@ impl Outlined {
         true
     }
 
-    pub fn take_extremes_of(&mut self, decoded: &Summary) {
-        let value = |record: &Option<Record>| record.as_ref()?.value(DType::Float32).to_f64();
-        self.extremes = value(&decoded.min).zip(value(&decoded.max));
-    }
-
-    pub fn add_to(self, summary: &mut Summary) {
-        summary.counts.zero += self.zeros;
-        summary.real.merge(Moments::from_sums(self.count, 0.0, 1.0, self.sum, self.squares));
+    pub fn moments(&self) -> Moments {
+        Moments::from_sums(self.count, 0.0, 1.0, self.sum, self.squares)
     }
 }

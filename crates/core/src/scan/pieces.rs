@@ -5,12 +5,12 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::CHUNK;
+use super::cores::ParentCore;
 use super::device::LONGEST_RUN;
 use crate::layout::Walk;
 use crate::oversight::{overseen, overseer};
@@ -20,6 +20,9 @@ use crate::wire::garbled;
 use crate::{Check, Error, Layout, Result, Tensor};
 
 const PIECE_BYTES: usize = 8 << 20;
+/// The other threads idle while the last piece is scanned, so a middling tensor gets smaller pieces.
+const FEWEST_PIECES: usize = 48;
+const SMALLEST_PIECE_BYTES: usize = 2 << 20;
 /// Large enough to hide a round trip, and small enough not to hold up a request for cells.
 const PIECES_PER_REMOTE_TASK: usize = 8;
 /// Memory bandwidth runs out before this many threads, and each keeps one piece resident.
@@ -75,7 +78,7 @@ impl<F: Fold> Task for Span<F> {
         let piece_len = ordered.piece_len();
         tensor.require_numeric()?;
         let is_within = positions.start <= positions.end && positions.end <= tensor.len();
-        if !is_within || positions.len() > PIECES_PER_REMOTE_TASK * piece_len {
+        if !is_within || positions.len() > ordered.longest_remote_task() {
             return Err(garbled(format!("positions {positions:?} are out of bounds")));
         }
         if let Some(part) = fold.part_on_device(&ordered, positions.clone())? {
@@ -96,7 +99,20 @@ impl<F: Fold> Task for Span<F> {
 
 impl Ordered<'_> {
     fn piece_len(&self) -> usize {
-        (PIECE_BYTES / self.tensor.dtype().size()).max(1).next_multiple_of(CHUNK)
+        let size = self.tensor.len().saturating_mul(self.tensor.dtype().size());
+        // One piece is scanned sooner than a thread starts, and a tile is best read by one thread.
+        let keeps_large_pieces = size <= PIECE_BYTES || self.walk.is_tiled();
+        let share = if keeps_large_pieces { PIECE_BYTES } else { size / FEWEST_PIECES };
+        self.whole_chunks_in(share.clamp(SMALLEST_PIECE_BYTES, PIECE_BYTES))
+    }
+
+    fn longest_remote_task(&self) -> usize {
+        PIECES_PER_REMOTE_TASK * self.whole_chunks_in(PIECE_BYTES)
+    }
+
+    /// In elements, rounded up.
+    fn whole_chunks_in(&self, bytes: usize) -> usize {
+        (bytes / self.tensor.dtype().size()).max(1).next_multiple_of(CHUNK)
     }
 
     /// For a fold that needs to know where its elements lie. `visit` gets batches of neighbours in
@@ -127,28 +143,20 @@ impl Ordered<'_> {
         })
     }
 
-    /// Layouts whose "offsets" are where [`Self::stream_neighbours`] puts these positions.
+    /// Blocks of the source whose "offsets" include each place where [`Self::stream_neighbours`] puts these positions.
     pub fn blocks_of_neighbours(&self, positions: Range<usize>) -> Vec<Layout> {
-        if self.walk.is_tiled() {
-            self.walk.rank_blocks(positions)
+        let spans = if self.walk.is_tiled() {
+            self.walk.rank_blocks(positions).iter().map(Layout::span).collect()
         } else {
-            Layout::packed(self.source.shape(), 1).blocks(positions).collect()
-        }
+            vec![positions]
+        };
+        let ranks = Layout::packed(self.source.shape(), 1);
+        spans.into_iter().flat_map(|span| ranks.blocks(span)).collect()
     }
 
     /// Folds every piece of the tensor, wherever its bytes are, and hands `take` the parts in order.
     pub fn scan<F: Fold>(
         &self,
-        fold: &F,
-        take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
-    ) -> Result<()> {
-        self.scan_in_at_least(1, fold, take)
-    }
-
-    /// As [`Self::scan`], but with smaller pieces if that is needed to make about this many.
-    pub fn scan_in_at_least<F: Fold>(
-        &self,
-        pieces: usize,
         fold: &F,
         mut take: impl FnMut(Range<usize>, F::Part) -> ControlFlow<()>,
     ) -> Result<()> {
@@ -161,19 +169,37 @@ impl Ordered<'_> {
             done = positions.end;
             take(positions, part).continue_value().ok_or(Error::Cancelled)?;
         }
-        let is_remote = self.source.is_remote();
-        let work = |positions| {
-            let part = if is_remote {
-                self.source.perform(&Span { fold: fold.clone(), positions })
-            } else {
-                fold.part(self, positions)
-            };
+        if self.source.is_remote() {
+            let ask = |positions| self.source.perform(&Span { fold: fold.clone(), positions });
+            self.scan_pieces(done, self.longest_remote_task(), ask, take)
+        } else {
+            self.scan_pieces(done, self.piece_len(), |positions| fold.part(self, positions), take)
+        }
+    }
+
+    /// As [`Self::scan`], for work that only this process can do.
+    pub fn scan_here<T: Send>(
+        &self,
+        work: impl Fn(Range<usize>) -> Result<T> + Sync,
+        take: impl FnMut(Range<usize>, T) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.source.require_numeric()?;
+        self.scan_pieces(0, self.piece_len(), work, take)
+    }
+
+    fn scan_pieces<T: Send>(
+        &self,
+        first: usize,
+        piece_len: usize,
+        work: impl Fn(Range<usize>) -> Result<T> + Sync,
+        take: impl FnMut(Range<usize>, T) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let confirmed = |positions| {
+            let part = work(positions);
             // A change explains a failed read better than the failure does.
             self.source.confirm().and(part)
         };
-        let piece_len = self.piece_len() * if is_remote { PIECES_PER_REMOTE_TASK } else { 1 };
-        let longest = len.div_ceil(pieces).max(1).next_multiple_of(CHUNK);
-        in_parallel(done..len, piece_len.min(longest), work, take)
+        in_parallel(first..self.source.len(), piece_len, confirmed, take)
     }
 }
 
@@ -200,19 +226,24 @@ pub fn in_parallel<T: Send>(
 
     thread::scope(|scope| {
         let (sender, receiver) = mpsc::channel();
-        for _ in 1..if count > 1 && !IS_ALONE.get() { count.min(thread_count()) } else { 1 } {
+        let threads = if count > 1 && !IS_ALONE.get() { count.min(thread_count()) } else { 1 };
+        let core = ParentCore::current();
+        for _ in 1..threads {
             let sender = sender.clone();
             let overseer = overseer();
             let work =
                 move || while work_on_next().is_some_and(|done| sender.send(done).is_ok()) {};
             let help = move || {
-                move_to_an_idle_core();
+                core.leave();
                 overseen(overseer, work)
             };
             // If no thread can be had, this one does all the work.
             let _ = thread::Builder::new().name("tensor-tui-scan".into()).spawn_scoped(scope, help);
         }
         drop(sender);
+        if threads > 1 {
+            core.give_way();
+        }
 
         let mut early = BTreeMap::new();
         for piece in 0..count {
@@ -231,14 +262,6 @@ pub fn in_parallel<T: Send>(
         }
         Ok(())
     })
-}
-
-/// Linux may start a thread on its parent's core, and take 10 ms to move it. It puts a thread
-/// that wakes from sleep on an idle core at once.
-fn move_to_an_idle_core() {
-    if cfg!(target_os = "linux") {
-        thread::sleep(Duration::from_micros(1));
-    }
 }
 
 thread_local!(static IS_ALONE: Cell<bool> = const { Cell::new(false) });

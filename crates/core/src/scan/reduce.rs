@@ -2,8 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::bin::{Bin, Brief, Measure};
-use super::bin_axes::Axes;
+use super::bin::{Accumulator, Bin, Brief, Measure};
 use super::filling::Filling;
 use super::reals::{BATCH, Decoder};
 use super::{Fold, Ordered, Reduced};
@@ -14,8 +13,6 @@ use crate::{Check, Error, Layout, Result, Tensor};
 
 /// The most bins that one reduction may have.
 const MAX_BINS: usize = 1 << 20;
-/// This many bins stay in the second-level cache while a piece is scanned.
-const CACHED_BINS: usize = 16 << 10;
 
 impl Tensor<'_> {
     /// Reduces each block of `block` elements, reading every one. Blocks at the far ends may be
@@ -42,22 +39,16 @@ impl Tensor<'_> {
         mut progress: impl FnMut(&Reduced) -> ControlFlow<()>,
     ) -> Result<Reduced> {
         let (ordered, fold, places) = self.plan_reduction(block, measure, check)?;
-        let (count, empty) = (places.len(), Bin::new(measure));
-        let mut reduced = Reduced::new(places, empty);
-        ordered.scan(&fold, |positions, (start, bins)| {
-            let all = &mut reduced.bins;
-            all.resize(all.len().max(start.min(count)), empty);
-            let known =
-                all.iter_mut().skip(start).zip(&bins).map(|(bin, more)| bin.merge(more)).count();
-            all.extend(bins[known..].iter().take(count - all.len()));
-            reduced.scanned = positions.end;
+        let mut reduced = Reduced::new(places, Bin::empty(measure));
+        ordered.scan(&fold, |positions, part| {
+            take_part(&mut reduced, positions, part);
             progress(&reduced)
         })?;
         Ok(reduced)
     }
 
-    /// As [`Self::reduce`], but each bin is cut down to its [`Brief`] as soon as it is complete.
-    /// Fresh memory for a million whole bins takes as long as a scan of 200 MiB.
+    /// As [`Self::reduce`], but with only the [`Brief`] of each bin. Fresh memory for a million
+    /// whole bins takes as long as a scan of 200 MiB.
     ///
     /// `takes_highest` does what [`Reduced::keep_highest`] does.
     #[doc(hidden)]
@@ -68,29 +59,19 @@ impl Tensor<'_> {
         check: &Check,
         mut proceed: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Reduced<Brief>> {
-        let (ordered, fold, places) = self.plan_reduction(block, measure, check)?;
-        let fold = Reduce { is_value_enough: !takes_highest, ..fold };
-        let axes = Axes::new(ordered.source.shape(), &fold.block);
-        let count = places.len();
-        let mut reduced = Reduced::new(places, Bin::new(measure).into());
-        // The bins that later pieces may add to, and the place of the first.
-        let mut open = (0, Vec::new());
-        ordered.scan_in_at_least(1 + count / CACHED_BINS, &fold, |positions, mut part| {
-            if part.1.len() > open.1.len() {
-                std::mem::swap(&mut open, &mut part);
-            }
-            fold.join(&ordered, &mut open, part);
-            let later = ordered.blocks_of_neighbours(positions.end..self.len());
-            let first_open = axes.bins_touched(&later).map_or(count, |touched| touched.start);
-            let (start, bins) = &mut open;
-            let complete = first_open.saturating_sub(*start).min(bins.len());
-            reduced.bins.resize(*start, reduced.empty);
+        // The protocol carries only whole bins.
+        if measure != Measure::Largest || takes_highest || self.is_remote() {
+            let mut whole = self.reduce(block, measure, check, |_| proceed())?;
             if takes_highest {
-                bins[..complete].iter_mut().for_each(Bin::keep_highest);
+                whole.keep_highest();
             }
-            reduced.bins.extend(bins.drain(..complete).map(Brief::from));
-            *start += complete;
-            reduced.scanned = positions.end;
+            return Ok(whole.into_briefs());
+        }
+        let (ordered, fold, places) = self.plan_reduction(block, measure, check)?;
+        let mut reduced = Reduced::new(places, Brief::empty(measure));
+        let fill = |positions| fold.fill(&ordered, positions);
+        ordered.scan_here(fill, |positions, part| {
+            take_part(&mut reduced, positions, part);
             proceed()
         })?;
         Ok(reduced)
@@ -111,7 +92,7 @@ impl Tensor<'_> {
         let places = Layout::packed(&counts, 1).permuted(&inverse(&order))?;
         Ok((
             tensor.in_order_of_neighbours(),
-            Reduce { block, measure, check: check.clone(), is_value_enough: false },
+            Reduce { block, measure, check: check.clone() },
             places,
         ))
     }
@@ -125,6 +106,39 @@ fn bin_counts(shape: &[usize], block: &[usize]) -> Result<Vec<usize>> {
     }
     let counts: Vec<_> = shape.iter().zip(block).map(|(len, block)| len.div_ceil(*block)).collect();
     (counts.iter().product::<usize>() <= MAX_BINS).then_some(counts).ok_or_else(unfit)
+}
+
+/// Adds the bins of the next piece. The first of them may hold values of earlier pieces too.
+fn take_part<B: Accumulator>(
+    reduced: &mut Reduced<B>,
+    positions: Range<usize>,
+    (start, bins): (usize, Vec<B>),
+) {
+    let count = reduced.places.len();
+    let all = &mut reduced.bins;
+    all.resize(all.len().max(start.min(count)), reduced.empty);
+    let known = all.iter_mut().skip(start).zip(&bins).map(|(bin, more)| bin.merge(more)).count();
+    let new = (bins.len() - known).min(count - all.len());
+    all.extend_from_slice(&bins[known..][..new]);
+    reduced.scanned = positions.end;
+}
+
+impl Reduce {
+    /// The bins of these positions, and the place of the first.
+    fn fill<B: Accumulator>(
+        &self,
+        ordered: &Ordered<'_>,
+        positions: Range<usize>,
+    ) -> Result<(usize, Vec<B>)> {
+        let tensor = &ordered.source;
+        bin_counts(tensor.shape(), &self.block)?;
+        let mut filling = Filling::new(self, ordered, positions.clone())?;
+        let mut decoder = Decoder::default();
+        ordered.stream_neighbours(positions, BATCH, |position, bytes| {
+            filling.add(position, bytes, &decoder.decode_masking(tensor, bytes));
+        })?;
+        filling.finish()
+    }
 }
 
 impl Fold for Reduce {
@@ -141,14 +155,7 @@ impl Fold for Reduce {
     }
 
     fn part(&self, ordered: &Ordered<'_>, positions: Range<usize>) -> Result<Self::Part> {
-        let tensor = &ordered.source;
-        bin_counts(tensor.shape(), &self.block)?;
-        let mut filling = Filling::new(self, ordered, positions.clone())?;
-        let mut decoder = Decoder::default();
-        ordered.stream_neighbours(positions, BATCH, |position, bytes| {
-            filling.add(position, bytes, &decoder.decode_masking(tensor, bytes));
-        })?;
-        filling.finish()
+        self.fill(ordered, positions)
     }
 
     fn join(
@@ -158,10 +165,10 @@ impl Fold for Reduce {
         (next_start, next): Self::Part,
     ) {
         let earlier = start.saturating_sub(next_start);
-        bins.splice(0..0, vec![Bin::new(self.measure); earlier]);
+        bins.splice(0..0, vec![Bin::empty(self.measure); earlier]);
         *start -= earlier;
         let skipped = next_start - *start;
-        bins.resize(bins.len().max(skipped + next.len()), Bin::new(self.measure));
+        bins.resize(bins.len().max(skipped + next.len()), Bin::empty(self.measure));
         bins[skipped..].iter_mut().zip(next).for_each(|(bin, more)| bin.merge(&more));
     }
 }

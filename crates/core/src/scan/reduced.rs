@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::Bin;
+use super::{Bin, Brief};
 use crate::Layout;
 use crate::sampling::spread;
 
@@ -41,7 +41,9 @@ impl<B> Reduced<B> {
 
     /// Up to `most` bins from all over.
     pub fn sample(&self, most: usize) -> impl Iterator<Item = &B> {
-        spread(self.places.len(), most).map(|place| self.at(place))
+        // Working out the places first lets the processor wait for many cache misses at once.
+        let places: Vec<_> = spread(self.places.len(), most).collect();
+        places.into_iter().map(|place| self.at(place))
     }
 
     /// The bins that the scan has reached, in the order in which they are quickest to read.
@@ -90,5 +92,11 @@ impl Reduced {
     /// Under [`Measure::Largest`](super::Measure), makes each bin's value its largest by sign.
     pub fn keep_highest(&mut self) {
         self.bins.iter_mut().for_each(Bin::keep_highest);
+    }
+
+    pub(super) fn into_briefs(self) -> Reduced<Brief> {
+        let Self { places, bins, empty, scanned } = self;
+        let bins = bins.into_iter().map(Brief::from).collect();
+        Reduced { places, bins, empty: empty.into(), scanned }
     }
 }

@@ -3,9 +3,10 @@
 //! A *slab* is all the elements behind one index of some axis. Slabs that follow each other in one block
 //! share their bins. Transposed, they give each column as one long segment.
 
-use super::bin::{Bin, Segments, add_segments};
+use super::bin::Accumulator;
 use super::bin_axes::Axes;
 use super::reals::BATCH;
+use super::segments::{Segments, add_segments};
 use super::tally::Float;
 
 /// Row by row, a picture of rows of 7 takes 5 times as long as one of long rows, and of rows of 16 twice as long.
@@ -47,7 +48,7 @@ impl Slabs {
         values: &[T],
         floor: T,
         position: usize,
-        bins: &mut [Bin],
+        bins: &mut [impl Accumulator],
     ) -> usize {
         let (axis_len, axis_block) = self.axis;
         let index = position / self.len % axis_len;

@@ -90,15 +90,18 @@ impl Fold for Summarise {
         let mut summariser = Summariser::new(ordered);
         let mut next = positions.start;
         let mut outlined = Outlined::default();
+        let value = |record: &Option<Record>| record.as_ref()?.value(DType::Float32).to_f64();
         for outline in ordered.outlines(positions.clone()) {
             if !outline.is_some_and(|outline| outlined.add(outline)) {
                 summariser.read(next..next + BATCH)?;
-                outlined.take_extremes_of(&summariser.summary);
+                outlined.extremes =
+                    value(&summariser.summary.min).zip(value(&summariser.summary.max));
             }
             next += BATCH;
         }
         summariser.read(next..positions.end)?;
-        outlined.add_to(&mut summariser.summary);
+        summariser.summary.counts.zero += outlined.zeros;
+        summariser.summary.real.merge(outlined.moments());
         Ok(summariser.summary)
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::gather::through_loans;
-use super::{Hints, Storage, outside};
+use super::{CACHED_BYTES, Hints, Storage, TURNED_BYTES, outside};
 use crate::{Layout, Result, Tensor};
 
 /// A tensor's elements as if packed in row-major order, in the tensor's own byte order.
@@ -37,8 +37,7 @@ impl Storage for Packed<'_> {
     }
 
     fn preferred_loan(&self) -> usize {
-        // As a stream reads, so that the runs in a turned tensor's storage are long.
-        let copied_at_once = if self.0.layout().is_turned() { 4 << 20 } else { 256 << 10 };
+        let copied_at_once = if self.0.layout().is_turned() { TURNED_BYTES } else { CACHED_BYTES };
         self.gapless_start(0).map_or(copied_at_once, |_| self.0.storage().preferred_loan())
     }
 

@@ -48,6 +48,9 @@ fn copy_in_parts<S: Storage + ?Sized>(
             });
         }
     }
+    if layout.is_row_major() && target.is_row_major() {
+        return storage.copy(span.start, &mut out[target.span()]);
+    }
     storage.lend(span, &mut |bytes| {
         layout.copy_from_span(bytes, target, out);
     })

@@ -8,11 +8,11 @@ mod hints;
 mod memory;
 pub(crate) mod scanner;
 mod stripes;
+mod tiled;
 
 use std::ops::Range;
 
 pub(crate) use cache::BlockCache;
-pub(crate) use chunked::InTiles;
 pub use chunked::{Chunks, chunked_storage, paste};
 pub(crate) use derived::{Computed, Packed};
 pub(crate) use gather::gather_turning;
@@ -21,11 +21,14 @@ pub(crate) use memory::HostMemory;
 #[cfg(feature = "ndarray")]
 pub(crate) use memory::borrow_array;
 pub use stripes::in_stripes;
+pub(crate) use tiled::InTiles;
 
 use crate::{Error, Layout, Result};
 
 /// A copy of this size is still in the second-level cache when it is scanned.
 pub(crate) const CACHED_BYTES: usize = 256 << 10;
+/// Rows that run across the storage are read in runs as long as there are rows, so a copy takes more of them.
+pub(crate) const TURNED_BYTES: usize = 4 << 20;
 
 /// A source of bytes: memory, a file, another process or a device.
 ///

@@ -5,6 +5,7 @@ mod array;
 
 mod complex;
 mod missing;
+mod order;
 mod read;
 mod reshape;
 mod stack;
@@ -17,10 +18,8 @@ pub(crate) use missing::COMPUTED_MISSING;
 pub use missing::Missing;
 pub use reshape::Shape;
 
-use crate::layout::Walk;
-use crate::scan::Ordered;
 use crate::simple_check::SimpleMatcher;
-use crate::storage::{Hints, HostMemory, InTiles};
+use crate::storage::{Hints, HostMemory};
 use crate::{ByteOrder, DType, Element, Error, Layout, Result, Slice, Storage};
 
 /// A read-only view of elements in a [`Storage`]. Cloning and slicing copy no element.
@@ -177,53 +176,6 @@ impl<'a> Tensor<'a> {
     /// Who can scan it in our place. A device or another process knows nothing of missing values.
     pub(crate) fn helpers(&self) -> Hints<'_> {
         if self.missing.is_some() { Hints::default() } else { self.storage.hints() }
-    }
-
-    pub(crate) fn in_storage_order(&self) -> Ordered<'a> {
-        let walk = Walk::new(&self.layout);
-        Ordered { source: self.clone(), tensor: self.view(walk.bytes.clone()), walk }
-    }
-
-    /// The order in which the elements are read soonest.
-    pub(crate) fn in_scan_order(&self) -> Ordered<'a> {
-        self.in_order_before_reshape().unwrap_or_else(|| self.in_order_of_neighbours())
-    }
-
-    /// Storage order, except that a chunked tensor goes chunk by chunk.
-    pub(crate) fn in_order_of_neighbours(&self) -> Ordered<'a> {
-        self.in_tiles().unwrap_or_else(|| self.in_storage_order())
-    }
-
-    /// A reshape keeps each element's rank, so the whole of its result can go as its source does.
-    fn in_order_before_reshape(&self) -> Option<Ordered<'a>> {
-        let is_whole = |from: &&Arc<Self>| from.len() == self.len() && self.layout.is_row_major();
-        let from = self.packed_from.as_ref().filter(is_whole)?;
-        let Ordered { tensor, walk, .. } =
-            (from.dtype == self.dtype).then(|| from.in_scan_order())?;
-        let tensor = Self { missing: self.missing.clone(), ..tensor };
-        Some(Ordered { source: self.clone(), tensor, walk: walk.reshaped(self.shape()) })
-    }
-
-    fn in_tiles(&self) -> Option<Ordered<'a>> {
-        let hints = self.storage.hints();
-        let grid = &hints.chunks?.grid;
-        let by_stride = self.permute(&self.layout.axes_by_stride()).ok()?;
-        let tiles = grid.tiles_of(&by_stride.layout.shifted(hints.start).ok()?)?;
-        let tensor = Self {
-            storage: Arc::new(InTiles { tensor: by_stride, tiles: tiles.clone() }),
-            layout: Layout::packed(&[self.len()], self.dtype.size()),
-            packed_from: None,
-            ..self.clone()
-        };
-        Some(Ordered { source: self.clone(), tensor, walk: Walk::in_tiles(&self.layout, tiles) })
-    }
-
-    /// How far a chunk reaches along each axis, if the order of reading matters for that.
-    pub(crate) fn chunk_extents(&self) -> Option<Vec<usize>> {
-        let hints = self.storage.hints();
-        let grid = Some(&hints.chunks?.grid).filter(|grid| grid.chunks_in_a_slab() > 1)?;
-        let cuts = grid.cuts_of(&self.layout.shifted(hints.start).ok()?)?;
-        Some(cuts.iter().map(|cuts| cuts.extent.min(cuts.len)).collect())
     }
 
     /// Never hand this out: it may reach memory between the elements.

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use super::Tensor;
 use crate::sampling::scattered;
-use crate::storage::{CACHED_BYTES, gather_turning};
+use crate::storage::{CACHED_BYTES, TURNED_BYTES, gather_turning};
 use crate::task::Task;
 use crate::value::{Values, decode_elements, decode_scalar, require_lossless};
 use crate::wire::arguments::ReadRuns;
@@ -10,8 +10,6 @@ use crate::{ByteOrder, Element, Error, Result, Scalar};
 
 /// The most that one step of a stream copies.
 const COPY_BYTES: usize = 1 << 20;
-/// Rows that run across the storage are read in runs as long as there are rows, so take more of them.
-const TURNED_COPY_BYTES: usize = 4 << 20;
 /// A short stream would spend an eighth of its time on clearing room that it fills only once.
 const SHORT_STREAM_COPY_BYTES: usize = CACHED_BYTES / 4;
 
@@ -187,7 +185,7 @@ impl Tensor<'_> {
             (true, _) => self.storage.preferred_loan(),
             (_, true) if positions.len() <= CACHED_BYTES / size => SHORT_STREAM_COPY_BYTES,
             (_, true) => CACHED_BYTES,
-            _ if self.layout.is_turned() => TURNED_COPY_BYTES,
+            _ if self.layout.is_turned() => TURNED_BYTES,
             _ => COPY_BYTES,
         };
         let step = (step_bytes / size).clamp(1, positions.len().max(1));
@@ -195,16 +193,18 @@ impl Tensor<'_> {
         positions.clone().step_by(step).try_for_each(|start| {
             let end = positions.end.min(start + step);
             let run = || self.layout.offset() + start * size..self.layout.offset() + end * size;
-            if lends {
+            let bytes = if lends {
                 return self.storage.lend(run(), &mut |bytes| in_batches(start, bytes));
             } else if copies {
-                copy.resize(run().len(), 0);
-                self.storage.copy(run().start, &mut copy)?;
+                let room = aligned_room(&mut copy, run().len());
+                self.storage.copy(run().start, room)?;
+                room
             } else {
                 self.gather_raw(start..end, &mut copy)?;
-            }
-            self.make_native(&mut copy);
-            in_batches(start, &copy);
+                &mut copy
+            };
+            self.make_native(bytes);
+            in_batches(start, bytes);
             Ok(())
         })
     }
@@ -241,6 +241,14 @@ impl Tensor<'_> {
             swap_bytes(bytes, self.dtype.word_size());
         }
     }
+}
+
+/// `len` bytes of `buffer` that start on a cache line. Otherwise each load of 64 bytes would touch two lines.
+fn aligned_room(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
+    const CACHE_LINE: usize = 64;
+    buffer.resize(len + CACHE_LINE, 0);
+    let skipped = buffer.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+    &mut buffer[skipped..skipped + len]
 }
 
 #[multiversion::multiversion(targets("x86_64+avx2"))]

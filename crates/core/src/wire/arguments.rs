@@ -74,9 +74,6 @@ pub(crate) struct Reduce {
     pub block: Vec<usize>,
     pub measure: Measure,
     pub check: Check,
-    /// Whether only each bin's value is needed, and not its extremes. It only saves work, so it is not sent.
-    #[serde(skip)]
-    pub is_value_enough: bool,
 }
 
 /// `sort_neg_inf`: which -Inf values belong to a mask, and which are strays.

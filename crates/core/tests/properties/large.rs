@@ -49,10 +49,12 @@ fn progress_shows_a_growing_prefix_and_can_cancel() {
     let mut seen = Vec::new();
     let cancelled = tensor().check_in_steps(&Check::Nan, |hits| {
         seen.push((hits.scanned(), hits.count(), hits.covers(&NANS[2])));
-        if seen.len() == 2 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if seen.len() == 5 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
     assert_eq!(cancelled.err(), Some(Error::Cancelled));
-    assert_eq!(seen, [(1 << 21, 2, false), (1 << 22, 4, true)]);
+    let found = [(2, false), (2, false), (2, false), (2, false), (3, true)];
+    let expected = (1..).zip(found).map(|(pieces, (hits, covers))| (pieces << 19, hits, covers));
+    assert_eq!(seen, expected.collect::<Vec<_>>());
 }
 
 struct BadSector;

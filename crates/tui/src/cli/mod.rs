@@ -66,6 +66,7 @@ pub fn main() -> ExitCode {
 fn prepare_process() {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
     tensor_tui_formats::internal::map_files();
+    tensor_tui_core::internal::task::allow_moving_threads();
     crate::signals::survive_file_size_limit();
     // glibc keeps freed blocks up to the size of the largest that it has seen freed. Otherwise it
     // would return a scan's buffers to the system after each piece, which can double a scan's time.

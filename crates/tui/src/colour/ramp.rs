@@ -33,7 +33,7 @@ impl Ramp {
         }
         let mut colours = vec![[0; 3]; briefs.len()];
         for (nth, (brief, colour)) in briefs.iter().zip(&mut colours).enumerate() {
-            let value = brief.value;
+            let value = brief.value();
             *colour = if brief.is_plain() && scale.low <= value && value <= scale.high {
                 let step = (scale.warp(value) - start) * steps_per_unit + ROUNDER;
                 self.colours[step.to_bits() as usize % LEVELS]

@@ -56,11 +56,11 @@ impl Spread {
 
     pub fn of_bins<B: Copy + Into<Brief>>(reduced: &Reduced<B>, dtype: DType) -> Self {
         let mut values: Vec<_> =
-            reduced.sample(MOST_RANKED).map(|bin| (*bin).into().value).collect();
+            reduced.sample(MOST_RANKED).map(|bin| (*bin).into().value()).collect();
         let (mut min, mut max, mut has_neg_inf) = (f64::INFINITY, f64::NEG_INFINITY, false);
         for bin in reduced.as_stored() {
             let brief: Brief = (*bin).into();
-            let value = brief.value;
+            let value = brief.value();
             min = if value < min { value } else { min };
             max = if value > max { value } else { max };
             has_neg_inf |= Bin::from(brief).has_neg_inf();

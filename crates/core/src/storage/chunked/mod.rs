@@ -5,7 +5,6 @@
 
 mod bands;
 mod grid;
-mod tiled;
 mod uncut;
 
 use std::ops::Range;
@@ -19,7 +18,6 @@ use crate::scan::thread_count;
 use crate::{Error, Layout, Result};
 pub use grid::paste;
 use grid::{Grid, Progression, Selection, boxes_of};
-pub(crate) use tiled::InTiles;
 
 /// With the buffers of a comparison, this keeps a command under 150 MiB.
 const CACHED_BYTES: usize = 72 << 20;

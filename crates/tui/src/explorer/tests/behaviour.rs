@@ -122,7 +122,7 @@ fn hits_can_be_walked_while_the_scan_runs() {
     }
     explorer.keys("n").shows("scanning…").hides("no hits");
     explorer.0.update(|scene| scene.answers.accept(of_search.remove(0)));
-    explorer.answer().shows("big[0, 7] = NaN").shows("hit 1 of 1 so far, scanning 42%");
+    explorer.answer().shows("big[0, 7] = NaN").shows("hit 1 of 1 so far, scanning 10%");
     explorer.keys("n n").shows("big[0, 7]").shows("waiting for the scan");
     explorer.0.update(|scene| scene.answers.accept(of_search.pop().unwrap()));
     explorer.answer().shows("big[4000, 7] = NaN").shows("hit 2 of 2");

@@ -1,9 +1,9 @@
-//! A chunked tensor's elements, in the order in which a scan takes them.
+//! A tensor's elements tile by tile, as a scan takes them.
 
 use std::ops::Range;
 
+use super::{Hints, TURNED_BYTES, gather_turning, lend_a_copy};
 use crate::layout::Tiles;
-use crate::storage::{Hints, lend_a_copy};
 use crate::{Result, Storage, Tensor};
 
 /// The elements packed by their positions among the tiles. It is asked only for whole elements.
@@ -34,13 +34,17 @@ impl Storage for InTiles<'_> {
         for block in self.tiles.blocks(self.tensor.layout(), positions) {
             let filled;
             (filled, out) = out.split_at_mut(block.len() * size);
-            storage.gather(&block.shifted(offset)?, filled)?;
+            gather_turning(storage, &block.shifted(offset)?, filled)?;
         }
         Ok(())
     }
 
+    fn preferred_loan(&self) -> usize {
+        TURNED_BYTES
+    }
+
     fn hints(&self) -> Hints<'_> {
-        Hints { prefers_copies: true, ..Hints::default() }
+        Hints { prefers_copies: !self.tensor.layout().is_turned(), ..Hints::default() }
     }
 
     fn confirm(&self) -> Result<()> {
