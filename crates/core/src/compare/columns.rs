@@ -2,17 +2,17 @@
 //!
 //! Turning such rows costs more than measuring them. Here a strip of many rows is read column by
 //! column, as it is stored, and each row keeps running sums. That settles a strip in which every
-//! value is ordinary and no cell mismatches. Any other strip is left to the [row meter](super::meter).
+//! cell agrees and none may be a fill. Any other strip is left to the [row meter](super::meter).
 
 use std::ops::Range;
 
-use super::Pair;
-use super::kernel::{KINDS, Lane, find_error, largest_errors, largest_magnitude, subtract};
+use super::kernel::{KINDS, Lane, aside, find_error, largest_errors, largest_magnitude, subtract};
 use super::limits::Limits;
 use super::norm::{Norms, SAFE_SQUARES};
 use super::row::Row;
-use super::row_size::RowSize;
+use super::row_size::{RowSize, of_sums};
 use super::totals::Totals;
+use super::{Pair, wide};
 use crate::scan::{Decoder, Reals, sum_in_lanes};
 use crate::{Layout, Result, Slice};
 
@@ -36,40 +36,46 @@ impl Pair<'_> {
         let positions = Layout::packed(self.got.shape(), 1).within(strip).select_axes(&order);
 
         let height = got.len() / row_len;
-        let mut sums = RowSums::new(height);
-        let mut totals = Totals::default();
+        let mut sums = RowSums::new(height, &limits);
         let [mut got_bytes, mut want_bytes] = [Vec::new(), Vec::new()];
         let [mut got_decoder, mut want_decoder] = [Decoder::default(), Decoder::default()];
-        let (mut single_gaps, mut double_gaps) = (Vec::new(), Vec::new());
+        let mut singles: [Vec<f32>; 3] = Default::default();
+        let mut doubles: [Vec<f64>; 3] = Default::default();
+        let dtypes = [got.dtype(), want.dtype()];
         let step = CELLS_AT_ONCE.next_multiple_of(height);
         for start in (0..got.len()).step_by(step) {
             let cells = start..got.len().min(start + step);
             got.copy_native(cells.clone(), &mut got_bytes)?;
             want.copy_native(cells, &mut want_bytes)?;
-            let got = got_decoder.decode(got.dtype(), &got_bytes);
-            let want = want_decoder.decode(want.dtype(), &want_bytes);
             let position = |at: usize| positions.offset_at(start + at);
-            let were_ordinary = match (got, want) {
-                (Reals::Singles(got), Reals::Singles(want)) => {
-                    sums.add([got, want], &mut single_gaps, &limits, &mut totals, position)
+            let is_added = if self.is_complex() {
+                let decoders = [&mut got_decoder, &mut want_decoder];
+                wide::measure_complex(dtypes, [&got_bytes, &want_bytes], decoders, &mut doubles)
+                    && sums.add(doubles.each_ref().map(Vec::as_slice), position)
+            } else {
+                let got = got_decoder.decode(dtypes[0], &got_bytes);
+                match (got, want_decoder.decode(dtypes[1], &want_bytes)) {
+                    (Reals::Singles(got), Reals::Singles(want)) => {
+                        sums.add_reals([got, want], &mut singles, position)
+                    }
+                    (Reals::Doubles(got), Reals::Doubles(want)) => {
+                        sums.add_reals([got, want], &mut doubles, position)
+                    }
+                    _ => false,
                 }
-                (Reals::Doubles(got), Reals::Doubles(want)) => {
-                    sums.add([got, want], &mut double_gaps, &limits, &mut totals, position)
-                }
-                _ => false,
             };
-            if !were_ordinary {
+            if !is_added {
                 return Ok(None);
             }
         }
-        let Some(rows) = sums.settle(row_len, &limits) else { return Ok(None) };
-        totals.add_ordinary(&rows);
-        Ok(Some(totals))
+        Ok(sums.settle(row_len))
     }
 }
 
-/// Each field has one number for each row of the strip.
-struct RowSums {
+/// Each list has one number for each row of the strip.
+struct RowSums<'a> {
+    limits: &'a Limits,
+    totals: Totals,
     got_squares: Vec<f64>,
     want_squares: Vec<f64>,
     gap_squares: Vec<f64>,
@@ -77,10 +83,12 @@ struct RowSums {
     excesses: Vec<f64>,
 }
 
-impl RowSums {
-    fn new(height: usize) -> Self {
+impl<'a> RowSums<'a> {
+    fn new(height: usize, limits: &'a Limits) -> Self {
         let zeros = || vec![0.0; height];
         Self {
+            limits,
+            totals: Totals::default(),
             got_squares: zeros(),
             want_squares: zeros(),
             gap_squares: zeros(),
@@ -88,15 +96,33 @@ impl RowSums {
         }
     }
 
-    /// Adds whole columns, and notes their largest errors. False if a value is not ordinary.
-    fn add<T: Lane>(
+    /// As [`Self::add`], after setting aside the masks, NaN and Inf on which both sides agree.
+    fn add_reals<T: Lane>(
         &mut self,
         [got, want]: [&[T]; 2],
-        gaps: &mut Vec<T>,
-        limits: &Limits,
-        totals: &mut Totals,
+        copies: &mut [Vec<T>; 3],
         position: impl Fn(usize) -> usize,
     ) -> bool {
+        subtract(got, want, &mut copies[2]);
+        if self.add([got, want, &copies[2]], &position) {
+            return true;
+        }
+        copies.iter_mut().zip([got, want]).for_each(|(copy, side)| side.clone_into(copy));
+        let mut row = Row::default();
+        self.limits.set_aside(copies, &mut row);
+        self.totals.has_unequal_masks |= row.has_unequal_masks();
+        self.totals.has_aside |= row.has_aside;
+        let do_all_agree = row.any_aside & !aside::UNEQUAL_MASKS == 0;
+        do_all_agree && self.add(copies.each_ref().map(Vec::as_slice), position)
+    }
+
+    /// Adds whole columns, and notes their largest errors. If a value is not ordinary, it adds nothing and returns false.
+    fn add<T: Lane>(
+        &mut self,
+        [got, want, gaps]: [&[T]; 3],
+        position: impl Fn(usize) -> usize,
+    ) -> bool {
+        let Self { limits, totals, .. } = self;
         let [got_ceiling, want_ceiling] = limits.ordinary_below();
         // A NaN fails this too.
         let are_ordinary = largest_magnitude(got).into() < got_ceiling
@@ -104,7 +130,6 @@ impl RowSums {
         if !are_ordinary {
             return false;
         }
-        subtract(got, want, gaps);
         let min_normal = T::narrow(limits.min_normal);
         let largest = largest_errors(gaps, want, min_normal);
         for kind in KINDS {
@@ -127,21 +152,24 @@ impl RowSums {
     }
 
     /// `None` if a row may hold a mismatch, or its sums are out of range.
-    fn settle(&self, row_len: usize, limits: &Limits) -> Option<Row> {
+    fn settle(mut self, row_len: usize) -> Option<Totals> {
         let is_safe = |sum: &f64| SAFE_SQUARES.contains(sum) | (*sum == 0.0);
         let squares = [&self.got_squares, &self.want_squares, &self.gap_squares];
         if !squares.iter().all(|sums| sums.iter().fold(true, |all, sum| all & is_safe(sum))) {
             return None;
         }
-        let sizes = RowSize::of_sums(&self.want_squares, &self.gap_squares, row_len);
+        let sizes = of_sums(&self.want_squares, &self.gap_squares, row_len);
         let is_within = |(size, excess): (&RowSize, &f64)| {
-            *excess <= SURE_SHARE * limits.allowed_in_row(size.rms)
+            *excess <= SURE_SHARE * self.limits.allowed_in_row(size.rms)
         };
         if !sizes.iter().zip(&self.excesses).all(is_within) {
             return None;
         }
         let norms = Norms::from_squares(squares.map(|sums| sum_in_lanes(sums, |sum| sum)));
-        Some(Row { norms, len: sizes.len() * row_len, sizes, ..Row::default() })
+        let mut rows = Row { norms, len: sizes.len() * row_len, sizes, ..Row::default() };
+        rows.count_blank_rows(row_len);
+        self.totals.add_ordinary(&rows);
+        Some(self.totals)
     }
 }
 

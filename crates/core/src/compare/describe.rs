@@ -67,12 +67,16 @@ pub fn describe(
         .non_finite_at
         .as_ref()
         .map(|index| at(index).map(|at| format!("{non_finite} on one side, as {at}")));
+    let largest_at = comparison.max_abs.as_ref().map(|worst| &worst.index);
+    let other_mismatch =
+        comparison.max_mismatch_at.as_ref().filter(|index| Some(*index) != largest_at);
     let cosine =
         comparison.cosine_text().map(|cosine| format!(", cosine {cosine}")).unwrap_or_default();
     let lines = [
         ("mismatches", Some(format!("{mismatches} of {len} beyond {}", comparison.standard()))),
         ("where", explanation.pattern.as_ref().map(ToString::to_string)),
         ("likely cause", explanation.cause.as_ref().map(ToString::to_string)),
+        ("max mismatch", other_mismatch.map(|index| at(index)).transpose()?),
         ("NaN or Inf", non_finite.transpose()?),
         (
             "relative L2",

@@ -159,45 +159,6 @@ pub(super) fn largest_magnitude<T: Lane>(values: &[T]) -> T {
     T::from_key(values.iter().fold(T::ZERO.to_key(), |most, x| most.max(x.magnitude().to_key())))
 }
 
-/// The largest magnitude that is at most `limit`, or 0.
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn largest_up_to<T: Lane>(values: &[T], limit: T) -> T {
-    let key = |x: T| x.magnitude().or_zero(x.magnitude() <= limit).to_key();
-    T::from_key(values.iter().fold(T::ZERO.to_key(), |most, x| most.max(key(*x))))
-}
-
-/// The smallest magnitude that exceeds `limit`, or Inf.
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn smallest_above<T: Lane>(values: &[T], limit: T) -> T {
-    let key = |x: T| if x.magnitude() > limit { x.magnitude() } else { T::INF }.to_key();
-    T::from_key(values.iter().fold(T::INF.to_key(), |least, x| least.min(key(*x))))
-}
-
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn count_above<T: Lane>(values: &[T], limit: T) -> usize {
-    values.iter().fold(0, |count, x| count + u32::from(x.magnitude() > limit)) as usize
-}
-
-/// Puts zeros in the cells whose reference exceeds `limit` in magnitude and whose gap is at most
-/// `rounding` of it. Returns their number.
-#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn zero_shared<T: Lane>(
-    [got, want, gaps]: &mut [Vec<T>; 3],
-    limit: T,
-    rounding: T,
-) -> usize {
-    let mut count = 0;
-    for ((got, want), gap) in got.iter_mut().zip(want).zip(gaps) {
-        let size = want.magnitude();
-        let is_shared = (size > limit) & (gap.magnitude() <= rounding * size);
-        count += u32::from(is_shared);
-        for value in [got, want, gap] {
-            *value = value.or_zero(!is_shared);
-        }
-    }
-    count as usize
-}
-
 /// Gives the largest finite gap to two finite values whose difference overflowed. Returns whether
 /// there were any.
 pub(super) fn limit_overflows(got: &[f64], want: &[f64], gaps: &mut [f64]) -> bool {
@@ -262,12 +223,16 @@ pub(super) fn flag_aside<T: Lane>(
     flags.iter().fold(0, |all, flags| all | flags)
 }
 
+/// Puts zeros in the cells that are left out, and returns whether there were any.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
-pub(super) fn zero_aside<T: Lane>([got, want, gaps]: &mut [Vec<T>; 3], floors: [T; 2]) {
+pub(super) fn zero_aside<T: Lane>([got, want, gaps]: &mut [Vec<T>; 3], floors: [T; 2]) -> bool {
+    let mut count = 0;
     for ((got, want), gap) in got.iter_mut().zip(want).zip(gaps) {
         let is_kept = !is_aside([*got, *want, *gap], floors);
+        count += u32::from(!is_kept);
         for value in [got, want, gap] {
             *value = value.or_zero(is_kept);
         }
     }
+    count > 0
 }

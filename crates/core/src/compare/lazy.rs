@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::Pair;
 use super::meter::RowMeter;
-use super::tiling::Rows;
 use crate::{ByteOrder, DType, Layout, Result, Storage, Tensor};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -71,14 +70,13 @@ impl Storage for Lazy<'_> {
     }
 
     fn lend(&self, range: Range<usize>, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
-        let Pair { got, want, .. } = &self.pair;
+        let Pair { got, want, rows, .. } = &self.pair;
         let size = self.dtype.size();
         let mut out = Vec::new();
         if range.is_empty() {
             visit(&out);
             return Ok(());
         }
-        let rows = Rows::of(got.shape());
         let all = rows.around(range.start / size).start..rows.around((range.end - 1) / size).end;
         let bytes = [got.read_bytes(all.clone())?, want.read_bytes(all.clone())?];
         let mut meter = RowMeter::new(&self.pair)?;

@@ -1,16 +1,15 @@
 //! Holding decoded cells to their limits: what is set aside, what is a fill, and what mismatches.
 
-use super::fills::{Fills, Rest, may_hold_fills};
+use super::fills::{Fills, count_blanks};
 use super::kernel::{
     ABSOLUTE, IN_BINADES, KINDS, Lane, aside, find_error, flag_aside, largest_errors,
     largest_magnitude, mark, subtract, sum_of_squares, zero_aside,
 };
 use super::norm::Norms;
-use super::row::Row;
+use super::row::{Row, SparseMismatches};
 use super::row_size::{RowSize, of_short_rows};
 use super::thresholds::fills::SMALLEST_FILL;
-use super::thresholds::verdict::ISOLATED;
-use super::tiling::Rows;
+use super::thresholds::verdict::{FEWEST_FOR_SIZE, ISOLATED};
 use super::{Pair, Precision, Tolerance};
 use crate::Result;
 
@@ -37,7 +36,7 @@ impl Limits {
         // Nobody masks complex values, and the peaks of a spectrum rightly set its scale.
         let looks_for_fills = pair.rules.tolerance.is_none() && !pair.is_complex();
         Ok(Self {
-            row_len: Rows::of(pair.got.shape()).len,
+            row_len: pair.rows.len,
             mask_floors: pair.mask_floors()?,
             tolerance: if precision == Precision::Exact { None } else { pair.rules.tolerance },
             cell_tolerance: precision.cell_tolerance(),
@@ -77,6 +76,7 @@ impl Limits {
         let mut parts = [sides[0], sides[1], &copies[2]];
         let mut squares = parts.map(sum_of_squares);
         row.any_aside = 0;
+        row.has_aside = false;
         // A NaN, an Inf or a mask makes its sum fail this.
         if ![0, 1].iter().all(|&side| squares[side] < self.mask_floors[side].powi(2)) {
             copies.iter_mut().zip(sides).for_each(|(copy, side)| side.clone_into(copy));
@@ -109,35 +109,47 @@ impl Limits {
             row.whole_gaps.clear();
             row.whole_gaps.extend(parts[2].iter().map(|gap| (*gap).into()));
         }
-        zero_aside(parts, floors);
+        row.has_aside = zero_aside(parts, floors);
     }
 
     fn leave_out_fills<T: Lane>(&self, parts: [&[T]; 3], fills: &mut Fills<T>, row: &mut Row) {
         row.len = parts[0].len();
+        row.blanks = 0;
         row.has_fills = false;
         row.is_all_fills = false;
-        row.may_have_fills.clear();
+        row.rows_of_fills.clear();
         let Some(rounding) = self.rounding_of_fills else { return };
         // No value is larger than the norm, so most rows need no look.
-        if row.norms.want.rms(1) < SMALLEST_FILL {
+        if row.norms.want.rms(1) < SMALLEST_FILL
+            || largest_magnitude(parts[1]).into() < SMALLEST_FILL
+        {
             return;
         }
-        if row.len > self.row_len {
-            if largest_magnitude(parts[1]).into() >= SMALLEST_FILL {
-                let rows = parts[1].chunks(self.row_len).enumerate();
-                row.may_have_fills
-                    .extend(rows.filter(|(_, want)| may_hold_fills(want)).map(|(nth, _)| nth));
-            }
-            return;
+        fills.find(parts, self.row_len, rounding);
+        row.blanks = fills.blanks;
+        row.is_all_fills = fills.undecided.len() == row.len.div_ceil(self.row_len);
+        if !row.is_all_fills {
+            row.rows_of_fills.extend(&fills.undecided);
         }
-        match fills.rest_of(parts, rounding) {
-            Some(Rest::Values(norms, len)) => {
-                row.norms = norms;
-                row.len = len;
-                row.has_fills = true;
+        if !fills.left_out.is_empty() {
+            row.has_fills = true;
+            row.norms = fills.norms();
+            row.len -= fills.left_out.iter().map(|(_, count)| count).sum::<usize>();
+        }
+    }
+
+    fn size_rows<T: Lane>(&self, [_, want, gaps]: [&[T]; 3], fills: &Fills<T>, row: &mut Row) {
+        row.sizes.clear();
+        if want.len() <= self.row_len {
+            row.sizes.push(RowSize::new(row.norms, row.len));
+        } else if row.has_fills {
+            of_short_rows(&fills.rest[1], &fills.rest[2], self.row_len, &mut row.sizes);
+            for &(nth, count) in &fills.left_out {
+                // The zeros that stand for the fills must not lower the mean.
+                row.sizes[nth].rms *= (self.row_len as f64 / (self.row_len - count) as f64).sqrt();
             }
-            Some(Rest::Zeros) => row.is_all_fills = true,
-            None => {}
+        } else {
+            of_short_rows(want, gaps, self.row_len, &mut row.sizes);
         }
     }
 
@@ -157,15 +169,30 @@ impl Limits {
         };
         row.largest = largest.map(Into::into);
         self.leave_out_fills(parts, fills, row);
-        row.sizes.clear();
-        if want.len() > self.row_len {
-            of_short_rows(want, gaps, self.row_len, &mut row.sizes);
-        } else {
-            row.sizes.push(RowSize::new(row.norms, row.len));
-        }
+        self.size_rows(parts, fills, row);
+        row.count_blank_rows(self.row_len);
         self.mark_mismatches(want, gaps, row);
+        let without_fills =
+            if row.has_fills { fills.rest.each_ref().map(Vec::as_slice) } else { parts };
+        row.in_sparse_rows = self.in_sparse_rows(without_fills, &row.marks);
         let find = |kind: usize| find_error(gaps, want, min_normal, kind, largest[kind]);
         KINDS.map(|kind| (row.largest[kind] > to_beat[kind]).then(|| find(kind)).flatten())
+    }
+
+    fn in_sparse_rows<T: Lane>(&self, parts: [&[T]; 3], marks: &[u8]) -> SparseMismatches {
+        let mut found = SparseMismatches::default();
+        for (nth, marks) in marks.chunks(self.row_len).enumerate() {
+            let [got, want, gaps] = parts.map(|part| &part[nth * self.row_len..][..marks.len()]);
+            if marks.contains(&1) && marks.len() - count_blanks(got, want) < FEWEST_FOR_SIZE {
+                // A mismatch that was set aside has a gap of zero here, and is never excused.
+                for (gap, _) in
+                    gaps.iter().zip(marks).filter(|(gap, mark)| **mark == 1 && **gap != T::ZERO)
+                {
+                    found.add(SparseMismatches { count: 1, largest_gap: gap.magnitude().into() });
+                }
+            }
+        }
+        found
     }
 
     fn mark_mismatches<T: Lane>(&self, want: &[T], gaps: &[T], row: &mut Row) {

@@ -26,6 +26,9 @@ pub struct Comparison {
     pub len: usize,
     pub is_identical: bool,
     pub mismatches: usize,
+    /// How many mismatches do not count against the verdict: those that masks leave almost alone in
+    /// their rows, if a typical row would allow all their gaps.
+    pub excused: usize,
     /// Mismatches with NaN or Inf on one side, and the index of one of them.
     pub non_finite: usize,
     pub non_finite_at: Option<Vec<usize>>,
@@ -69,9 +72,45 @@ impl<'a> Pair<'a> {
     /// `progress` gets the number of cells so far, and can cancel the work.
     pub fn measure(
         &self,
-        mut progress: impl FnMut(usize) -> ControlFlow<()>,
+        progress: impl FnMut(usize) -> ControlFlow<()>,
     ) -> Result<(Comparison, Tensor<'a>)> {
-        let tiling = Tiling::new([&self.got, &self.want]);
+        let (totals, marks) = self.before_reshape()?.as_ref().unwrap_or(self).add_up(progress)?;
+        let marks = match marks.into_storage() {
+            Some(storage) => Tensor::new(
+                storage,
+                DType::Bool,
+                ByteOrder::NATIVE,
+                Layout::row_major(self.got.shape(), 1)?,
+            ),
+            None => self.derive(Derived::Mismatch),
+        };
+        Ok((self.report(totals)?, marks?))
+    }
+
+    /// The same cells in the same rows, under the shape that a side had before it was reshaped.
+    /// A Fortran array can be read in tiles only under its own axes.
+    fn before_reshape(&self) -> Result<Option<Self>> {
+        let [got, want] = [&self.got, &self.want].map(Tensor::before_reshape);
+        let turned = [&got, &want].into_iter().flatten().find(|side| side.layout().is_turned());
+        let stored = turned.map(|side| side.layout().coalesced());
+        let Some((rows, shape)) = stored.and_then(|stored| self.rows.under(stored.shape())) else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            got: got.as_ref().unwrap_or(&self.got).reshape(&shape)?,
+            want: want.as_ref().unwrap_or(&self.want).reshape(&shape)?,
+            rows,
+            rules: self.rules.clone(),
+            own_precisions: self.own_precisions()?.clone().into(),
+        }))
+    }
+
+    /// The results name cells by their row-major positions, which a reshape keeps.
+    fn add_up(
+        &self,
+        mut progress: impl FnMut(usize) -> ControlFlow<()>,
+    ) -> Result<(Totals, Marks)> {
+        let tiling = Tiling::new([&self.got, &self.want], self.rows);
         let len = self.got.len();
         let strips = self.strips()?;
         let pieces = strips.as_ref().unwrap_or(&tiling);
@@ -97,24 +136,17 @@ impl<'a> Pair<'a> {
             done += pieces.tile(numbers.start).iter().map(Range::len).product::<usize>();
             progress(done)
         })?;
-        let marks = match marks.into_storage() {
-            Some(storage) => Tensor::new(
-                storage,
-                DType::Bool,
-                ByteOrder::NATIVE,
-                Layout::row_major(self.got.shape(), 1)?,
-            ),
-            None => self.derive(Derived::Mismatch),
-        };
-        Ok((self.report(totals)?, marks?))
+        Ok((totals, marks))
     }
 
     /// The strips to measure, if the [shortcut by columns](super::columns) suits this pair.
     fn strips(&self) -> Result<Option<Tiling<'_>>> {
         let sides = [&self.got, &self.want];
+        let fits_a_double =
+            |dtype: DType| dtype.complex_part().unwrap_or(dtype).widens_to(DType::Float64);
         let is_plain = !matches!(self.precision()?, Precision::Quantised(_))
-            && sides.iter().all(|side| side.dtype().widens_to(DType::Float64));
-        Ok(if is_plain { Tiling::in_strips(sides) } else { None })
+            && sides.iter().all(|side| fits_a_double(side.dtype()));
+        Ok(if is_plain { Tiling::in_strips(sides, self.rows) } else { None })
     }
 
     fn measure_strip(
@@ -199,7 +231,13 @@ impl<'a> Pair<'a> {
             stated @ Precision::Unranged(_) => stated.noise(),
             _ => 0.0,
         };
+        let typical_allowance = precision.cell_tolerance() * errors.spikes.typical_size();
+        let are_excused = (totals.has_aside || totals.has_fills)
+            && self.rules.tolerance.is_none()
+            && precision.epsilon().is_some()
+            && totals.in_sparse_rows.largest_gap <= typical_allowance;
         Ok(Comparison {
+            excused: if are_excused { totals.in_sparse_rows.count } else { 0 },
             len: self.got.len(),
             is_identical: max_abs.is_none() && totals.mismatches == 0 && !totals.has_unequal_masks,
             mismatches: totals.mismatches,

@@ -51,13 +51,13 @@ impl RowMeter {
         let sizes = self.dtypes.map(DType::size);
         let (len, row_len) = (bytes[0].len() / sizes[0], self.limits.row_len);
         let places = self.measure_together(bytes, to_beat);
-        if self.row.may_have_fills.is_empty() {
+        if self.row.rows_of_fills.is_empty() {
             take(self, 0..len, places);
             return;
         }
-        let alone =
-            self.row.may_have_fills.iter().flat_map(|nth| [nth * row_len, (nth + 1) * row_len]);
-        let mut cuts: Vec<_> = [0].into_iter().chain(alone).chain([len]).collect();
+        let runs = self.row.rows_of_fills.chunk_by(|row, next| row + 1 == *next);
+        let ends = runs.flat_map(|run| [run[0] * row_len, (run[0] + run.len()) * row_len]);
+        let mut cuts: Vec<_> = [0].into_iter().chain(ends).chain([len]).collect();
         cuts.dedup();
         for cells in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
             let rows =

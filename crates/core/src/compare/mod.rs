@@ -39,6 +39,7 @@ pub use precision::{Precision, Quantisation, Unranged};
 pub use tolerance::Tolerance;
 pub use verdict::{Breach, Judge, Role, Rule, Setting, judge_alone};
 
+use self::tiling::Rows;
 use crate::{Error, Result, Tensor};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -55,6 +56,7 @@ pub struct Pair<'a> {
     got: Tensor<'a>,
     want: Tensor<'a>,
     rules: Rules,
+    rows: Rows,
     /// Of the result and of the reference, going by their values.
     own_precisions: OnceLock<[Precision; 2]>,
 }
@@ -73,9 +75,10 @@ impl<'a> Pair<'a> {
                 want.shape()
             )));
         }
+        let rows = Rows::of(got.shape());
         let [got, want] =
             [(got, want), (want, got)].map(|(side, other)| adjust::without_missing(side, other));
-        Ok(Self { got: got?, want: want?, rules, own_precisions: OnceLock::new() })
+        Ok(Self { got: got?, want: want?, rules, rows, own_precisions: OnceLock::new() })
     }
 
     pub fn got(&self) -> &Tensor<'a> {

@@ -19,32 +19,17 @@ impl RowSize {
         let error = (!norms.are_zero()).then(|| norms.relative_error() as f32);
         Self { rms: norms.want.rms(len), error, spike: 0.0 }
     }
-
-    /// The sizes of rows of `len` cells, from their sums of squares. Each sum must be zero or within `SAFE_SQUARES`.
-    pub fn of_sums(of_want: &[f64], of_gaps: &[f64], len: usize) -> Vec<Self> {
-        let per_cell = (len as f64).recip();
-        let size = |(want, gaps): (&f64, &f64)| {
-            let error = (gaps / want).sqrt() as f32;
-            // Only two zeros give NaN.
-            Self {
-                rms: (want * per_cell).sqrt(),
-                error: (!error.is_nan()).then_some(error),
-                spike: 0.0,
-            }
-        };
-        of_want.iter().zip(of_gaps).map(size).collect()
-    }
 }
 
+/// So many rows' sums are turned into sizes together.
+const AT_ONCE: usize = 32;
+
 /// Appends the size of each row of `len` cells.
-#[multiversion::multiversion(targets("x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
 pub(super) fn of_short_rows<T: Lane>(want: &[T], gaps: &[T], len: usize, sizes: &mut Vec<RowSize>) {
-    const AT_ONCE: usize = 32;
-    let per_cell = (len as f64).recip();
     // The square of an `f32` never vanishes in an `f64`.
     let is_exact = |sum: f64| SAFE_SQUARES.contains(&sum) | ((sum == 0.0) & (size_of::<T>() == 4));
     for (want, gaps) in want.chunks(AT_ONCE * len).zip(gaps.chunks(AT_ONCE * len)) {
-        // Each step is a loop of its own, so that the roots are taken a vector at a time.
         let mut sums = [[1.0; AT_ONCE]; 2];
         for (values, sums) in [want, gaps].into_iter().zip(&mut sums) {
             match len {
@@ -52,22 +37,51 @@ pub(super) fn of_short_rows<T: Lane>(want: &[T], gaps: &[T], len: usize, sizes: 
                 _ => add_squares(values, len, sums),
             }
         }
-        let [of_want, of_gaps] = sums;
-        let (mut rms, mut errors, mut are_exact) = ([0.0; AT_ONCE], [0.0; AT_ONCE], true);
-        for nth in 0..AT_ONCE {
-            rms[nth] = (of_want[nth] * per_cell).sqrt();
-            errors[nth] = (of_gaps[nth] / of_want[nth]).sqrt() as f32;
-            are_exact &= SAFE_SQUARES.contains(&of_want[nth]) & is_exact(of_gaps[nth]);
+        let mut are_exact = true;
+        for sum in sums.as_flattened() {
+            are_exact &= is_exact(*sum);
         }
         if are_exact {
-            let rows = rms.into_iter().zip(errors).take(want.len() / len);
-            sizes.extend(rows.map(|(rms, error)| RowSize { rms, error: Some(error), spike: 0.0 }));
+            let rows = want.len() / len;
+            append_sizes([&sums[0][..rows], &sums[1][..rows]], len, sizes);
         } else {
             sizes.extend(
                 want.chunks(len).zip(gaps.chunks(len)).map(|(want, gaps)| of_any_row(want, gaps)),
             );
         }
     }
+}
+
+/// The sizes of rows of `len` cells, from their sums of squares. Each sum must be zero or within `SAFE_SQUARES`.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw", "x86_64+avx2"))]
+pub(super) fn of_sums(of_want: &[f64], of_gaps: &[f64], len: usize) -> Vec<RowSize> {
+    let mut sizes = Vec::with_capacity(of_want.len());
+    for (of_want, of_gaps) in of_want.chunks(AT_ONCE).zip(of_gaps.chunks(AT_ONCE)) {
+        append_sizes([of_want, of_gaps], len, &mut sizes);
+    }
+    sizes
+}
+
+/// Takes the sums of up to [`AT_ONCE`] rows.
+#[inline(always)]
+fn append_sizes([of_want, of_gaps]: [&[f64]; 2], len: usize, sizes: &mut Vec<RowSize>) {
+    let per_cell = (len as f64).recip();
+    let mut rms = [0.0; AT_ONCE];
+    let mut errors = [0.0; AT_ONCE];
+    // A loop of its own, so that the roots are taken a vector at a time.
+    for ((want, gaps), (rms, error)) in
+        of_want.iter().zip(of_gaps).zip(rms.iter_mut().zip(&mut errors))
+    {
+        *rms = (want * per_cell).sqrt();
+        *error = (gaps / want).sqrt() as f32;
+    }
+    // Only two zeros give NaN.
+    let size = |(&rms, &error): (&f64, &f32)| RowSize {
+        rms,
+        error: (!error.is_nan()).then_some(error),
+        spike: 0.0,
+    };
+    sizes.extend(rms.iter().zip(&errors).take(of_want.len()).map(size));
 }
 
 #[inline(always)]

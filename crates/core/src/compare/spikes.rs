@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 /// A size's logarithm is the leading bits of its float, with this many steps to each doubling.
 const STEPS: u64 = 16;
+const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - STEPS.ilog2();
 
 #[derive(Clone, Default)]
 pub(super) struct Spikes {
@@ -19,7 +20,7 @@ impl Spikes {
     /// `spike` is relative to the row itself.
     #[inline]
     pub fn add(&mut self, rms: f64, spike: f64) {
-        let logarithm = rms.to_bits() >> (f64::MANTISSA_DIGITS - 1 - STEPS.ilog2());
+        let logarithm = rms.to_bits() >> DROPPED_BITS;
         self.sum_of_logarithms += logarithm;
         self.rows += u64::from(logarithm > 0);
         if spike > 0.0 {
@@ -36,6 +37,11 @@ impl Spikes {
     fn note(&mut self, logarithm: u64, spike: f64) {
         let worst = self.by_size.entry(logarithm).or_default();
         *worst = worst.max(spike);
+    }
+
+    /// About the geometric mean of the rows' sizes.
+    pub fn typical_size(&self) -> f64 {
+        f64::from_bits((self.sum_of_logarithms / self.rows.max(1)) << DROPPED_BITS)
     }
 
     /// A spike counts for less in a row that is smaller than the geometric mean of all.

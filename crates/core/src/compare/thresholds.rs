@@ -67,6 +67,9 @@ pub(super) mod verdict {
     pub const ROUNDED_ONCE: f64 = 0.5;
     /// A mismatch is a spike if at most one cell in this many of its row is one.
     pub const ISOLATED: usize = 8;
+    /// A row with fewer values beside its masks can be tiny by chance. One normal value is within 1%
+    /// of zero once in 125 times, and four all are once in 250 million.
+    pub const FEWEST_FOR_SIZE: usize = 4;
 }
 
 /// When a large value that both sides share sets no scale.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::layout::{Cuts, Tiles, lengths};
+use crate::layout::{Cuts, Tiles, grow_evenly, lengths};
 use crate::{Layout, Tensor};
 
 /// A shorter last axis says too little about the size of its values, and is joined to the one before.
@@ -45,6 +45,20 @@ impl Rows {
         }
     }
 
+    /// The same rows under another shape, if they are all of one length and that shape's last axes can
+    /// hold exactly one. An axis may have to be split for that, so it also gives the shape to use.
+    pub fn under(self, shape: &[usize]) -> Option<(Self, Vec<usize>)> {
+        let behind = |axis: usize| shape[axis + 1..].iter().product::<usize>();
+        let axis = (0..shape.len()).find(|axis| behind(*axis) < self.len)?;
+        let inner = behind(axis);
+        let extent = self.len / inner;
+        let fits = self.line_len.is_multiple_of(self.len)
+            && self.len.is_multiple_of(inner)
+            && shape[axis].is_multiple_of(extent);
+        let split = [&shape[..axis], &[shape[axis] / extent, extent], &shape[axis + 1..]].concat();
+        fits.then_some((Self { axis: axis + 1, inner, line_len: self.len, len: self.len }, split))
+    }
+
     /// The extents of a tile that holds one row.
     fn extents(self, shape: &[usize]) -> Vec<usize> {
         let extent = |axis: usize| match axis.cmp(&self.axis) {
@@ -83,8 +97,8 @@ pub(super) struct Tiling<'a> {
 
 impl<'a> Tiling<'a> {
     /// A tile first grows to cover a chunk, where there are any, and then along whichever side's storage it covers in shorter runs.
-    pub fn new(sides: [&'a Tensor<'_>; 2]) -> Self {
-        let (shape, rows) = (sides[0].shape(), Rows::of(sides[0].shape()));
+    pub fn new(sides: [&'a Tensor<'_>; 2], rows: Rows) -> Self {
+        let shape = sides[0].shape();
         let mut extents = rows.extents(shape);
         let has_many_columns =
             rows.len > ROW_STEP && sides.iter().any(|side| side.layout().is_turned());
@@ -100,21 +114,13 @@ impl<'a> Tiling<'a> {
             let in_equal_parts = needed.div_ceil(needed.div_ceil(room));
             extents[axis] = (extents[axis] * in_equal_parts).min(shape[axis].max(1));
         }
-        while 2 * extents.iter().product::<usize>() <= most {
-            let next = |side: &Tensor<'_>| {
-                let axes = side.layout().axes_by_stride();
-                let cut = axes.iter().rposition(|axis| extents[*axis] < shape[*axis])?;
-                Some((axes[cut..].iter().map(|axis| extents[*axis]).product::<usize>(), axes[cut]))
-            };
-            let Some((_, axis)) = sides.into_iter().filter_map(next).min() else { break };
-            extents[axis] = shape[axis].min(2 * extents[axis]);
-        }
-        Self::with_extents(shape, extents, &chunk)
+        grow_evenly(&mut extents, sides.map(Tensor::layout), most);
+        Self::with_extents(shape, rows, extents, &chunk)
     }
 
     /// Tiles that are one row wide and many rows high, if both sides store their columns one after another.
-    pub fn in_strips([got, want]: [&'a Tensor<'_>; 2]) -> Option<Self> {
-        let (shape, rows) = (got.shape(), Rows::of(got.shape()));
+    pub fn in_strips([got, want]: [&'a Tensor<'_>; 2], rows: Rows) -> Option<Self> {
+        let shape = got.shape();
         let order = |side: &Tensor<'_>| {
             let mut axes = side.layout().axes_by_stride();
             axes.retain(|axis| shape[*axis] > 1);
@@ -122,9 +128,11 @@ impl<'a> Tiling<'a> {
         };
         let axes = order(got);
         let (_, down) = axes.split_at(axes.iter().rposition(|axis| *axis >= rows.axis)? + 1);
+        let column_len = down.iter().map(|axis| shape[*axis]).product::<usize>();
+        let spans_all_lines = column_len * rows.line_len == got.len();
         let is_suited = axes == order(want)
-            && down.len() == shape[..rows.axis].iter().filter(|len| **len > 1).count()
-            && got.len() / rows.line_len >= SHORTEST_COLUMN
+            && column_len >= SHORTEST_COLUMN
+            && (spans_all_lines || column_len * rows.len >= FEWEST_STRIP_CELLS)
             && [got, want].iter().all(|side| side.chunk_extents().is_none());
         if !is_suited {
             return None;
@@ -135,17 +143,17 @@ impl<'a> Tiling<'a> {
             extents[axis] = shape[axis].div_ceil(shape[axis].div_ceil(room));
             room = (room / extents[axis]).max(1);
         }
-        Some(Self::with_extents(shape, extents, &vec![1; shape.len()]))
+        Some(Self::with_extents(shape, rows, extents, &vec![1; shape.len()]))
     }
 
-    fn with_extents(shape: &'a [usize], extents: Vec<usize>, chunk: &[usize]) -> Self {
+    fn with_extents(shape: &'a [usize], rows: Rows, extents: Vec<usize>, chunk: &[usize]) -> Self {
         let cuts = |axis: usize| Cuts {
             len: shape[axis].div_ceil(extents[axis]),
             extent: chunk[axis].div_ceil(extents[axis]),
             skipped: 0,
         };
         let order = Tiles((0..shape.len()).map(cuts).collect());
-        Self { rows: Rows::of(shape), shape, order, extents }
+        Self { rows, shape, order, extents }
     }
 
     pub fn count(&self) -> usize {
@@ -164,7 +172,8 @@ impl<'a> Tiling<'a> {
     /// Cuts a strip into tiles that are no larger than ours.
     pub fn tiles_in(&self, strip: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
         let shape = lengths(strip);
-        let parts = Tiling::with_extents(&shape, self.extents.clone(), &vec![1; shape.len()]);
+        let parts =
+            Tiling::with_extents(&shape, self.rows, self.extents.clone(), &vec![1; shape.len()]);
         let shifted = |(part, whole): (Range<usize>, &Range<usize>)| {
             whole.start + part.start..whole.start + part.end
         };

@@ -3,7 +3,7 @@
 use super::kernel::ABSOLUTE;
 use super::meter::RowMeter;
 use super::norm::Norms;
-use super::row::Row;
+use super::row::{Row, SparseMismatches};
 use super::row_errors::RowErrors;
 use super::spikes::Spikes;
 use super::thresholds::fills::DWARFING;
@@ -14,9 +14,12 @@ pub(super) struct Totals {
     pub largest: [(f64, usize); 3],
     pub largest_mismatch: (f64, usize),
     pub mismatches: usize,
+    pub in_sparse_rows: SparseMismatches,
     pub non_finite: usize,
     pub non_finite_at: Option<usize>,
     pub has_unequal_masks: bool,
+    /// Whether some cells are masks, NaN or Inf.
+    pub has_aside: bool,
     pub has_fills: bool,
     ordinary_rows: Errors,
     /// Such as the rows of padded queries. Only the whole tensor shows whether they dwarf the rest.
@@ -28,7 +31,7 @@ pub(super) struct Totals {
 pub(super) struct Errors {
     pub norms: Norms,
     pub spikes: Spikes,
-    /// The number of cells behind the norms.
+    /// The number of cells behind the norms, less the blanks. Rows of NaN would otherwise make the rest look small.
     len: usize,
     rows: RowErrors,
 }
@@ -63,7 +66,9 @@ impl Totals {
         }
         self.has_unequal_masks |= row.has_unequal_masks();
         self.has_fills |= row.has_fills;
+        self.has_aside |= row.has_aside;
         self.mismatches += row.mismatches;
+        self.in_sparse_rows.add(row.in_sparse_rows);
         if row.is_all_fills {
             self.rows_of_fills.add(row);
         } else {
@@ -90,6 +95,8 @@ impl Totals {
             self.largest_mismatch = other.largest_mismatch;
         }
         self.mismatches += other.mismatches;
+        self.in_sparse_rows.add(other.in_sparse_rows);
+        self.has_aside |= other.has_aside;
         self.non_finite += other.non_finite;
         self.non_finite_at = self.non_finite_at.into_iter().chain(other.non_finite_at).min();
         self.has_unequal_masks |= other.has_unequal_masks;
@@ -111,7 +118,7 @@ impl Totals {
 impl Errors {
     fn add(&mut self, row: &Row) {
         self.norms.add(row.norms);
-        self.len += row.len;
+        self.len += row.len.saturating_sub(row.blanks);
         for size in &row.sizes {
             self.spikes.add(size.rms, size.spike);
             size.error.into_iter().for_each(|error| self.rows.add(error));

@@ -3,7 +3,8 @@
 use std::ops::ControlFlow::Continue;
 
 use tensor_tui_core::internal::compare::{Comparison, Derived, Pair, Rules};
-use tensor_tui_core::{Check, Element, Tensor};
+use tensor_tui_core::internal::{Bin, Measure};
+use tensor_tui_core::{Check, DType, Element, Tensor};
 use tensor_tui_test_helpers::twin::indices;
 
 use crate::compare::noise;
@@ -67,6 +68,108 @@ fn a_fill_in_one_short_row_hides_no_error_beside_it() {
     let pair = Pair::new(&got, &want, Rules::default()).unwrap();
     let found = pair.measure(|_| Continue(())).unwrap().0;
     assert_eq!((found.mismatches, found.worst_index()), (1, Some(&vec![50, 4])));
+}
+
+#[test]
+fn short_rows_with_fills_are_judged_together_as_each_is_alone() {
+    for width in [8, 13, 64] {
+        let value = |at: usize| match (at / width % 7, at % width) {
+            (0, 2) | (1, 3..) | (3 | 4, _) => -1e9,
+            (5, _) => 1000.0 * noise(&[at]),
+            (6, column) => {
+                if column < 2 {
+                    -1e4
+                } else {
+                    0.0
+                }
+            }
+            _ => 2.0 + noise(&[at]),
+        };
+        let want: Vec<f32> = (0..300 * width).map(value).collect();
+        // About as large as what a cell may differ by, so that a wrong size of a row shows.
+        let got: Vec<_> = (0..want.len()).map(|at| want[at] + 2e-4 * noise(&[at, 1])).collect();
+        let marks = |rows: std::ops::Range<usize>| {
+            let [got, want] = [&got, &want].map(|values| {
+                let cells = &values[rows.start * width..rows.end * width];
+                Tensor::from_slice(cells, &[rows.len(), width]).unwrap()
+            });
+            let pair = Pair::new(&got, &want, Rules::default()).unwrap();
+            pair.measure(|_| Continue(())).unwrap().1.to_vec::<bool>().unwrap()
+        };
+        let together = marks(0..300);
+        assert!(together.contains(&true));
+        for row in 0..300 {
+            assert_eq!(together[row * width..][..width], marks(row..row + 1), "{width} {row}");
+        }
+    }
+}
+
+#[test]
+fn a_reshaped_fortran_array_measures_as_it_does_in_row_order() {
+    // In the first three the rows fit the stored axes, and in the others they straddle them.
+    for (stored, shape) in [
+        (vec![40, 4096], vec![40 * 4096]),
+        (vec![64, 8, 512], vec![128, 2048]),
+        (vec![33, 5, 64], vec![33 * 5 * 4, 16]),
+        (vec![48, 6, 512], vec![72, 2048]),
+        (vec![40, 3072], vec![40 * 3072]),
+        (vec![37, 300], vec![111, 100]),
+    ] {
+        let len = shape.iter().product::<usize>();
+        let size = |at: usize| [1e-3, 1.0, 30.0][at / 700 % 3];
+        let want: Vec<f32> = (0..len).map(|at| size(at) * noise(&[at])).collect();
+        let rounded: Vec<_> = want.iter().map(|value| value.next_up()).collect();
+        let wrong: Vec<_> = (0..len).map(|at| want[at] + 1e-3 * noise(&[at, 1])).collect();
+        for (got, has_mismatches) in [(&rounded, false), (&wrong, true)] {
+            let plain = [got, &want].map(|values| Tensor::from_slice(values, &shape).unwrap());
+            let turned = [got, &want]
+                .map(|values| in_fortran_order(values, &stored).reshape(&shape).unwrap());
+            let measure = |got, want| {
+                let pair = Pair::new(got, want, Rules::default()).unwrap();
+                let (found, marks) = pair.measure(|_| Continue(())).unwrap();
+                (found, marks.shape().to_vec(), marks.to_vec::<bool>().unwrap())
+            };
+            let (expected, _, expected_marks) = measure(&plain[0], &plain[1]);
+            assert_eq!(expected.mismatches > 0, has_mismatches);
+            for (found, marked_shape, marks) in
+                [measure(&turned[0], &turned[1]), measure(&plain[0], &turned[1])]
+            {
+                assert!(marked_shape == shape && marks == expected_marks, "{stored:?}");
+                assert!((found.row_rel_l2 / expected.row_rel_l2 - 1.0).abs() < 0.01, "{stored:?}");
+                let worst = found.max_abs.unwrap();
+                let at = worst.index.iter().zip(&shape).fold(0, |at, (i, len)| at * len + i);
+                assert_eq!(
+                    f64::from((got[at] - want[at]).abs()),
+                    expected.max_abs.as_ref().unwrap().error
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_reshaped_fortran_array_of_several_tiles_reduces_as_it_does_in_row_order() {
+    let [depth, height, width] = [70, 210, 190];
+    let value = |at: usize| if at % 99_991 == 7 { f32::NAN } else { noise(&[at]) };
+    let len = depth * height * width;
+    let stored = (0..len).map(|at| {
+        value((at % depth * height + at / depth % height) * width + at / (depth * height))
+    });
+    let turned = Tensor::from_vec(stored.collect(), &[width, height, depth]).unwrap().transpose();
+    let plain = Tensor::from_vec((0..len).map(value).collect(), &[len]).unwrap();
+    for (shape, block) in [(vec![len], vec![3001]), (vec![len / 700, 700], vec![9, 11])] {
+        let [turned, plain] = [&turned, &plain].map(|tensor| {
+            let tensor = tensor.reshape(&shape).unwrap();
+            let whole =
+                tensor.reduce(&block, Measure::Largest, &Check::Nan, |_| Continue(())).unwrap();
+            let briefs = tensor
+                .reduce_briefly(&block, (Measure::Largest, false), &Check::Nan, || Continue(()))
+                .unwrap();
+            let bins = whole.bins().copied().chain(briefs.bins().map(|brief| Bin::from(*brief)));
+            bins.map(|bin| (bin.extremes(), bin.has_hit())).collect::<Vec<_>>()
+        });
+        assert!(turned == plain, "{shape:?}");
+    }
 }
 
 #[test]
@@ -166,5 +269,47 @@ fn fortran_arrays_that_nearly_agree_measure_as_they_do_in_row_order() {
                 assert_eq!(mismatches_in_either_order([&got, &want], &shape), expected);
             }
         }
+    }
+}
+
+#[test]
+fn fortran_arrays_that_share_masks_or_nan_measure_as_they_do_in_row_order() {
+    let shape = [300, 70];
+    for special in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MIN] {
+        let value = |at: usize| if at % 37 == 5 { special } else { 2.0 + noise(&[at]) };
+        let want: Vec<_> = (0..300 * 70).map(value).collect();
+        assert_eq!(mismatches_in_either_order([&want, &want], &shape), 0);
+        // The next float above the lowest is a mask too, though not an equal one.
+        let mut got: Vec<_> =
+            want.iter().map(|x| if x.is_finite() { x.next_up() } else { *x }).collect();
+        assert_eq!(mismatches_in_either_order([&got, &want], &shape), 0);
+        for (at, wrong) in [(37 * 500 + 5, 1.0), (37 * 500 + 6, special), (37 * 500 + 6, 9.0)] {
+            let right = std::mem::replace(&mut got[at], wrong);
+            assert_eq!(mismatches_in_either_order([&got, &want], &shape), 1, "{special} {wrong}");
+            got[at] = right;
+        }
+    }
+}
+
+#[test]
+fn complex_fortran_arrays_measure_as_they_do_in_row_order() {
+    let shape = [300, 70];
+    let want: Vec<_> = (0..300 * 70).map(|at| [noise(&[at]), noise(&[at, 1])]).collect();
+    let mut got: Vec<_> = want.iter().map(|[re, im]| [re.next_up(), *im]).collect();
+    let [re, im] = want[9000];
+    // The conjugate has the same magnitude.
+    for (value, expected) in [([re, im], 0), ([re, -im], 1), ([f32::NAN, im], 1)] {
+        got[9000] = value;
+        let words = [&got, &want]
+            .map(|values| values.iter().copied().map(bytemuck::cast).collect::<Vec<u64>>());
+        let plain = words.each_ref().map(|words| Tensor::from_slice(words, &shape).unwrap());
+        let turned = words.each_ref().map(|words| in_fortran_order(words, &shape));
+        let [plain, turned] = [plain, turned].map(|sides| {
+            let [got, want] = sides.map(|side| side.reinterpret(DType::Complex64).unwrap());
+            let pair = Pair::new(&got, &want, Rules::default()).unwrap();
+            pair.measure(|_| Continue(())).unwrap().0
+        });
+        assert_eq!([plain.mismatches, turned.mismatches], [expected; 2]);
+        assert!((turned.rel_l2 / plain.rel_l2 - 1.0).abs() < 1e-6);
     }
 }

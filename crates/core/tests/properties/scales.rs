@@ -54,6 +54,12 @@ fn small_values_beside_a_fill_are_not_taken_for_its_rounding() {
 }
 
 #[test]
+fn a_large_value_beside_far_larger_fills_keeps_its_own_scale() {
+    let scores = |first: f32| tensor(&SHAPE, |i| if i[2] == 0 { first } else { -1e9 });
+    assert_eq!(compare(&scores(1010.0), &scores(1000.0)).0.mismatches, 2 * 24);
+}
+
+#[test]
 fn a_fill_is_still_compared() {
     let scores = |fill: f32| tensor(&SHAPE, |i| if i[2] > i[1] { fill } else { noise(i) });
     assert_eq!(compare(&scores(-1e4), &scores(-1e9)).0.mismatches, 24 * 23);
@@ -154,4 +160,77 @@ fn the_peaks_of_a_complex_spectrum_set_the_scale_of_its_rounding() {
         Tensor::new(Arc::new(bytes), DType::Complex64, ByteOrder::NATIVE, layout).unwrap()
     };
     assert!(!diverges(&compare(&spectrum(0.01), &spectrum(-0.01)).0));
+}
+
+#[test]
+fn rows_of_nan_do_not_turn_a_field_of_large_values_into_fills() {
+    // The second land mask also covers most of the row that is wrong.
+    let lands: [fn(&[usize]) -> bool; 2] = [|i| i[0] == 0, |i| i[0] == 20 && i[1] > 10];
+    for is_land in lands {
+        let field = |error: f32| {
+            tensor(&[40, 360], |i| match i {
+                _ if is_land(i) => f32::NAN,
+                [20, 5] => 101_325.0 + error,
+                _ => 101_325.0 + 500.0 * noise(i),
+            })
+        };
+        let (found, cause) = compare(&field(100.0), &field(0.0));
+        let expected = 100.0 / 101_325.0 / (39.0_f64 * 360.0).sqrt();
+        assert!((found.rel_l2 / expected - 1.0).abs() < 0.01, "{found:?}");
+        assert!(found.row_rel_l2 == 0.0 && !cause.contains("scaled"), "{cause}");
+        // Too much for a shared value, and too little for a mismatch.
+        assert!(!diverges(&compare(&field(3.3), &field(0.0)).0));
+    }
+    let field = |error: f32| {
+        tensor(&[40, 360], |i| 101_325.0 + 500.0 * noise(i) + error * f32::from(i[1] == 5))
+    };
+    let found = compare(&field(100.0), &field(0.0)).0;
+    assert!((found.rel_l2 * 101_325.0 * 360_f64.sqrt() / 100.0 - 1.0).abs() < 0.01, "{found:?}");
+}
+
+#[test]
+fn a_score_that_a_mask_leaves_alone_in_its_row_is_held_to_a_typical_row() {
+    for (mask, is_excused) in
+        [(f32::NEG_INFINITY, true), (f32::MIN, true), (-1e9, true), (0.0, false)]
+    {
+        let scores = |first: f32| {
+            tensor(&SHAPE, |i| match i {
+                [1, 0, 0] => first,
+                _ if i[2] > i[1] => mask,
+                _ => noise(i),
+            })
+        };
+        let found = compare(&scores(1e-4 + 2e-7), &scores(1e-4)).0;
+        assert_eq!((found.mismatches, diverges(&found)), (1, !is_excused), "{mask}");
+        for wrong in [2e-4, f32::NAN, f32::MIN] {
+            assert!(diverges(&compare(&scores(wrong), &scores(1e-4)).0), "{mask} {wrong}");
+        }
+    }
+    // A full row says that its values are small on purpose.
+    let scores = |error: f32| {
+        tensor(&SHAPE, |i| match i {
+            _ if i[2] > i[1] => f32::NEG_INFINITY,
+            [1, 9, 0] => 1e-4 + error,
+            [1, 9, _] => 1e-4 * noise(i),
+            _ => noise(i),
+        })
+    };
+    assert!(diverges(&compare(&scores(2e-7), &scores(0.0)).0));
+}
+
+#[test]
+fn a_mask_that_one_side_adds_twice_is_no_factor() {
+    let masks = |i: &[usize]| f32::from(i[2] > i[1]) + f32::from(i[2] > 15);
+    let added = tensor(&SHAPE, |i| noise(i) - 1e9 * masks(i));
+    let filled = tensor(&SHAPE, |i| noise(i) - 1e9 * masks(i).min(1.0));
+    let cause = compare(&added, &filled).1;
+    assert!(cause.contains("masks differ"), "{cause}");
+}
+
+#[test]
+fn one_wrong_cell_is_not_blamed_on_a_narrower_type() {
+    let want = tensor(&[180, 360], |i| 3.0 + noise(i));
+    let got = tensor(&[180, 360], |i| (3.0 + noise(i)).next_up() + 0.3 * f32::from(i == [90, 100]));
+    let (found, cause) = compare(&got, &want);
+    assert!(found.mismatches == 1 && !cause.contains("tf32"), "{cause}");
 }

@@ -17,6 +17,8 @@ pub enum Cause {
     NonFiniteReference,
     /// Only one side is masked.
     Masks,
+    /// One side adds a further mask, so that some cells hold -2e9 where the other side has -1e9.
+    ExtraMask,
     Scaled(f64),
     Offset(f64),
     /// The difference is the same for all cells that share an index along this axis.
@@ -83,7 +85,7 @@ impl Cause {
             Self::Zeros => "zeros",
             Self::NonFinite | Self::NonFiniteReference => "non-finite",
             Self::Overflow(_) => "overflow",
-            Self::Masks => "mask",
+            Self::Masks | Self::ExtraMask => "mask",
             Self::Scaled(_) => "scaled",
             Self::Offset(_) | Self::Bias(_) | Self::RowOffset => "offset",
             Self::Permuted(_)
@@ -134,6 +136,7 @@ impl fmt::Display for Cause {
             }
             Self::NonFiniteReference => f.write_str("the reference is NaN or Inf there"),
             Self::Masks => f.write_str("the masks differ: only one side is masked there"),
+            Self::ExtraMask => f.write_str("the masks differ: one side adds one more there"),
             Self::Bias(axis) => {
                 write!(
                     f,

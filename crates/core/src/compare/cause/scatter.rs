@@ -74,7 +74,8 @@ fn rounding(comparison: &Comparison, rows: &Rows) -> Option<Cause> {
     let in_common = rows.share_common_to_rows(|cell| rows.error(cell))
         - rows.share_common_to_rows(|cell| rows.want[cell]);
     // Rows vary more than random ones do, with how well their few largest inputs happen to round.
-    (in_common < COMMON_TO_ROWS && is_even(rows, 4)).then_some(Cause::Rounding(name))
+    let is_throughout = is_even(rows, 4) && comparison.rel_l2 < EVEN_ROWS * comparison.row_rel_l2;
+    (in_common < COMMON_TO_ROWS && is_throughout).then_some(Cause::Rounding(name))
 }
 
 /// Whether the rows are about as wrong as each other, but for one in `outer` at each end.

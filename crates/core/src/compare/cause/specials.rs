@@ -42,12 +42,27 @@ fn masks(samples: &[Sample], [got_floor, want_floor]: [f64; 2]) -> Option<Cause>
 
 /// The same for a mask such as -1e4: one that the sides share elsewhere, or a power of ten.
 pub(super) fn fills(samples: &[Sample], shares_fills: bool) -> Option<Cause> {
+    let is_round = |depth: f64| (depth / 10_f64.powf(depth.log10().round()) - 1.0).abs() < BAND;
     let is_one_sided = |&Sample { got, want, .. }: &Sample| {
         let depth = -got.min(want);
-        let is_round = (depth / 10_f64.powf(depth.log10().round()) - 1.0).abs() < BAND;
-        depth >= SMALLEST_FILL.max(DWARFING * got.max(want).abs()) && (shares_fills || is_round)
+        depth >= SMALLEST_FILL.max(DWARFING * got.max(want).abs())
+            && (shares_fills || is_round(depth))
     };
-    (!samples.is_empty() && samples.iter().all(is_one_sided)).then_some(Cause::Masks)
+    // One side has added two masks, where the other has one.
+    let is_masked_twice = |&Sample { got, want, .. }: &Sample| {
+        let [once, twice] = [-got.max(want), -got.min(want)];
+        shares_fills && once >= SMALLEST_FILL && is_round(once) && (twice / once - 2.0).abs() < BAND
+    };
+    if samples.is_empty() {
+        None
+    } else if samples.iter().all(is_one_sided) {
+        Some(Cause::Masks)
+    } else {
+        samples
+            .iter()
+            .all(|sample| is_one_sided(sample) || is_masked_twice(sample))
+            .then_some(Cause::ExtraMask)
+    }
 }
 
 pub(super) fn zeros(samples: &[Sample]) -> Option<Cause> {

@@ -153,7 +153,7 @@ impl Judge {
 pub fn judge_alone(pair: &Comparison) -> Option<Breach> {
     Rule::NonFinite
         .check(pair.non_finite as f64, 0.0)
-        .or(Rule::Mismatches.check(pair.mismatches as f64, 0.0))
+        .or(Rule::Mismatches.check(pair.mismatches as f64, pair.excused as f64))
         .or(off_throughout(pair))
 }
 
