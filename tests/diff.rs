@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tensor_tui_core::Tensor;
 use tensor_tui_formats::write_npz;
 
-use crate::support::{Ran, command, save};
+use crate::support::{Ran, command, fixtures, save};
 
 const SHAPE: [usize; 2] = [16, 64];
 
@@ -216,6 +216,19 @@ fn unequal_shapes_diverge_and_unread_numbers_give_no_verdict() {
             .status,
         0
     );
+}
+
+#[test]
+fn an_all_clear_counts_the_pairs_that_were_skipped() {
+    let folder = tempfile::tempdir().unwrap();
+    for side in ["ref", "got"].map(|side| folder.path().join(side)) {
+        std::fs::create_dir(&side).unwrap();
+        for name in ["ids.npy", "objects.npy"] {
+            std::fs::copy(fixtures().join(name), side.join(name)).unwrap();
+        }
+    }
+    let said = diff(folder.path(), "ref got").stdout;
+    assert!(said.starts_with("identical: every value of 1 tensor; 1 skipped\n"), "{said}");
 }
 
 #[test]

@@ -38,6 +38,19 @@ fn a_mark_serves_the_other_tensors_of_its_stop_and_later_stops() {
 }
 
 #[test]
+fn a_mark_outlasts_a_reference_that_is_refused() {
+    let scene = Scene::with(|| {
+        breakpoint!("first", x = [1.0_f32; 2], y = [2.0_f32; 2]);
+        breakpoint!("other", z = [5.0_f32; 2]);
+    });
+    let mut pty = scene.on_terminal();
+    pty.shows("x[0] = 1.0").press("Z").shows("against x");
+    let gone = scene.folder.path().join("gone.npy");
+    pty.press(&format!(":against {}\r", gone.display())).shows("no such file").press("c");
+    pty.shows("z[0] = 5.0   reference 1.0").press("c").shows("the program finished");
+}
+
+#[test]
 fn a_reference_that_is_gone_at_one_stop_is_waited_for() {
     let scene = Scene::with(|| (1..=2).for_each(|step| breakpoint!("loop", x = [step as f32; 2])));
     let reference = scene.folder.path().join("r.npy");

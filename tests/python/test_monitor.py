@@ -165,6 +165,17 @@ def test_breakpoints_append_figures_by_visit(scene):
     assert values(scene.folder / "run", "breakpoints.max") == [[1, 2, 3] * 2, [0] * 6]
 
 
+def test_breakpoints_that_only_monitor_leave_the_timeout_of_collectives(scene):
+    program = """
+        import torch.distributed as dist
+        dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+        dist.distributed_c10d.set_timeout = lambda *_: print("the timeout was set")
+        tt.breakpoint(x=[1.0])
+    """
+    ran = scene.run(scene.script(program), TENSOR_TUI="monitor", GLOO_SOCKET_IFNAME="lo")
+    assert ran.stdout == "the program finished\n", ran.stderr
+
+
 def test_the_manuals_run_diverges_as_it_says_and_numpy_reads_it(scene):
     manual = (ROOT / "docs/training.md").read_text()
     example = (ROOT / "crates/tui/examples/diverge.py").read_text().split("if __name__")[0]

@@ -115,10 +115,13 @@ fn headline(findings: &Findings<'_>) -> String {
     let unread = rows.iter().filter(|row| matches!(row.outcome, Err(Unfit::Unreadable(_)))).count();
     let skipped =
         rows.iter().filter(|row| matches!(row.outcome, Err(Unfit::NotNumbers(_)))).count();
-    let omitted =
-        [(unread, "could not be read"), (skipped, "skipped"), (findings.unpaired(), "unpaired")]
-            .into_iter()
-            .filter(|pair| pair.0 > 0);
+    let omitted = [
+        (unread, "could not be compared"),
+        (skipped, "skipped"),
+        (findings.unpaired(), "unpaired"),
+    ]
+    .into_iter()
+    .filter(|pair| pair.0 > 0);
     let omitted: String =
         omitted.map(|(count, why)| format!("; {} {why}", grouped(count))).collect();
     let omitted = omitted + &findings.unread.caveat();

@@ -91,6 +91,29 @@ fn an_all_clear_says_how_much_was_compared() {
 }
 
 #[test]
+fn a_group_is_not_called_the_same_until_all_of_it_is_compared() {
+    let names = || (0..40).map(|nth| format!("group{}.{}", nth / 10, nth % 10));
+    let tensors = || names().map(|name| entry(&name, &[2], |i| i as i32)).collect::<Vec<_>>();
+    let reference = Some(Reference::in_memory(tensors(), "ref"));
+    let contents = Contents { order: Some(Order::Unknown), reference, ..tensors().into() };
+    let mut explorer = Explorer::new(Start { contents, ..Start::default() }, 160, 30);
+    for key in "Thh".chars() {
+        explorer.0.handle(Input::Key(Key::Char(key)));
+    }
+    // A job's first reply comes after its first tensor.
+    let mut later = Vec::new();
+    for job in explorer.0.reconcile() {
+        let mut replies = Vec::new();
+        job.run(&mut |reply| replies.push(reply));
+        explorer.0.update(|scene| scene.answers.accept(replies.remove(0)));
+        later.extend(replies);
+    }
+    explorer.shows("+ group0").hides("same");
+    later.into_iter().for_each(|reply| explorer.0.update(|scene| scene.answers.accept(reply)));
+    explorer.shows("same");
+}
+
+#[test]
 fn any_tensor_can_be_marked_as_the_reference() {
     let entries = vec![
         entry("a", &[20], |i| i as i32),

@@ -57,3 +57,8 @@ fn a_key_goes_round_the_operands_of_the_cell_under_the_cursor() {
     explorer.keys("h U").shows("mm.mat2[3, 4] = 119");
     explorer.keys("> U").shows("mm.result[2, 4] =");
 }
+
+#[test]
+fn missing_values_do_not_bar_the_way_to_the_operands() {
+    stopped_at_product(100, 30).runs("missing -999").keys("U").shows("mm.self[1, 3] = 7");
+}

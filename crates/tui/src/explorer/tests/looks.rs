@@ -3,11 +3,13 @@
 use ratatui::style::Color;
 
 use super::super::document::contents::{Contents, Reference};
+use super::super::effect::Request;
 use super::super::graphics::{Graphics, Protocol};
-use super::super::input::Mouse;
+use super::super::input::{Input, Key, Mouse};
 use super::super::scene::Start;
 use super::{Explorer, entry, three_hits};
 use crate::colour::Class;
+use crate::export::Format;
 
 impl Explorer {
     fn cells_coloured(&self, class: Class) -> usize {
@@ -179,4 +181,21 @@ fn negative_scores_can_show_their_highest() {
         .shows("r show the highest")
         .keys("r")
         .shows("shown as -2.0");
+}
+
+#[test]
+fn a_written_picture_shows_the_highest_if_the_screen_does() {
+    let png = |measure: &str, peak: f32| {
+        let scores = entry("x", &[4, 4000], |i| if i == 3 { peak } else { -50.0 });
+        let mut explorer = Explorer::on(vec![scores], 80, 24);
+        explorer.runs(&format!("measure {measure}")).keys("w x.png");
+        let Some(Request::Write(asked)) = explorer.0.handle(Input::Key(Key::Enter)) else {
+            panic!("nothing is written:\n{}", explorer.text());
+        };
+        let mut bytes = Vec::new();
+        Format::Png.write(&[("x", &asked.tensor)], &asked.look, &mut bytes).unwrap();
+        bytes
+    };
+    let shows_peak = |measure| png(measure, -2.0) != png(measure, -50.0);
+    assert_eq!(["largest", "highest"].map(shows_peak), [false, true]);
 }

@@ -177,6 +177,14 @@ fn outliers_dead_rows_and_narrow_types_are_listed() {
 }
 
 #[test]
+fn a_mask_is_not_counted_as_an_overflow() {
+    let scores = entry("x", &[4], |i| [1.0, -70_000.0, f32::MIN, f32::MIN][i]);
+    let text = Explorer::on(vec![scores], 90, 36).keys("o").text();
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("overflow 0 1 1 1 "), "{text}");
+}
+
+#[test]
 fn bits_parts_and_plots_are_a_key_away() {
     let pairs = entry("z", &[1, 4], |i| [3.0_f32, -4.0, 0.0, 2.0][i]);
     Explorer::on(vec![pairs.map(|tensor| tensor.reinterpret(DType::Complex64)).unwrap()], 100, 30)
