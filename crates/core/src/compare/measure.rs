@@ -1,17 +1,12 @@
-//! One pass over a pair.
+//! The figures of a comparison, from what a pass has added up.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::{Mutex, PoisonError};
+use std::ops::ControlFlow;
 
-use super::marks::{Marks, Word, pack};
-use super::meter::RowMeter;
 use super::thresholds::cause::{FEWEST_FOR_SCALE, UNEXPLAINED_BY_SCALE};
-use super::tiling::Tiling;
 use super::totals::Totals;
 use super::{Derived, Pair, Precision, Tolerance};
 use crate::layout::unravel;
-use crate::scan::in_parallel;
-use crate::{ByteOrder, DType, Layout, Result, Slice, Tensor};
+use crate::{ByteOrder, DType, Layout, Result, Tensor};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Worst {
@@ -74,7 +69,7 @@ impl<'a> Pair<'a> {
         &self,
         progress: impl FnMut(usize) -> ControlFlow<()>,
     ) -> Result<(Comparison, Tensor<'a>)> {
-        let (totals, marks) = self.before_reshape()?.as_ref().unwrap_or(self).add_up(progress)?;
+        let (totals, marks) = self.add_up(progress)?;
         let marks = match marks.into_storage() {
             Some(storage) => Tensor::new(
                 storage,
@@ -85,126 +80,6 @@ impl<'a> Pair<'a> {
             None => self.derive(Derived::Mismatch),
         };
         Ok((self.report(totals)?, marks?))
-    }
-
-    /// The same cells in the same rows, under the shape that a side had before it was reshaped.
-    /// A Fortran array can be read in tiles only under its own axes.
-    fn before_reshape(&self) -> Result<Option<Self>> {
-        let [got, want] = [&self.got, &self.want].map(Tensor::before_reshape);
-        let turned = [&got, &want].into_iter().flatten().find(|side| side.layout().is_turned());
-        let stored = turned.map(|side| side.layout().coalesced());
-        let Some((rows, shape)) = stored.and_then(|stored| self.rows.under(stored.shape())) else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            got: got.as_ref().unwrap_or(&self.got).reshape(&shape)?,
-            want: want.as_ref().unwrap_or(&self.want).reshape(&shape)?,
-            rows,
-            rules: self.rules.clone(),
-            own_precisions: self.own_precisions()?.clone().into(),
-        }))
-    }
-
-    /// The results name cells by their row-major positions, which a reshape keeps.
-    fn add_up(
-        &self,
-        mut progress: impl FnMut(usize) -> ControlFlow<()>,
-    ) -> Result<(Totals, Marks)> {
-        let tiling = Tiling::new([&self.got, &self.want], self.rows);
-        let len = self.got.len();
-        let strips = self.strips()?;
-        let pieces = strips.as_ref().unwrap_or(&tiling);
-        let mut totals = Totals::default();
-        let mut marks = Marks::new(len);
-        let mut done = 0;
-        // Fresh memory for each tile would cost more than the copy does.
-        let spares = Mutex::new(Vec::new());
-        let spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = |numbers: Range<usize>| {
-            let mut spare = spares().pop().unwrap_or_default();
-            let piece = pieces.tile(numbers.start);
-            let measured = match strips {
-                Some(_) => self.measure_strip(&tiling, &piece, &mut spare),
-                None => self.measure_tile(&tiling, &piece, &mut spare),
-            };
-            spares().push(spare);
-            self.confirm().and(measured)
-        };
-        in_parallel(0..pieces.count(), 1, work, |numbers, (part, marked)| {
-            totals.merge(part);
-            marks.add(&marked);
-            done += pieces.tile(numbers.start).iter().map(Range::len).product::<usize>();
-            progress(done)
-        })?;
-        Ok((totals, marks))
-    }
-
-    /// The strips to measure, if the [shortcut by columns](super::columns) suits this pair.
-    fn strips(&self) -> Result<Option<Tiling<'_>>> {
-        let sides = [&self.got, &self.want];
-        let fits_a_double =
-            |dtype: DType| dtype.complex_part().unwrap_or(dtype).widens_to(DType::Float64);
-        let is_plain = !matches!(self.precision()?, Precision::Quantised(_))
-            && sides.iter().all(|side| fits_a_double(side.dtype()));
-        Ok(if is_plain { Tiling::in_strips(sides, self.rows) } else { None })
-    }
-
-    fn measure_strip(
-        &self,
-        tiling: &Tiling<'_>,
-        strip: &[Range<usize>],
-        spare: &mut [Vec<u8>; 2],
-    ) -> Result<(Totals, Vec<Word>)> {
-        if let Some(totals) = self.measure_columns(strip, tiling.rows.width_of(strip))? {
-            return Ok((totals, Vec::new()));
-        }
-        let mut totals = Totals::default();
-        let mut marked = Vec::new();
-        for tile in tiling.tiles_in(strip) {
-            let (part, words) = self.measure_tile(tiling, &tile, spare)?;
-            totals.merge(part);
-            marked.extend(words);
-        }
-        Ok((totals, marked))
-    }
-
-    fn measure_tile(
-        &self,
-        tiling: &Tiling<'_>,
-        tile: &[Range<usize>],
-        [for_got, for_want]: &mut [Vec<u8>; 2],
-    ) -> Result<(Totals, Vec<Word>)> {
-        let mut meter = RowMeter::new(self)?;
-        let mut totals = Totals::default();
-        let mut marked = Vec::new();
-        let slice: Slice = tile.iter().cloned().collect();
-        let order = tiling.order_of_axes(&self.got);
-        let positions = tiling.positions(tile, &order);
-        let got = self.got.slice(&slice)?.permute(&order)?;
-        let want = self.want.slice(&slice)?.permute(&order)?;
-        let sizes = [got.dtype().size(), want.dtype().size()];
-        got.with_bytes(for_got, |got| {
-            want.with_bytes(for_want, |want| {
-                for batch in tiling.batches(tile) {
-                    let bytes = [0, 1].map(|side| {
-                        &[got, want][side][batch.start * sizes[side]..batch.end * sizes[side]]
-                    });
-                    meter.measure(bytes, totals.to_beat(), |meter, cells, places| {
-                        let position =
-                            |at: usize| positions.offset_at(batch.start + cells.start + at);
-                        totals.add(meter, places, position);
-                        if meter.row.mismatches > 0 {
-                            let rows = meter.row.marks.chunks(tiling.rows.len).enumerate();
-                            for (nth, marks) in rows.filter(|(_, marks)| marks.contains(&1)) {
-                                marked.extend(pack(position(nth * tiling.rows.len), marks));
-                            }
-                        }
-                        totals.to_beat()
-                    });
-                }
-            })
-        })??;
-        Ok((totals, marked))
     }
 
     fn report(&self, totals: Totals) -> Result<Comparison> {

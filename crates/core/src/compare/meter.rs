@@ -39,6 +39,10 @@ impl RowMeter {
         })
     }
 
+    pub fn row_len(&self) -> usize {
+        self.limits.row_len
+    }
+
     /// Measures one row, or up to `Rows::at_once` whole ones, and then calls `take`. That gets the
     /// cells that were measured, and the place among them of each error that beats `to_beat`. It
     /// returns what to beat from then on.

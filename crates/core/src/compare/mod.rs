@@ -15,11 +15,14 @@ mod marks;
 mod measure;
 mod meter;
 mod norm;
+mod pass;
 mod precision;
 mod row;
 mod row_errors;
 mod row_size;
+mod rows;
 mod spikes;
+mod straddling;
 pub(crate) mod thresholds;
 mod tiling;
 mod tolerance;
@@ -39,7 +42,7 @@ pub use precision::{Precision, Quantisation, Unranged};
 pub use tolerance::Tolerance;
 pub use verdict::{Breach, Judge, Role, Rule, Setting, judge_alone};
 
-use self::tiling::Rows;
+use self::rows::Rows;
 use crate::{Error, Result, Tensor};
 
 #[derive(Debug, Clone, Default, PartialEq)]

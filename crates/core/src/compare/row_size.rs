@@ -2,7 +2,7 @@
 
 use super::kernel::Lane;
 use super::norm::{Norm, Norms, SAFE_SQUARES};
-use super::tiling::SHORTEST_ROW;
+use super::rows::SHORTEST_ROW;
 
 #[derive(Clone, Copy)]
 pub(super) struct RowSize {

@@ -1,16 +1,11 @@
-//! Cutting two tensors of one shape into rows, and into tiles of whole rows.
+//! Cutting two tensors of one shape into tiles of whole rows.
 
 use std::ops::Range;
 
-use crate::layout::{Cuts, Tiles, grow_evenly, lengths};
-use crate::{Layout, Tensor};
+use super::rows::{ROW_STEP, Rows};
+use crate::layout::{Bounds, Cuts, Tiles, grow_evenly, lengths};
+use crate::{Layout, Result, Slice, Tensor};
 
-/// A shorter last axis says too little about the size of its values, and is joined to the one before.
-pub(super) const SHORTEST_ROW: usize = 8;
-/// A longer one is cut, so that a tile can reach far along another axis as well.
-const LONGEST_ROW: usize = 2048;
-/// No quantised block is longer, so none is cut.
-const ROW_STEP: usize = 256;
 const TILE_BYTES: usize = 4 << 20;
 /// Where rows run across the storage, each column of a tile takes a read of its own.
 const TURNED_TILE_BYTES: usize = 8 << 20;
@@ -21,69 +16,30 @@ const FEWEST_STRIP_CELLS: usize = 128 << 10;
 /// Shorter columns would not fill the vectors.
 const SHORTEST_COLUMN: usize = 32;
 
-/// A *line* is all of the axes from `axis` on. It is cut into *rows*, which are judged one by one.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Rows {
-    axis: usize,
-    /// The elements behind one index of that axis.
-    inner: usize,
-    line_len: usize,
-    pub len: usize,
+/// Room for copies of the two sides of a tile. Fresh memory for each would cost more than the copy does.
+pub(super) type Spare = [Vec<u8>; 2];
+
+/// The two sides of a tile, as they were read.
+pub(super) struct TileCells<'a> {
+    sides: [&'a [u8]; 2],
+    sizes: [usize; 2],
+    /// Its "offsets" are row-major positions in the whole tensor.
+    positions: Layout,
 }
 
-impl Rows {
-    pub fn of(shape: &[usize]) -> Self {
-        let from = |axis: usize| shape.iter().skip(axis).product::<usize>().max(1);
-        let axis = (0..shape.len()).rev().find(|axis| from(*axis) >= SHORTEST_ROW).unwrap_or(0);
-        let (line_len, inner) = (from(axis), from(axis + 1));
-        let even = line_len.div_ceil(line_len.div_ceil(LONGEST_ROW));
-        Self {
-            axis,
-            inner,
-            line_len,
-            len: even.next_multiple_of(ROW_STEP).next_multiple_of(inner).min(line_len),
-        }
+impl TileCells<'_> {
+    pub fn len(&self) -> usize {
+        self.positions.len()
     }
 
-    /// The same rows under another shape, if they are all of one length and that shape's last axes can
-    /// hold exactly one. An axis may have to be split for that, so it also gives the shape to use.
-    pub fn under(self, shape: &[usize]) -> Option<(Self, Vec<usize>)> {
-        let behind = |axis: usize| shape[axis + 1..].iter().product::<usize>();
-        let axis = (0..shape.len()).find(|axis| behind(*axis) < self.len)?;
-        let inner = behind(axis);
-        let extent = self.len / inner;
-        let fits = self.line_len.is_multiple_of(self.len)
-            && self.len.is_multiple_of(inner)
-            && shape[axis].is_multiple_of(extent);
-        let split = [&shape[..axis], &[shape[axis] / extent, extent], &shape[axis + 1..]].concat();
-        fits.then_some((Self { axis: axis + 1, inner, line_len: self.len, len: self.len }, split))
+    pub fn bytes(&self, cells: Range<usize>) -> [&[u8]; 2] {
+        [0, 1].map(|side| {
+            &self.sides[side][cells.start * self.sizes[side]..cells.end * self.sizes[side]]
+        })
     }
 
-    /// The extents of a tile that holds one row.
-    fn extents(self, shape: &[usize]) -> Vec<usize> {
-        let extent = |axis: usize| match axis.cmp(&self.axis) {
-            std::cmp::Ordering::Less => 1,
-            std::cmp::Ordering::Equal => (self.len / self.inner).max(1),
-            std::cmp::Ordering::Greater => shape[axis].max(1),
-        };
-        (0..shape.len()).map(extent).collect()
-    }
-
-    /// The number of cells in a tile that belong to one line.
-    pub fn width_of(self, tile: &[Range<usize>]) -> usize {
-        tile[self.axis..].iter().map(Range::len).product()
-    }
-
-    /// How many are measured together. The fixed cost of a row is that of about 200 cells.
-    pub fn at_once(self) -> usize {
-        (LONGEST_ROW / self.line_len).max(1)
-    }
-
-    /// The row that holds a row-major position.
-    pub fn around(self, position: usize) -> Range<usize> {
-        let line = position - position % self.line_len;
-        let start = position - (position - line) % self.len;
-        start..(start + self.len).min(line + self.line_len)
+    pub fn position(&self, cell: usize) -> usize {
+        self.positions.offset_at(cell)
     }
 }
 
@@ -181,17 +137,27 @@ impl<'a> Tiling<'a> {
         (0..parts.count()).map(tile).collect()
     }
 
-    /// The axes as they are read. Those before the rows follow the storage, so that a tile of a
-    /// Fortran array of any rank is turned as one matrix.
-    pub fn order_of_axes(&self, side: &Tensor<'_>) -> Vec<usize> {
-        let outer =
-            side.layout().axes_by_stride().into_iter().filter(|axis| *axis < self.rows.axis);
-        outer.chain(self.rows.axis..self.shape.len()).collect()
-    }
-
-    /// Gives the row-major position in the whole tensor of each cell of a tile, as its "offset".
-    pub fn positions(&self, tile: &[Range<usize>], order: &[usize]) -> Layout {
-        Layout::packed(self.shape, 1).within(tile).select_axes(order).coalesced()
+    /// The axes before the rows are read in the order of the storage, so that a tile of a Fortran
+    /// array of any rank is turned as one matrix.
+    pub fn read(
+        &self,
+        [got, want]: [&Tensor<'_>; 2],
+        tile: &Bounds,
+        [for_got, for_want]: &mut Spare,
+        visit: impl FnOnce(TileCells<'_>),
+    ) -> Result<()> {
+        let outer = got.layout().axes_by_stride().into_iter().filter(|axis| *axis < self.rows.axis);
+        let order: Vec<_> = outer.chain(self.rows.axis..self.shape.len()).collect();
+        let positions = Layout::packed(self.shape, 1).within(tile).select_axes(&order).coalesced();
+        let slice: Slice = tile.iter().cloned().collect();
+        let got = got.slice(&slice)?.permute(&order)?;
+        let want = want.slice(&slice)?.permute(&order)?;
+        let sizes = [got.dtype().size(), want.dtype().size()];
+        got.with_bytes(for_got, |got| {
+            want.with_bytes(for_want, |want| {
+                visit(TileCells { sides: [got, want], sizes, positions })
+            })
+        })?
     }
 
     /// A tile's cells as they are read, cut into what is measured together.

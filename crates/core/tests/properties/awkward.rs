@@ -5,16 +5,17 @@ use std::ops::ControlFlow::Continue;
 use tensor_tui_core::internal::compare::{Comparison, Derived, Pair, Rules};
 use tensor_tui_core::internal::{Bin, Measure};
 use tensor_tui_core::{Check, DType, Element, Tensor};
-use tensor_tui_test_helpers::twin::indices;
 
 use crate::compare::noise;
 
 /// `values` are in row-major order.
 fn in_fortran_order<T: Element + Copy>(values: &[T], shape: &[usize]) -> Tensor<'static> {
     let reversed: Vec<_> = shape.iter().rev().copied().collect();
-    let rank =
-        |index: &Vec<usize>| index.iter().rev().zip(shape).fold(0, |at, (i, len)| at * len + i);
-    let stored = indices(&reversed).iter().map(|index| values[rank(index)]).collect();
+    // In storage the first axis runs fastest.
+    let rank = |stored: usize| {
+        shape.iter().fold((0, stored), |(at, rest), len| (at * len + rest % len, rest / len)).0
+    };
+    let stored = (0..values.len()).map(|at| values[rank(at)]).collect();
     Tensor::from_vec(stored, &reversed).unwrap().transpose()
 }
 
@@ -107,6 +108,7 @@ fn short_rows_with_fills_are_judged_together_as_each_is_alone() {
 #[test]
 fn a_reshaped_fortran_array_measures_as_it_does_in_row_order() {
     // In the first three the rows fit the stored axes, and in the others they straddle them.
+    // The last takes several tiles.
     for (stored, shape) in [
         (vec![40, 4096], vec![40 * 4096]),
         (vec![64, 8, 512], vec![128, 2048]),
@@ -114,6 +116,8 @@ fn a_reshaped_fortran_array_measures_as_it_does_in_row_order() {
         (vec![48, 6, 512], vec![72, 2048]),
         (vec![40, 3072], vec![40 * 3072]),
         (vec![37, 300], vec![111, 100]),
+        (vec![24, 35, 110], vec![35 * 110, 24]),
+        (vec![70, 210, 190], vec![70 * 210 * 190]),
     ] {
         let len = shape.iter().product::<usize>();
         let size = |at: usize| [1e-3, 1.0, 30.0][at / 700 % 3];
@@ -124,6 +128,8 @@ fn a_reshaped_fortran_array_measures_as_it_does_in_row_order() {
             let plain = [got, &want].map(|values| Tensor::from_slice(values, &shape).unwrap());
             let turned = [got, &want]
                 .map(|values| in_fortran_order(values, &stored).reshape(&shape).unwrap());
+            let other_axes: Vec<_> = stored.iter().rev().copied().collect();
+            let unlike = in_fortran_order(got, &other_axes).reshape(&shape).unwrap();
             let measure = |got, want| {
                 let pair = Pair::new(got, want, Rules::default()).unwrap();
                 let (found, marks) = pair.measure(|_| Continue(())).unwrap();
@@ -131,9 +137,8 @@ fn a_reshaped_fortran_array_measures_as_it_does_in_row_order() {
             };
             let (expected, _, expected_marks) = measure(&plain[0], &plain[1]);
             assert_eq!(expected.mismatches > 0, has_mismatches);
-            for (found, marked_shape, marks) in
-                [measure(&turned[0], &turned[1]), measure(&plain[0], &turned[1])]
-            {
+            for other in [&turned[0], &plain[0], &unlike] {
+                let (found, marked_shape, marks) = measure(other, &turned[1]);
                 assert!(marked_shape == shape && marks == expected_marks, "{stored:?}");
                 assert!((found.row_rel_l2 / expected.row_rel_l2 - 1.0).abs() < 0.01, "{stored:?}");
                 let worst = found.max_abs.unwrap();
