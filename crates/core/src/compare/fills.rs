@@ -8,13 +8,29 @@ use std::ops::Range;
 use super::kernel::{Lane, largest_magnitude, sum_of_squares};
 use super::norm::Norms;
 use super::thresholds::fills::{
-    BAND, DWARFING, FEW, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE, SMALLEST_FILL,
+    BAND, DWARFING, FEW, FEWEST_REPEATS, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE, ONE_REPEAT_IN,
+    SMALLEST_FILL,
 };
+use crate::{Result, Tensor};
 
 /// Enough for several masks of different sizes, one above the other.
 const MOST_ROUNDS: usize = 8;
 /// A sum of float32 squares in this range has neither overflowed nor lost digits.
 const SOUND_SINGLE_SQUARES: Range<f64> = 1e-30..1e38;
+
+/// Enough runs to meet a mask along any axis, and few enough for a file whose chunks must be decoded.
+const SAMPLED_RUNS: usize = 32;
+const SAMPLED_RUN_LEN: usize = 128;
+
+/// Whether many cells of a sample have exactly the same real part, and it is large enough for a fill.
+pub(super) fn repeats_a_large_value(tensor: &Tensor<'_>) -> Result<bool> {
+    let sample = tensor.sample(SAMPLED_RUNS, SAMPLED_RUN_LEN)?;
+    let mut reals: Vec<_> = sample.iter().filter_map(|value| Some(value.parts()?.0)).collect();
+    let needed = FEWEST_REPEATS.max(reals.len() / ONE_REPEAT_IN);
+    reals.retain(|real| real.is_finite() && real.abs() >= SMALLEST_FILL);
+    reals.sort_by(f64::total_cmp);
+    Ok(reals.chunk_by(|one, next| one == next).any(|equals| equals.len() >= needed))
+}
 
 /// The fills of one row, or of several short ones.
 #[derive(Default)]

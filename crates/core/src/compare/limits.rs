@@ -33,8 +33,7 @@ pub(super) struct Limits {
 impl Limits {
     pub fn new(pair: &Pair<'_>) -> Result<Self> {
         let precision = pair.precision()?;
-        // Nobody masks complex values, and the peaks of a spectrum rightly set its scale.
-        let looks_for_fills = pair.rules.tolerance.is_none() && !pair.is_complex();
+        let looks_for_fills = pair.rules.tolerance.is_none() && pair.may_have_fills()?;
         Ok(Self {
             row_len: pair.rows.len,
             mask_floors: pair.mask_floors()?,

@@ -62,6 +62,7 @@ pub struct Pair<'a> {
     rows: Rows,
     /// Of the result and of the reference, going by their values.
     own_precisions: OnceLock<[Precision; 2]>,
+    may_have_fills: OnceLock<bool>,
 }
 
 impl<'a> Pair<'a> {
@@ -81,7 +82,14 @@ impl<'a> Pair<'a> {
         let rows = Rows::of(got.shape());
         let [got, want] =
             [(got, want), (want, got)].map(|(side, other)| adjust::without_missing(side, other));
-        Ok(Self { got: got?, want: want?, rules, rows, own_precisions: OnceLock::new() })
+        let (own_precisions, may_have_fills) = Default::default();
+        Ok(Self { got: got?, want: want?, rules, rows, own_precisions, may_have_fills })
+    }
+
+    /// The same cells under another shape. What samples have shown is kept, so it is judged alike.
+    fn under(&self, [got, want]: [Tensor<'a>; 2], rows: Rows) -> Result<Self> {
+        self.own_precisions().and(self.may_have_fills())?;
+        Ok(Self { got, want, rows, ..self.clone() })
     }
 
     pub fn got(&self) -> &Tensor<'a> {
@@ -114,6 +122,15 @@ impl<'a> Pair<'a> {
         }
         let found = [Precision::detect(&self.got)?, Precision::detect(&self.want)?];
         Ok(self.own_precisions.get_or_init(|| found))
+    }
+
+    /// The peaks of a spectrum rightly set its scale, so complex values must first look masked.
+    fn may_have_fills(&self) -> Result<bool> {
+        if let Some(known) = self.may_have_fills.get() {
+            return Ok(*known);
+        }
+        let found = !self.is_complex() || fills::repeats_a_large_value(&self.want)?;
+        Ok(*self.may_have_fills.get_or_init(|| found))
     }
 
     /// Two integer tensors are exact, whatever came before them.

@@ -67,10 +67,7 @@ impl<'a> Pair<'a> {
             None => self.measure_whole_rows(take)?,
             Some(stored) => match self.rows.under(&stored) {
                 Some((rows, shape)) => {
-                    let [got, want] = self.sides_under(&shape)?;
-                    let own_precisions = self.own_precisions()?.clone().into();
-                    let rules = self.rules.clone();
-                    Self { got, want, rows, rules, own_precisions }.measure_whole_rows(take)?
+                    self.under(self.sides_under(&shape)?, rows)?.measure_whole_rows(take)?
                 }
                 None => self.measure_straddling_rows(&self.sides_under(&stored)?, take)?,
             },

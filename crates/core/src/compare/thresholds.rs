@@ -88,6 +88,12 @@ pub(super) mod fills {
     pub const LARGEST_RESIDUE: f64 = 1e-3;
     /// Values below this share of a peak's own rounding cannot have come from that.
     pub const LEAST_RESIDUE_SHARE: f64 = 1e-5;
+    /// A complex tensor is masked if one large value is in this many of its cells. The spectrum of
+    /// a real signal repeats each peak twice, so it would take four equal tones.
+    pub const FEWEST_REPEATS: usize = 8;
+    /// And in one of this many. A batch of equal spectra repeats its peaks too, but they are rarer
+    /// than that if a spectrum has more than 128 cells.
+    pub const ONE_REPEAT_IN: usize = 64;
 }
 
 /// When a cause is named. A cause is a suggestion, so these are set to keep quiet on chance.

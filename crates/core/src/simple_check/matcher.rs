@@ -40,6 +40,13 @@ impl SimpleMatcher {
         Ok(Self { predicate, plan: plan.unwrap_or(Plan::Decode) })
     }
 
+    /// For a list of values, in which -999 also stands for the complex -999+0j, and for no other.
+    pub fn of_listed(check: &SimpleCheck, dtype: DType) -> Result<Self> {
+        let mut matcher = Self::new(check, dtype)?;
+        matcher.predicate.is_literal = true;
+        Ok(matcher)
+    }
+
     /// Matches the one float64 NaN that has these bits.
     pub fn of_nan(bits: u64) -> Self {
         let predicate = Predicate::new(&SimpleCheck::Is(Property::Nan), DType::Float64);

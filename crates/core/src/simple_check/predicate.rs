@@ -10,11 +10,13 @@ use crate::{DType, Scalar};
 pub(crate) struct Predicate {
     pub dtype: DType,
     tree: SimpleCheck<Bound>,
+    /// Whether a complex value equals a number only if it is that number, and not by its magnitude.
+    pub is_literal: bool,
 }
 
 impl Predicate {
     pub fn new(check: &SimpleCheck, dtype: DType) -> Self {
-        Self { dtype, tree: bind(check, dtype) }
+        Self { dtype, tree: bind(check, dtype), is_literal: false }
     }
 
     pub fn holds(&self, value: &Scalar) -> bool {
@@ -46,7 +48,13 @@ impl Predicate {
         match tree {
             SimpleCheck::Is(property) => self.is(*property, value),
             SimpleCheck::Compare { absolute, relation, number } => {
-                match number.compare(value, *absolute) {
+                let order = match value {
+                    Scalar::Complex(re, im) if self.is_literal => number
+                        .compare(&Scalar::Float(*re), *absolute)
+                        .filter(|_| im.to_f64() == 0.0),
+                    _ => number.compare(value, *absolute),
+                };
+                match order {
                     Some(Ordering::Less) => relation.less,
                     Some(Ordering::Equal) => relation.equal,
                     Some(Ordering::Greater) => relation.greater,

@@ -67,7 +67,7 @@ impl Tensor<'_> {
     /// A tensor that knows its missing values already, as a computed one does, stays as it is.
     #[doc(hidden)]
     pub fn with_missing(&self, missing: &Missing) -> Self {
-        let listed = || SimpleMatcher::new(&missing.check, self.dtype).ok().map(Arc::new);
+        let listed = || SimpleMatcher::of_listed(&missing.check, self.dtype).ok().map(Arc::new);
         Self { missing: self.missing.clone().or_else(listed), ..self.clone() }
     }
 

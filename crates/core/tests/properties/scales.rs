@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use half::bf16;
 use tensor_tui_core::{ByteOrder, DType, Layout, Tensor};
+use tensor_tui_test_helpers::twin::indices;
 
 use crate::compare::{compare, diverges, noise, tensor};
 
@@ -151,15 +152,73 @@ fn a_fill_on_one_side_only_is_called_a_mask() {
     }
 }
 
+fn complex(shape: &[usize], parts: impl Fn(&[usize]) -> [f32; 2]) -> Tensor<'static> {
+    let cells = indices(shape).into_iter().flat_map(|index| parts(&index));
+    let bytes: Vec<u8> = cells.flat_map(f32::to_ne_bytes).collect();
+    let layout = Layout::row_major(shape, 8).unwrap();
+    Tensor::new(Arc::new(bytes), DType::Complex64, ByteOrder::NATIVE, layout).unwrap()
+}
+
+fn complex_noise(index: &[usize]) -> [f32; 2] {
+    [0, 1].map(|part| noise(&[index, &[part]].concat()))
+}
+
 #[test]
 fn the_peaks_of_a_complex_spectrum_set_the_scale_of_its_rounding() {
-    let spectrum = |rounding: f32| {
-        let part = |at: usize| if at % 256 == 14 { 2e5 } else { rounding * noise(&[at]) };
-        let bytes: Vec<u8> = (0..512).flat_map(|at| part(at).to_ne_bytes()).collect();
-        let layout = Layout::row_major(&[256], 8).unwrap();
-        Tensor::new(Arc::new(bytes), DType::Complex64, ByteOrder::NATIVE, layout).unwrap()
+    for batch in [1, 40] {
+        let spectra = |rounding: f32| {
+            complex(&[batch, 256], |i| match complex_noise(i).map(|part| rounding * part) {
+                [_, im] if i[1] % 128 == 7 => [2e5, im],
+                parts => parts,
+            })
+        };
+        assert!(!diverges(&compare(&spectra(0.01), &spectra(-0.01)).0), "{batch}");
+    }
+}
+
+#[test]
+fn a_mask_hides_no_error_among_complex_values() {
+    let masks: [fn(&[usize]) -> bool; 3] = [|i| i[1] >= 40, |i| i[1] > i[0], |i| i[1] >= 60];
+    for (is_masked, fill) in masks.into_iter().zip([-1e9, -1e30, -9999.0]) {
+        let scores = |factor: f32, error: f32| {
+            complex(&[64, 64], |i| match complex_noise(i).map(|part| factor * part) {
+                _ if is_masked(i) => [fill, 0.0],
+                [re, im] if i == [62, 7] => [re, im + error],
+                parts => parts,
+            })
+        };
+        let want = scores(1.0, 0.0);
+        let (found, cause) = compare(&scores(1.0, 0.01), &want);
+        assert!(diverges(&found) && found.mismatches == 1 && cause.is_empty(), "{fill}: {cause}");
+        assert!(!diverges(&compare(&scores(1.0 + 2e-7, 0.0), &want).0), "{fill}");
+    }
+}
+
+#[test]
+fn a_missing_value_among_complex_ones_is_that_value_and_not_its_magnitude() {
+    let cells = [[-999.0, 0.0], [999.0, 0.0], [0.0, -999.0], [-999.0, 1.0], [1.0, f32::NAN]];
+    let values = complex(&[cells.len()], |i| cells[i[0]]);
+    let present = |missing: &str| {
+        let values = values.with_missing(&missing.parse().unwrap());
+        let is_present =
+            |cell: &[f32; 2]| !values.is_missing(cell.map(f32::to_ne_bytes).as_flattened());
+        cells.each_ref().map(is_present)
     };
-    assert!(!diverges(&compare(&spectrum(0.01), &spectrum(-0.01)).0));
+    assert_eq!(present("-999"), [false, true, true, true, true]);
+    assert_eq!(present("999,nan"), [true, false, true, true, false]);
+}
+
+#[test]
+fn a_factor_is_blamed_for_complex_mismatches_only_if_it_can_make_them() {
+    let scaled = |factor: f32, cell: f32| {
+        complex(&[32, 32], |i| match complex_noise(i).map(|part| factor * part) {
+            [re, im] if i == [3, 4] => [re + cell, im],
+            parts => parts,
+        })
+    };
+    let want = scaled(1.0, 0.0);
+    assert!(compare(&scaled(-2.0, 0.0), &want).1.contains("scaled by -2"));
+    assert!(compare(&scaled(1.0 + 1e-6, f32::NAN), &want).1.contains("NaN"));
 }
 
 #[test]

@@ -63,10 +63,7 @@ impl Clues {
         if comparison.mismatches > 0 {
             let hits = marks.check(Check::Positive)?;
             clues.pattern = hits.pattern()?;
-            // A sample of complex values would hold only their magnitudes.
-            if !pair.is_complex() {
-                clues.samples = samples::take(&hits, &pair.got, &pair.want)?;
-            }
+            clues.samples = samples::take(&hits, &pair.got, &pair.want)?;
         }
         Ok(clues)
     }
@@ -87,14 +84,16 @@ impl Clues {
         if special.is_some() {
             return Ok(special);
         }
+        // A sample holds only the magnitude of a complex value, which is too little for a formula.
+        if pair.is_complex() {
+            return trends::scaled_beyond_limits(pair, comparison);
+        }
         let by_formula = || {
             specials::zeros(samples)
                 .or_else(|| formulas::find(&pair.got, &pair.want, samples, self.pattern.as_ref()))
                 .or_else(|| trends::scaled(comparison, samples))
         };
-        let (Effort::Thorough(earlier), false) = (effort, pair.is_complex()) else {
-            return Ok(by_formula());
-        };
+        let Effort::Thorough(earlier) = effort else { return Ok(by_formula()) };
         let rows = Rows::take(pair, comparison, samples)?;
         let last_axis = pair.want.shape().len().saturating_sub(1);
         let axes_of_sums = softmax::axis_of_sums(&pair.want).zip(softmax::axis_of_sums(&pair.got));

@@ -4,6 +4,7 @@ use std::ops::ControlFlow::Continue;
 
 use super::Cause;
 use super::samples::Sample;
+use crate::compare::limits::Limits;
 use crate::compare::thresholds::cause::{
     CLEAN_START, FEWEST_STEPS_OF_GROWTH, GROWTH, RISING_PAIRS, RISING_PAIRS_AFTER_CLEAN_START,
 };
@@ -23,6 +24,15 @@ pub(super) fn scaled(comparison: &Comparison, samples: &[Sample]) -> Option<Caus
     let factor = comparison.scale?;
     let explained = samples.iter().filter(|sample| sample.is_nearer(factor * sample.want)).count();
     (2 * explained >= samples.len()).then_some(Cause::Scaled(factor))
+}
+
+/// Where no sample can test the factor, it must at least be able to make the mismatches.
+pub(super) fn scaled_beyond_limits(
+    pair: &Pair<'_>,
+    comparison: &Comparison,
+) -> Result<Option<Cause>> {
+    let allowed = if comparison.mismatches > 0 { Limits::new(pair)?.share_of_value() } else { 0.0 };
+    Ok(comparison.scale.filter(|factor| (factor - 1.0).abs() > allowed).map(Cause::Scaled))
 }
 
 /// An axis along which the relative error rises steadily. It is found in the first indices of the
