@@ -27,6 +27,37 @@ fn valid_leaves_out_padding_and_nothing_else() {
 }
 
 #[test]
+fn valid_applies_where_flags_give_the_sides_one_shape() {
+    let shapes: [(&[usize], &[usize], &str); 5] = [
+        (&[120], &[6, 20], "--shape 6,20"),
+        (&[6, 20], &[120], "--shape=-1"),
+        (&[120], &[120], "--shape 6,20"),
+        (&[20, 6], &[4, 30], "--shape 6,-1"),
+        (&[6, 20], &[6, 24], "--slice :,:1"),
+    ];
+    for (of_reference, of_result, flags) in shapes {
+        // Each sixth of a tensor holds its own number, and the last one is wrong in the result.
+        let sixths = |shape: &[usize], last: f32| {
+            let len = shape.iter().product::<usize>();
+            let values = (0..len).map(|at| [0.0, 1.0, 2.0, 3.0, 4.0, last][at * 6 / len]);
+            Values::from_shape_vec(shape, values.collect()).unwrap()
+        };
+        let runs = Runs::of(&[("y", sixths(of_reference, 5.0))], &[("y", sixths(of_result, 9.0))]);
+        for (mask, status) in
+            [([1.0, 1.0, 1.0, 1.0, 1.0, 0.0], 0), ([0.0, 1.0, 1.0, 1.0, 1.0, 1.0], 1)]
+        {
+            save(&runs.path("mask.npy"), &mask, &[6]);
+            let ran = runs.diff(&format!("--valid mask.npy {flags}"));
+            assert!(
+                ran.status == status && ran.stdout.contains("In 1 of 1 pair,"),
+                "{flags}: {}",
+                ran.stdout
+            );
+        }
+    }
+}
+
+#[test]
 fn noise_states_a_precision_that_the_dtype_does_not_show() {
     let want = random(1, &[32, 64]);
     let off_by = |share: f32| {

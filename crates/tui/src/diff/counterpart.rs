@@ -24,8 +24,10 @@ pub struct Counterpart {
     pub aligned: Option<String>,
     /// What else was assumed.
     pub notes: Vec<&'static str>,
-    /// Where the two are compared, along the leading axes.
-    pub valid: Option<Tensor<'static>>,
+    /// Where two tensors are compared, along their leading axes. It need not fit these two.
+    valid: Option<Tensor<'static>>,
+    /// The reference's own shape, unless its cells were moved to arrange it.
+    stored_shape: Option<Vec<usize>>,
     /// The tensors that it may have been computed from, the nearest first.
     earlier: Vec<Entry>,
     /// What the two dtypes do not show. A run also carries the noise of its earlier steps.
@@ -48,9 +50,7 @@ pub fn counterparts(
         let mut counterpart = Counterpart::new(link, stored, result);
         counterpart.undo_conversion(result, models);
         counterpart.at_least = counterpart.at_least.coarser(&coarsest).clone();
-        if let Some(valid) = &standard.valid {
-            counterpart.confine_to(&valid.mask, stored, result);
-        }
+        counterpart.valid = standard.valid.as_ref().map(|valid| valid.mask.clone());
         if results.is_run || result.visit().is_some() {
             let before = reference.entries[..counterpart.link.place].iter().rev();
             let alike = before.take(EARLIER_STEPS).filter(|entry| entry.shape() == stored.shape());
@@ -74,12 +74,14 @@ impl Counterpart {
     }
 
     fn new(link: Link, reference: &Entry, result: &Entry) -> Self {
+        let keeps_order = !link.arrangement.as_ref().is_some_and(Arrangement::moves);
         let mut new = Self {
             link,
             entry: reference.clone(),
             aligned: None,
             notes: Vec::new(),
             valid: None,
+            stored_shape: keeps_order.then(|| reference.shape().to_vec()),
             earlier: Vec::new(),
             at_least: Precision::Exact,
             adds_one_to_result: false,
@@ -164,17 +166,34 @@ impl Counterpart {
         self.notes.extend(is_done.then_some(note));
     }
 
-    fn confine_to(&mut self, mask: &Tensor<'static>, reference: &Entry, result: &Entry) {
-        let leads = |side: &Entry| {
+    fn mask_leads(&self, shape: &[usize]) -> bool {
+        self.valid.as_ref().is_some_and(|mask| {
             // A mask of one row still fits a tensor that has no batch axis.
             let start = mask.shape().iter().take_while(|len| **len == 1).count();
-            side.shape().starts_with(mask.shape())
-                || side.shape().starts_with(&mask.shape()[start..])
+            shape.starts_with(mask.shape()) || shape.starts_with(&mask.shape()[start..])
+        })
+    }
+
+    /// Whether the mask of valid cells fits a side as it is stored, or as the lens reshapes it.
+    pub fn fits_mask(&self, result: &Entry, lens: &Lens) -> bool {
+        let len = result.shape().iter().product();
+        let reshaped = lens.shape.as_ref().and_then(|shape| shape.resolve(len).ok());
+        let shapes = [Some(result.shape()), self.stored_shape.as_deref(), reshaped.as_deref()];
+        shapes.into_iter().flatten().any(|shape| self.mask_leads(shape))
+    }
+
+    /// The mask of valid cells, if it marks the same cells of both sides.
+    pub fn mask(&self, result: &Entry, lens: &Lens) -> Option<&Tensor<'static>> {
+        let shapes = [result.shape(), self.entry.shape()];
+        let [got_len, want_len] = shapes.map(|shape| shape.iter().product::<usize>());
+        let are_alike = shapes[0] == shapes[1] || (lens.shape.is_some() && got_len == want_len);
+        let applies = if are_alike {
+            self.fits_mask(result, lens)
+        } else {
+            // A slice may yet cut them to one shape.
+            lens.slice.is_some() && shapes.iter().all(|shape| self.mask_leads(shape))
         };
-        let keeps_order = !self.link.arrangement.as_ref().is_some_and(Arrangement::moves);
-        if leads(result) || keeps_order && leads(reference) {
-            self.valid = Some(mask.clone());
-        }
+        self.valid.as_ref().filter(|_| applies)
     }
 
     /// As [`pair`] has the reference, each under its name.
@@ -204,7 +223,7 @@ pub fn pair(
         at_least = at_least.coarser(&own).clone();
         result = result.map(|tensor| adjust::plus(tensor, 1.0))?;
     }
-    let valid = counterpart.valid.as_ref().filter(|_| result.shape() == counterpart.entry.shape());
+    let valid = counterpart.mask(&result, lens);
     let mut view = |entry: &Entry, side: &str| {
         let viewed = match valid {
             Some(valid) => lens.apply(&entry.map(|tensor| adjust::blanked(tensor, valid))?)?,

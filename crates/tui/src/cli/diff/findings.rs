@@ -40,6 +40,8 @@ pub struct Findings<'a> {
     pub unread: Unread,
     /// Whether `--align`, which was not given, would have had something to work on.
     pub could_align: bool,
+    /// The number of pairs that were compared only where `--valid` marks.
+    pub masked: usize,
     pub parting: Option<Parting>,
     pub standard: &'a Standard,
 }

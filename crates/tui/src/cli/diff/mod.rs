@@ -19,9 +19,7 @@ use super::select::{place_of, some_names};
 use super::sides::Sides;
 use super::status::Status;
 use super::survey::warn_of_note;
-use crate::diff::{
-    self, Counterpart, Label, Side, Standard, Unfit, counterparts, would_align, write_map,
-};
+use crate::diff::{self, Label, Side, Standard, Unfit, counterparts, would_align, write_map};
 use crate::export::refuse_input;
 use crate::text::warn;
 use findings::{Conclusion, Findings, Row};
@@ -53,20 +51,24 @@ pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
             if could_align { "--align to pair them by their values, " } else { "" },
         );
     }
-    require_mask_to_fit(&standard, &counterparts)?;
 
     let pairs = results.entries.iter().zip(&counterparts).filter_map(|(result, counterpart)| {
         let counterpart = counterpart.as_ref()?;
         Some((result, &wanted.entries[counterpart.link.place], counterpart))
     });
+    let pairs: Vec<_> = pairs.collect();
+    let lens = choice.lens_for_sides();
+    let fits_mask = pairs.iter().any(|(result, _, paired)| paired.fits_mask(result, &lens));
+    require_mask_to_fit(&standard, fits_mask)?;
+    let masked = pairs.iter().filter_map(|(result, _, paired)| paired.mask(result, &lens)).count();
     let task = measure::Task {
-        lens: choice.lens_for_sides(),
+        lens,
         tolerance: standard.tolerance,
         is_run: results.is_run,
         explains_all: output.json,
         checks_bits: command.all,
     };
-    let mut rows = task.rows(&pairs.collect::<Vec<_>>());
+    let mut rows = task.rows(&pairs);
     let is_complete = warn_of_omissions(&rows)?;
     let parting = logits::examine(&mut rows, &task);
 
@@ -82,6 +84,7 @@ pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
         results: &results.entries,
         unread,
         could_align,
+        masked,
         parting,
         standard: &standard,
     };
@@ -102,9 +105,9 @@ pub fn run(command: &DiffCommand, output: &Output) -> Result<Status> {
 }
 
 /// A mask that is left unused would let padding decide the verdict after all.
-fn require_mask_to_fit(standard: &Standard, counterparts: &[Option<Counterpart>]) -> Result<()> {
+fn require_mask_to_fit(standard: &Standard, fits_a_pair: bool) -> Result<()> {
     match &standard.valid {
-        Some(valid) if counterparts.iter().flatten().all(|paired| paired.valid.is_none()) => bail!(
+        Some(valid) if !fits_a_pair => bail!(
             "--valid {}: no tensor's shape starts with the mask's, {:?}",
             valid.path.display(),
             valid.mask.shape()

@@ -64,10 +64,9 @@ fn on_judging(findings: &Findings<'_>) -> Vec<String> {
         remarks.push("If that precision is meant, state it with --noise.".into());
     }
     if findings.standard.valid.is_some() {
-        let masked = rows.iter().filter(|row| row.counterpart.valid.is_some()).count();
         remarks.push(format!(
             "In {} of {}, only the cells that --valid marks were compared.",
-            grouped(masked),
+            grouped(findings.masked),
             counted(rows.len(), "pair")
         ));
     }
