@@ -28,7 +28,10 @@ impl<'a> Evidence<'a> {
     pub fn gather(hits: &'a Hits<'a>) -> Result<Self> {
         let total = hits.count();
         let sample = if total <= LISTED {
-            hits.range(0..total)?
+            // In row-major order, so that the description does not depend on the layout.
+            let mut all = hits.range(0..total)?;
+            all.sort_unstable();
+            all
         } else {
             let numbers = spread(total, SAMPLED).chain([total - 1]);
             hits.ranges(numbers.map(|number| number..number + 1))?
@@ -39,7 +42,7 @@ impl<'a> Evidence<'a> {
         Ok(Self { hits, shape: hits.source().shape(), total, sample })
     }
 
-    fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.total <= LISTED
     }
 

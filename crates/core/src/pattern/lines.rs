@@ -25,8 +25,14 @@ pub(super) fn find(evidence: &Evidence<'_>) -> Result<Option<Pattern>> {
     }
     // Two rows of a short axis may both be filled by chance, so the last axis is also tried alone.
     let last_alone = if let [_, .., last] = along[..] { Some(vec![last]) } else { None };
+    let mut candidates: Vec<_> = [along].into_iter().chain(last_alone).collect();
+    // A few seeds can miss lines that hold barely half of the hits. Listed hits are cheap to try.
+    if evidence.is_complete() {
+        let long_axes = (0..shape.len()).rev().filter(|axis| shape[*axis] >= SHORTEST_SURE_LINE);
+        candidates.extend(long_axes.map(|axis| vec![axis]));
+    }
     let mut best: Option<(usize, Pattern)> = None;
-    for axes in [along].into_iter().chain(last_alone).filter(|axes| !axes.is_empty()) {
+    for axes in candidates.into_iter().filter(|axes| !axes.is_empty()) {
         let line_len: usize = axes.iter().map(|axis| shape[*axis]).product();
         let mut count = 0;
         let mut first = Vec::new();

@@ -176,3 +176,18 @@ fn rows_of_missing_values_are_no_rows_of_hits() {
         assert!(pattern.starts_with("9 whole rows"), "{pattern}");
     }
 }
+
+#[test]
+fn a_line_that_holds_barely_half_of_the_hits_is_named_in_either_layout() {
+    for seed in 0..20 {
+        let is_hit = |i: &[usize]| i[0] == 23 || noise(&[i[0], i[1], seed]) < 7;
+        let turned = marked(&[190, 100], |i| is_hit(&[i[1], i[0]]));
+        let describe = |tensor: &Tensor<'_>| {
+            tensor.check(Check::Positive).unwrap().pattern().unwrap().unwrap().to_string()
+        };
+        let as_row = pattern(&[100, 190], is_hit);
+        assert!(as_row.starts_with("1 whole row: 23, and"), "{seed}: {as_row}");
+        assert_eq!(describe(&turned.transpose()), as_row);
+        assert_eq!(describe(&turned), as_row.replace("row", "column"));
+    }
+}
