@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::kernel::{Lane, largest_magnitude, sum_of_squares};
 use super::norm::Norms;
 use super::thresholds::fills::{
-    BAND, DWARFING, FEW, FEWEST_REPEATS, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE, ONE_REPEAT_IN,
-    SMALLEST_FILL,
+    BAND, DWARFING, FEW, FEWEST_MASKED, HUGE, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE, ONE_MASKED_IN,
+    ROUND, SMALLEST_FILL,
 };
 use crate::{Result, Tensor};
 
@@ -22,14 +22,18 @@ const SOUND_SINGLE_SQUARES: Range<f64> = 1e-30..1e38;
 const SAMPLED_RUNS: usize = 32;
 const SAMPLED_RUN_LEN: usize = 128;
 
-/// Whether many cells of a sample have exactly the same real part, and it is large enough for a fill.
-pub(super) fn repeats_a_large_value(tensor: &Tensor<'_>) -> Result<bool> {
+/// Whether many cells of a sample have a real part such as people choose for a mask.
+pub(super) fn looks_masked(tensor: &Tensor<'_>) -> Result<bool> {
     let sample = tensor.sample(SAMPLED_RUNS, SAMPLED_RUN_LEN)?;
-    let mut reals: Vec<_> = sample.iter().filter_map(|value| Some(value.parts()?.0)).collect();
-    let needed = FEWEST_REPEATS.max(reals.len() / ONE_REPEAT_IN);
-    reals.retain(|real| real.is_finite() && real.abs() >= SMALLEST_FILL);
-    reals.sort_by(f64::total_cmp);
-    Ok(reals.chunk_by(|one, next| one == next).any(|equals| equals.len() >= needed))
+    let sizes: Vec<_> = sample.iter().filter_map(|value| Some(value.parts()?.0.abs())).collect();
+    let is_chosen = |size: f64| size > HUGE || (size >= SMALLEST_FILL && is_round(size, ROUND));
+    let chosen = sizes.iter().filter(|size| size.is_finite() && is_chosen(**size)).count();
+    Ok(chosen >= FEWEST_MASKED.max(sizes.len() / ONE_MASKED_IN))
+}
+
+/// Whether a size is within `share` of a power of ten.
+pub(super) fn is_round(size: f64, share: f64) -> bool {
+    (size / 10_f64.powf(size.log10().round()) - 1.0).abs() < share
 }
 
 /// The fills of one row, or of several short ones.

@@ -129,7 +129,7 @@ impl<'a> Pair<'a> {
         if let Some(known) = self.may_have_fills.get() {
             return Ok(*known);
         }
-        let found = !self.is_complex() || fills::repeats_a_large_value(&self.want)?;
+        let found = !self.is_complex() || fills::looks_masked(&self.want)?;
         Ok(*self.may_have_fills.get_or_init(|| found))
     }
 

@@ -88,12 +88,15 @@ pub(super) mod fills {
     pub const LARGEST_RESIDUE: f64 = 1e-3;
     /// Values below this share of a peak's own rounding cannot have come from that.
     pub const LEAST_RESIDUE_SHARE: f64 = 1e-5;
-    /// A complex tensor is masked if one large value is in this many of its cells. The spectrum of
-    /// a real signal repeats each peak twice, so it would take four equal tones.
-    pub const FEWEST_REPEATS: usize = 8;
-    /// And in one of this many. A batch of equal spectra repeats its peaks too, but they are rarer
-    /// than that if a spectrum has more than 128 cells.
-    pub const ONE_REPEAT_IN: usize = 64;
+    /// A mask among complex values is within this share of a power of ten, as -999 and netCDF's
+    /// 9.97e36 are. Equal size alone would not tell it from the peaks of a chord or of a batch.
+    pub const ROUND: f64 = 0.005;
+    /// Or it is above this, as float32's lowest value is, and no spectrum's peak.
+    pub const HUGE: f64 = 1e30;
+    /// It takes this many cells. A real signal gives each peak twice, so that is four equal tones.
+    pub const FEWEST_MASKED: usize = 8;
+    /// And one cell in this many. Of large values of any size, one in 230 is round by chance.
+    pub const ONE_MASKED_IN: usize = 64;
 }
 
 /// When a cause is named. A cause is a suggestion, so these are set to keep quiet on chance.

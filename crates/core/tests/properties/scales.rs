@@ -165,10 +165,10 @@ fn complex_noise(index: &[usize]) -> [f32; 2] {
 
 #[test]
 fn the_peaks_of_a_complex_spectrum_set_the_scale_of_its_rounding() {
-    for batch in [1, 40] {
+    for (batch, period) in [(1, 128), (40, 128), (1, 16), (40, 16)] {
         let spectra = |rounding: f32| {
             complex(&[batch, 256], |i| match complex_noise(i).map(|part| rounding * part) {
-                [_, im] if i[1] % 128 == 7 => [2e5, im],
+                [_, im] if i[1] % period == 7 => [2e5, im],
                 parts => parts,
             })
         };
@@ -179,7 +179,7 @@ fn the_peaks_of_a_complex_spectrum_set_the_scale_of_its_rounding() {
 #[test]
 fn a_mask_hides_no_error_among_complex_values() {
     let masks: [fn(&[usize]) -> bool; 3] = [|i| i[1] >= 40, |i| i[1] > i[0], |i| i[1] >= 60];
-    for (is_masked, fill) in masks.into_iter().zip([-1e9, -1e30, -9999.0]) {
+    for (is_masked, fill) in masks.into_iter().zip([-1e9, f32::MIN, -9999.0]) {
         let scores = |factor: f32, error: f32| {
             complex(&[64, 64], |i| match complex_noise(i).map(|part| factor * part) {
                 _ if is_masked(i) => [fill, 0.0],

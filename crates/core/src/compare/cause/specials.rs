@@ -2,6 +2,7 @@
 
 use super::Cause;
 use super::samples::Sample;
+use crate::compare::fills::is_round;
 use crate::compare::thresholds::cause::FEWEST_SAMPLES;
 use crate::compare::thresholds::fills::{BAND, DWARFING, SMALLEST_FILL};
 use crate::{DType, Tensor};
@@ -42,16 +43,18 @@ fn masks(samples: &[Sample], [got_floor, want_floor]: [f64; 2]) -> Option<Cause>
 
 /// The same for a mask such as -1e4: one that the sides share elsewhere, or a power of ten.
 pub(super) fn fills(samples: &[Sample], shares_fills: bool) -> Option<Cause> {
-    let is_round = |depth: f64| (depth / 10_f64.powf(depth.log10().round()) - 1.0).abs() < BAND;
     let is_one_sided = |&Sample { got, want, .. }: &Sample| {
         let depth = -got.min(want);
         depth >= SMALLEST_FILL.max(DWARFING * got.max(want).abs())
-            && (shares_fills || is_round(depth))
+            && (shares_fills || is_round(depth, BAND))
     };
     // One side has added two masks, where the other has one.
     let is_masked_twice = |&Sample { got, want, .. }: &Sample| {
         let [once, twice] = [-got.max(want), -got.min(want)];
-        shares_fills && once >= SMALLEST_FILL && is_round(once) && (twice / once - 2.0).abs() < BAND
+        shares_fills
+            && once >= SMALLEST_FILL
+            && is_round(once, BAND)
+            && (twice / once - 2.0).abs() < BAND
     };
     if samples.is_empty() {
         None
