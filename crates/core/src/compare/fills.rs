@@ -8,8 +8,8 @@ use std::ops::Range;
 use super::kernel::{Lane, largest_magnitude, sum_of_squares};
 use super::norm::Norms;
 use super::thresholds::fills::{
-    BAND, DWARFING, FEW, FEWEST_MASKED, HUGE, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE, ONE_MASKED_IN,
-    ROUND, SMALLEST_FILL,
+    BAND, BEYOND_ANY_PEAK, DWARFING, FEW, FEWEST_MASKED, LARGEST_RESIDUE, LEAST_RESIDUE_SHARE,
+    NEAR_POWER_OF_TEN, ONE_MASKED_IN, SMALLEST_FILL,
 };
 use crate::{Result, Tensor};
 
@@ -26,13 +26,16 @@ const SAMPLED_RUN_LEN: usize = 128;
 pub(super) fn looks_masked(tensor: &Tensor<'_>) -> Result<bool> {
     let sample = tensor.sample(SAMPLED_RUNS, SAMPLED_RUN_LEN)?;
     let sizes: Vec<_> = sample.iter().filter_map(|value| Some(value.parts()?.0.abs())).collect();
-    let is_chosen = |size: f64| size > HUGE || (size >= SMALLEST_FILL && is_round(size, ROUND));
-    let chosen = sizes.iter().filter(|size| size.is_finite() && is_chosen(**size)).count();
-    Ok(chosen >= FEWEST_MASKED.max(sizes.len() / ONE_MASKED_IN))
+    let is_mask_like = |size: f64| {
+        size > BEYOND_ANY_PEAK
+            || (size >= SMALLEST_FILL && is_near_power_of_ten(size, NEAR_POWER_OF_TEN))
+    };
+    let masked = sizes.iter().filter(|size| size.is_finite() && is_mask_like(**size)).count();
+    Ok(masked >= FEWEST_MASKED.max(sizes.len() / ONE_MASKED_IN))
 }
 
 /// Whether a size is within `share` of a power of ten.
-pub(super) fn is_round(size: f64, share: f64) -> bool {
+pub(super) fn is_near_power_of_ten(size: f64, share: f64) -> bool {
     (size / 10_f64.powf(size.log10().round()) - 1.0).abs() < share
 }
 

@@ -90,12 +90,14 @@ pub(super) mod fills {
     pub const LEAST_RESIDUE_SHARE: f64 = 1e-5;
     /// A mask among complex values is within this share of a power of ten, as -999 and netCDF's
     /// 9.97e36 are. Equal size alone would not tell it from the peaks of a chord or of a batch.
-    pub const ROUND: f64 = 0.005;
-    /// Or it is above this, as float32's lowest value is, and no spectrum's peak.
-    pub const HUGE: f64 = 1e30;
-    /// It takes this many cells. A real signal gives each peak twice, so that is four equal tones.
+    pub const NEAR_POWER_OF_TEN: f64 = 0.005;
+    /// A complex value whose real part is larger than this is a mask too, such as float32's lowest value.
+    pub const BEYOND_ANY_PEAK: f64 = 1e30;
+    /// A complex tensor looks masked only if a sample holds this many masks. A real signal gives each
+    /// peak twice, so it would take four tones whose peaks are near a power of ten.
     pub const FEWEST_MASKED: usize = 8;
-    /// And one cell in this many. Of large values of any size, one in 230 is round by chance.
+    /// One sampled cell in this many must also be a mask. Of large values of any size, one in 230 is
+    /// near a power of ten by chance.
     pub const ONE_MASKED_IN: usize = 64;
 }
 

@@ -24,7 +24,7 @@ pub struct Counterpart {
     pub aligned: Option<String>,
     /// What else was assumed.
     pub notes: Vec<&'static str>,
-    /// Where two tensors are compared, along their leading axes. It need not fit these two.
+    /// The mask from `--valid`. It may not fit this pair, so read it through [`Self::mask`].
     valid: Option<Tensor<'static>>,
     /// The reference's own shape, unless its cells were moved to arrange it.
     stored_shape: Option<Vec<usize>>,

@@ -2,7 +2,7 @@
 
 use super::Cause;
 use super::samples::Sample;
-use crate::compare::fills::is_round;
+use crate::compare::fills::is_near_power_of_ten;
 use crate::compare::thresholds::cause::FEWEST_SAMPLES;
 use crate::compare::thresholds::fills::{BAND, DWARFING, SMALLEST_FILL};
 use crate::{DType, Tensor};
@@ -46,14 +46,14 @@ pub(super) fn fills(samples: &[Sample], shares_fills: bool) -> Option<Cause> {
     let is_one_sided = |&Sample { got, want, .. }: &Sample| {
         let depth = -got.min(want);
         depth >= SMALLEST_FILL.max(DWARFING * got.max(want).abs())
-            && (shares_fills || is_round(depth, BAND))
+            && (shares_fills || is_near_power_of_ten(depth, BAND))
     };
     // One side has added two masks, where the other has one.
     let is_masked_twice = |&Sample { got, want, .. }: &Sample| {
         let [once, twice] = [-got.max(want), -got.min(want)];
         shares_fills
             && once >= SMALLEST_FILL
-            && is_round(once, BAND)
+            && is_near_power_of_ten(once, BAND)
             && (twice / once - 2.0).abs() < BAND
     };
     if samples.is_empty() {
